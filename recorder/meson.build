@@ -1,0 +1,5 @@
+subdir('write')
+subdir('bridge')
+subdir('read')
+subdir('export')
+subdir('cli')

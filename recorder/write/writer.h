@@ -1,0 +1,176 @@
+/*
+ * Writes a trace. It takes plain structs and knows nothing of who feeds it.
+ *
+ * Any thread may call it. A call copies what it is given into a bounded buffer, and waits when that
+ * is full; a thread of the writer's own inserts the rows and commits every few tens of
+ * milliseconds.
+ *
+ * The first failure sticks: what was committed stays, later calls do nothing and return 0, and
+ * husk_writer_close() gives the cause. In a forked child every call does nothing.
+ */
+#pragma once
+
+#include "schema/schema.h"
+
+#define HUSK_WRITER_DEFAULT_BUDGET (INT64_C(1) << 30)
+
+typedef struct HuskWriter HuskWriter;
+
+typedef struct {
+    char text[1024];
+} HuskWriterError;
+
+/**
+ * Starts a trace at @path that keeps at most @budget bytes of values.
+ *
+ * An earlier trace there is replaced, but only once the new one can be written. Any other file
+ * that is not empty, and a trace that is still being recorded, is refused.
+ *
+ * Returns: NULL on failure, with the cause in @error.
+ */
+HuskWriter *husk_writer_open(const char *path, HuskKeep keep, int64_t budget,
+                             HuskWriterError *error);
+
+/**
+ * Ends the events that are still open, folds the trace into one file and frees @writer.
+ *
+ * Returns: false if any write failed, with the first cause in @error.
+ */
+bool husk_writer_close(HuskWriter *writer, HuskWriterError *error);
+
+/* Sets a fact about the run. The writer sets state, husk, values, budget and started itself. */
+void husk_writer_meta(HuskWriter *writer, const char *key, const char *value);
+
+/* ---- The user's code ---- */
+
+/* Stores @text, which may be NULL, the first time that @path is seen. */
+HuskId husk_writer_source(HuskWriter *writer, const char *path, const char *text);
+
+typedef struct {
+    HuskId caller;
+    HuskId source;
+    int line;
+    const char *function;
+    const char *target; /* may be NULL */
+} HuskWriteFrame;
+
+HuskId husk_writer_frame(HuskWriter *writer, const HuskWriteFrame *frame);
+
+/* ---- Tensors ---- */
+
+/* What the writer remembers of one storage. The caller keeps it with the storage, zeroed at first,
+ * and sets @written when the bytes may have changed. */
+typedef struct {
+    HuskId first_value;
+    HuskId value;
+    int64_t generation;
+    bool bytes_kept;
+    bool written;
+} HuskStorageMemo;
+
+typedef struct {
+    const char *dtype;
+    int ndim;
+    const int64_t *shape;
+    HuskId made_by;
+} HuskWriteTensor;
+
+typedef struct {
+    const char *device;
+    const int64_t *strides; /* these three count elements */
+    int64_t offset;
+    int64_t length;
+    const void *bytes; /* the whole storage; NULL for a tensor without data */
+    HuskStorageMemo *memo;
+} HuskWriteMemory;
+
+typedef struct {
+    const char *kind; /* "batched", "grad", "jvp" */
+    int level;
+    int batch_dim; /* -1 unless batched */
+    HuskId inner;
+    HuskId owner;
+} HuskWriteWrapper;
+
+HuskId husk_writer_plain(HuskWriter *writer, const HuskWriteTensor *tensor,
+                         const HuskWriteMemory *memory);
+HuskId husk_writer_wrapper(HuskWriter *writer, const HuskWriteTensor *tensor,
+                           const HuskWriteWrapper *wrapper);
+void husk_writer_link(HuskWriter *writer, HuskId tensor, const char *kind, HuskId other);
+
+/* ---- Events ---- */
+
+typedef struct {
+    const char *name;
+    enum {
+        HUSK_WRITE_NULL,
+        HUSK_WRITE_BOOL, /* in @integer */
+        HUSK_WRITE_INTEGER,
+        HUSK_WRITE_REAL,
+        HUSK_WRITE_TEXT,
+        HUSK_WRITE_INTEGERS,
+    } type;
+    union {
+        int64_t integer;
+        double real;
+        const char *text;
+        struct {
+            const int64_t *items;
+            int count;
+        } integers;
+    };
+} HuskWriteArgument;
+
+/* Returns the id for HuskWriteEvent.arguments: 0 if @count is 0. */
+HuskId husk_writer_arguments(HuskWriter *writer, const HuskWriteArgument *arguments, int count);
+
+/* The same for a JSON object that the caller has already rendered. */
+HuskId husk_writer_arguments_json(HuskWriter *writer, const char *json);
+
+typedef struct {
+    HuskId tensor; /* 0 where the operand is a number or absent */
+    bool peeled;   /* the event takes this tensor's outermost wrapper off */
+} HuskWriteInput;
+
+typedef struct {
+    HuskEventKind kind;
+    const char *name;
+    int level;             /* 0 if none applies */
+    const char *transform; /* these two may be NULL */
+    const char *action;
+    uint32_t saved; /* as the column op.saved */
+    bool grad_enabled;
+    HuskId frame;
+    HuskId arguments;
+    HuskId partner;
+    const HuskWriteInput *inputs;
+    int n_inputs;
+} HuskWriteEvent;
+
+/* Opens an event inside the calling thread's innermost open one. */
+HuskId husk_writer_begin(HuskWriter *writer, const HuskWriteEvent *event);
+
+/* Ends the calling thread's innermost open event. An output of 0 is left out. */
+void husk_writer_end(HuskWriter *writer, const HuskId *outputs, int n_outputs);
+
+/* Notes that @event took off the wrapper @outer, which is not one of its peeled inputs. */
+void husk_writer_unwrap(HuskWriter *writer, HuskId event, HuskId outer);
+
+/* Rows of the tables `level` and `error`. A later call for the same event replaces the row. */
+typedef struct {
+    const char *function;
+    int64_t batch_size; /* -1 unless vmap */
+    int64_t first_lane;
+    HuskId built_at;
+    HuskId returned_at;
+} HuskWriteLevel;
+
+typedef struct {
+    const char *cause; /* may be NULL */
+    const char *message;
+    const char *traceback; /* may be NULL */
+    bool fatal;
+} HuskWriteError;
+
+void husk_writer_level(HuskWriter *writer, HuskId event, const HuskWriteLevel *level);
+void husk_writer_error(HuskWriter *writer, HuskId event, const HuskWriteError *error);
