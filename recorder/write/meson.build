@@ -1,0 +1,13 @@
+writer_deps = [schema_dep, sqlite, threads, math, dependency('libxxhash', version: '>= 0.8')]
+
+writer_dep = declare_dependency(
+  link_with: static_library('husk-write',
+    'batch.c', 'bytes.c', 'claim.c', 'database.c', 'events.c', 'intern.c', 'json.c', 'queue.c',
+    'statistics.c', 'tensors.c', 'values.c', 'writer.c',
+    c_args: cc.get_supported_arguments('-fopenmp-simd'),
+    dependencies: writer_deps,
+    gnu_symbol_visibility: 'hidden',
+    pic: true,
+  ),
+  dependencies: writer_deps,
+)

@@ -21,7 +21,8 @@ typedef struct {
 } HuskWriterError;
 
 /**
- * Starts a trace at @path that keeps at most @budget bytes of values.
+ * Starts a trace at @path that keeps @budget bytes of values. Past that it keeps statistics, and
+ * the bytes only of tiny values and of the first few that are not finite.
  *
  * An earlier trace there is replaced, but only once the new one can be written. Any other file
  * that is not empty, and a trace that is still being recorded, is refused.
@@ -32,7 +33,8 @@ HuskWriter *husk_writer_open(const char *path, HuskKeep keep, int64_t budget,
                              HuskWriterError *error);
 
 /**
- * Ends the events that are still open, folds the trace into one file and frees @writer.
+ * Ends the events that are still open, folds the trace into one file and frees @writer. No other
+ * thread may be calling it.
  *
  * Returns: false if any write failed, with the first cause in @error.
  */

@@ -1,0 +1,48 @@
+#include "recorder/write/batch.h"
+
+/* Fresh pages cost more than the copy into them, so only the room of a huge value is given back. */
+#define RETAINED_PAYLOAD ((size_t)64 << 20)
+
+static HuskCell payload_since(HuskBatch *batch, size_t start, int type)
+{
+    size_t length = batch->payload.size - start;
+
+    batch->size += length;
+    batch->out_of_memory |= batch->payload.failed || length > INT32_MAX;
+    return (HuskCell){.type = type, .length = length, .start = start};
+}
+
+HuskCell husk_batch_text(HuskBatch *batch, const char *text)
+{
+    size_t start = batch->payload.size;
+
+    if (!text)
+        return HUSK_NULL_CELL;
+    husk_bytes_append_utf8(&batch->payload, text);
+    return payload_since(batch, start, HUSK_CELL_TEXT);
+}
+
+HuskCell husk_batch_blob(HuskBatch *batch, const void *data, size_t size)
+{
+    size_t start = batch->payload.size;
+
+    husk_bytes_append(&batch->payload, data, size);
+    return payload_since(batch, start, HUSK_CELL_BLOB);
+}
+
+void husk_batch_clear(HuskBatch *batch)
+{
+    for (HuskRows rows = 0; rows < HUSK_ROWS_COUNT; rows++)
+        batch->cells[rows].size = 0;
+    if (batch->payload.capacity > RETAINED_PAYLOAD)
+        husk_bytes_free(&batch->payload);
+    batch->payload.size = 0;
+    batch->size = 0;
+}
+
+void husk_batch_free(HuskBatch *batch)
+{
+    for (HuskRows rows = 0; rows < HUSK_ROWS_COUNT; rows++)
+        husk_bytes_free(&batch->cells[rows]);
+    husk_bytes_free(&batch->payload);
+}

@@ -1,0 +1,232 @@
+#include "recorder/write/database.h"
+
+#include "recorder/write/failure.h"
+
+/* More than doubles the rate of single rows; longer statements gain nothing. */
+#define ROWS_PER_STATEMENT 64
+
+/* SQLite's length limit is on a whole row. */
+#define ROW_OVERHEAD 1024
+
+/* OR FAIL spares SQLite a statement journal. The transaction is rolled back anyway. */
+static const struct {
+    const char *sql;
+    int columns;
+} targets[HUSK_ROWS_COUNT] = {
+    [HUSK_ROWS_META] = {"INSERT OR REPLACE INTO meta", 2},
+    [HUSK_ROWS_SOURCE] = {"INSERT OR FAIL INTO source", 3},
+    [HUSK_ROWS_FRAME] = {"INSERT OR FAIL INTO frame", 6},
+    [HUSK_ROWS_OP] = {"INSERT OR FAIL INTO op", 9},
+    [HUSK_ROWS_ARGUMENTS] = {"INSERT OR FAIL INTO arguments", 2},
+    [HUSK_ROWS_EVENT] = {"INSERT OR FAIL INTO event", 10},
+    [HUSK_ROWS_EVENT_END] = {"UPDATE event SET last = ?2, out0 = ?3 WHERE id = ?1", 3},
+    [HUSK_ROWS_MORE_OPERAND] = {"INSERT OR FAIL INTO more_operand", 4},
+    [HUSK_ROWS_MORE_UNWRAP] = {"INSERT OR IGNORE INTO more_unwrap", 2},
+    [HUSK_ROWS_LAYOUT] = {"INSERT OR FAIL INTO layout", 8},
+    [HUSK_ROWS_TENSOR] = {"INSERT OR FAIL INTO tensor", 7},
+    [HUSK_ROWS_VALUE] = {"INSERT OR FAIL INTO value", 9},
+    [HUSK_ROWS_LINK] = {"INSERT OR IGNORE INTO link", 3},
+    [HUSK_ROWS_LEVEL] = {"INSERT OR REPLACE INTO level", 6},
+    [HUSK_ROWS_ERROR] = {"INSERT OR REPLACE INTO error", 5},
+};
+
+static bool failed(const HuskDatabase *database, HuskWriterError *error)
+{
+    sqlite3 *connection = database->connection;
+    int code = sqlite3_errcode(connection);
+    int system_code = connection ? sqlite3_system_errno(connection) : 0;
+    bool system_knows = (code == SQLITE_IOERR || code == SQLITE_CANTOPEN) && system_code;
+
+    return husk_write_failed(error, database->claim.name,
+                             system_knows ? strerror(system_code) : sqlite3_errmsg(connection));
+}
+
+static bool run(HuskDatabase *database, const char *sql)
+{
+    return sql && sqlite3_exec(database->connection, sql, NULL, NULL, NULL) == SQLITE_OK;
+}
+
+/* ---- Opening ---- */
+
+static bool connect_to(HuskDatabase *database, const char *path)
+{
+    return sqlite3_open_v2(path, &database->connection, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX,
+                           NULL) == SQLITE_OK &&
+           sqlite3_busy_timeout(database->connection, 5000) == SQLITE_OK &&
+           run(database, "PRAGMA synchronous = OFF");
+}
+
+static void disconnect(HuskDatabase *database)
+{
+    sqlite3_close(database->connection);
+    database->connection = NULL;
+}
+
+/* The schema goes into the file itself, not its log, so that a killed run leaves a trace. */
+static bool write_empty_trace(const char *path, void *data, HuskWriterError *error)
+{
+    HuskDatabase *database = data;
+    char *sql = sqlite3_mprintf("PRAGMA page_size = 65536; PRAGMA journal_mode = OFF; BEGIN;"
+                                "PRAGMA application_id = %d; PRAGMA user_version = %d; %s %s"
+                                "INSERT INTO meta VALUES ('state', 'recording');"
+                                "COMMIT; PRAGMA journal_mode = WAL",
+                                HUSK_TRACE_APPLICATION_ID, HUSK_TRACE_FORMAT, husk_schema_tables,
+                                husk_schema_views);
+    bool written = (connect_to(database, path) && run(database, sql)) || failed(database, error);
+
+    sqlite3_free(sql);
+    disconnect(database);
+    return written;
+}
+
+static bool start_trace(HuskDatabase *database, HuskWriterError *error)
+{
+    if (!husk_claim_replace(&database->claim, write_empty_trace, database, error))
+        return false;
+    /* The log is folded in at 16 MiB, and shrinks again after a huge value. */
+    if (!connect_to(database, database->claim.path) ||
+        !run(database, "PRAGMA wal_autocheckpoint = 256; PRAGMA journal_size_limit = 67108864"))
+        return failed(database, error);
+    database->largest_blob =
+        sqlite3_limit(database->connection, SQLITE_LIMIT_LENGTH, -1) - ROW_OVERHEAD;
+    return true;
+}
+
+bool husk_database_open(HuskDatabase *database, const char *path, HuskWriterError *error)
+{
+    husk_forks_pause();
+    bool claimed = husk_claim_take(&database->claim, path, error);
+    bool started = claimed && start_trace(database, error);
+
+    if (claimed && !started) {
+        disconnect(database);
+        husk_claim_release(&database->claim);
+    }
+    husk_forks_resume();
+    return started;
+}
+
+/* ---- Inserting ---- */
+
+static sqlite3_stmt *prepare(sqlite3 *connection, HuskRows rows, int count)
+{
+    sqlite3_str *builder = sqlite3_str_new(connection);
+    sqlite3_stmt *statement = NULL;
+
+    sqlite3_str_appendall(builder, targets[rows].sql);
+    for (int row = 0; row < count && rows != HUSK_ROWS_EVENT_END; row++) {
+        sqlite3_str_appendall(builder, row ? ", (?" : " VALUES (?");
+        for (int column = 1; column < targets[rows].columns; column++)
+            sqlite3_str_appendall(builder, ", ?");
+        sqlite3_str_appendall(builder, ")");
+    }
+
+    char *sql = sqlite3_str_finish(builder);
+    sqlite3_prepare_v3(connection, sql, -1, SQLITE_PREPARE_PERSISTENT, &statement, NULL);
+    sqlite3_free(sql);
+    return statement;
+}
+
+static int bind(sqlite3_stmt *statement, int index, const HuskCell *cell, const char *payload)
+{
+    switch (cell->type) {
+    case HUSK_CELL_INTEGER:
+        return sqlite3_bind_int64(statement, index, cell->integer);
+    case HUSK_CELL_REAL:
+        return sqlite3_bind_double(statement, index, cell->real);
+    case HUSK_CELL_TEXT:
+        return sqlite3_bind_text(statement, index, payload + cell->start, (int)cell->length,
+                                 SQLITE_STATIC);
+    case HUSK_CELL_BLOB:
+        return sqlite3_bind_blob(statement, index, payload + cell->start, (int)cell->length,
+                                 SQLITE_STATIC);
+    default:
+        return sqlite3_bind_null(statement, index);
+    }
+}
+
+static bool execute(sqlite3_stmt *statement, const HuskCell *cells, int count, const char *payload)
+{
+    for (int i = 0; i < count; i++) {
+        if (bind(statement, i + 1, &cells[i], payload) != SQLITE_OK)
+            return false;
+    }
+    sqlite3_step(statement);
+    return sqlite3_reset(statement) == SQLITE_OK;
+}
+
+static bool insert(HuskDatabase *database, const HuskBatch *batch, HuskRows rows)
+{
+    const HuskCell *cells = husk_batch_cells(batch, rows);
+    int columns = targets[rows].columns;
+    size_t left = husk_batch_count_cells(batch, rows) / columns;
+
+    while (left > 0) {
+        bool many = left >= ROWS_PER_STATEMENT && rows != HUSK_ROWS_EVENT_END;
+        int count = many ? ROWS_PER_STATEMENT : 1;
+        sqlite3_stmt **statement = many ? &database->many_rows[rows] : &database->one_row[rows];
+
+        if (!*statement)
+            *statement = prepare(database->connection, rows, count);
+        if (!*statement || !execute(*statement, cells, count * columns, batch->payload.data))
+            return false;
+        cells += (size_t)count * columns;
+        left -= count;
+    }
+    return true;
+}
+
+bool husk_database_commit(HuskDatabase *database, const HuskBatch *batch, HuskWriterError *error)
+{
+    husk_forks_pause();
+    bool committed = run(database, "BEGIN IMMEDIATE");
+
+    for (HuskRows rows = 0; committed && rows < HUSK_ROWS_COUNT; rows++)
+        committed = insert(database, batch, rows);
+    committed = committed && run(database, "COMMIT");
+    if (!committed) {
+        failed(database, error);
+        run(database, "ROLLBACK");
+    }
+    husk_forks_resume();
+    return committed;
+}
+
+/* ---- Closing ---- */
+
+static bool write_copy(const char *path, void *data, HuskWriterError *error)
+{
+    HuskDatabase *database = data;
+    char *sql = sqlite3_mprintf("VACUUM INTO %Q", path);
+    bool written = run(database, sql) || failed(database, error);
+
+    sqlite3_free(sql);
+    disconnect(database);
+    return written;
+}
+
+static bool fold(HuskDatabase *database, HuskWriterError *error)
+{
+    sqlite3_busy_timeout(database->connection, 0);
+    if (run(database, "PRAGMA journal_mode = DELETE"))
+        return true;
+    /* A file cannot leave WAL mode while a viewer has it open. The viewer keeps the old one. */
+    if (sqlite3_errcode(database->connection) == SQLITE_BUSY)
+        return husk_claim_replace(&database->claim, write_copy, database, error);
+    return failed(database, error);
+}
+
+bool husk_database_close(HuskDatabase *database, HuskWriterError *error)
+{
+    husk_forks_pause();
+    for (HuskRows rows = 0; rows < HUSK_ROWS_COUNT; rows++) {
+        sqlite3_finalize(database->one_row[rows]);
+        sqlite3_finalize(database->many_rows[rows]);
+    }
+    bool folded = fold(database, error);
+
+    disconnect(database);
+    husk_claim_release(&database->claim);
+    husk_forks_resume();
+    return folded;
+}

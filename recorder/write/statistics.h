@@ -1,0 +1,15 @@
+#pragma once
+
+#include "recorder/write/batch.h"
+
+/* Of a set of elements. @min and @max cover the finite ones, and are NULL if there are none. */
+typedef struct {
+    HuskCell min;
+    HuskCell max;
+    int64_t nans;
+    int64_t infs;
+} HuskValueStatistics;
+
+/* Of the strided array that starts at @first. Strides count elements. */
+HuskValueStatistics husk_measure_elements(const HuskElementType *type, const void *first, int ndim,
+                                          const int64_t *shape, const int64_t *strides);

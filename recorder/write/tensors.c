@@ -1,0 +1,77 @@
+/* The rows of `tensor`, `layout` and `link`. */
+#include "recorder/write/internal.h"
+#include "recorder/write/json.h"
+
+/* One of @wrapper and @memory is empty. */
+static HuskId intern_layout(HuskWriter *writer, HuskBatch *batch, const HuskWriteTensor *tensor,
+                            const HuskWriteWrapper *wrapper, const HuskWriteMemory *memory)
+{
+    HuskInterner *layouts = &writer->layouts;
+    bool strided = !wrapper->kind && (memory->strides || tensor->ndim == 0);
+    HuskId id;
+
+    HUSK_KEY_INTEGERS(layouts, wrapper->level, wrapper->batch_dim, tensor->ndim, strided);
+    husk_key_integers(layouts, tensor->shape, tensor->ndim);
+    if (strided)
+        husk_key_integers(layouts, memory->strides, tensor->ndim);
+    husk_key_text(layouts, tensor->dtype);
+    husk_key_text(layouts, wrapper->kind);
+    husk_key_text(layouts, memory->device);
+
+    if (husk_intern(layouts, batch, &id))
+        HUSK_BATCH_ADD(batch, HUSK_ROWS_LAYOUT, husk_cell_integer(id),
+                       husk_batch_text(batch, wrapper->kind), husk_cell_nonzero(wrapper->level),
+                       husk_cell_integer_if(wrapper->batch_dim >= 0, wrapper->batch_dim),
+                       husk_batch_text(batch, tensor->dtype),
+                       husk_json_integers(batch, tensor->shape, tensor->ndim),
+                       strided ? husk_json_integers(batch, memory->strides, tensor->ndim)
+                               : HUSK_NULL_CELL,
+                       husk_batch_text(batch, memory->device));
+    return id;
+}
+
+static HuskId add_tensor(HuskWriter *writer, const HuskWriteTensor *tensor,
+                         const HuskWriteWrapper *wrapper, const HuskWriteMemory *memory)
+{
+    HuskBatch *batch = husk_queue_enter(&writer->queue);
+
+    if (!batch)
+        return 0;
+
+    HuskId id = ++writer->last_tensor;
+    HuskId layout = intern_layout(writer, batch, tensor, wrapper, memory);
+    HuskId value = husk_values_store(&writer->values, batch, tensor, memory);
+
+    HUSK_BATCH_ADD(batch, HUSK_ROWS_TENSOR, husk_cell_integer(id), husk_cell_integer(layout),
+                   husk_cell_nonzero(wrapper->inner), husk_cell_nonzero(wrapper->owner),
+                   husk_cell_nonzero(value), husk_cell_nonzero(memory->offset),
+                   husk_cell_nonzero(tensor->made_by));
+    return husk_queue_leave(&writer->queue, id);
+}
+
+HuskId husk_writer_plain(HuskWriter *writer, const HuskWriteTensor *tensor,
+                         const HuskWriteMemory *memory)
+{
+    static const HuskWriteWrapper no_wrapper = {.batch_dim = -1};
+
+    return add_tensor(writer, tensor, &no_wrapper, memory);
+}
+
+HuskId husk_writer_wrapper(HuskWriter *writer, const HuskWriteTensor *tensor,
+                           const HuskWriteWrapper *wrapper)
+{
+    static const HuskWriteMemory no_memory = {0};
+
+    return add_tensor(writer, tensor, wrapper, &no_memory);
+}
+
+void husk_writer_link(HuskWriter *writer, HuskId tensor, const char *kind, HuskId other)
+{
+    HuskBatch *batch = husk_queue_enter(&writer->queue);
+
+    if (!batch)
+        return;
+    HUSK_BATCH_ADD(batch, HUSK_ROWS_LINK, husk_cell_integer(tensor), husk_batch_text(batch, kind),
+                   husk_cell_integer(other));
+    husk_queue_leave(&writer->queue, 0);
+}

@@ -1,0 +1,120 @@
+#include "recorder/write/values.h"
+
+#include "recorder/write/statistics.h"
+
+/* A value of this many bytes costs about as much as the rows that describe it, so it is kept
+ * whatever the budget. */
+#define SMALL_VALUE 64
+
+/* Past the budget, this many values with a NaN are still kept, and as many with an infinity.
+ * They are counted apart, or the -inf of attention masks would use up the room for the first NaN.
+ */
+#define SPARED_VALUES 8
+
+/* Returns why @size bytes cannot be kept, or NULL. */
+static const char *reason_to_drop(const HuskValueStore *store, int64_t size)
+{
+    if (store->keep != HUSK_KEEP_ALL)
+        return "stats";
+    if (size > store->largest_blob)
+        return "size";
+    return size > store->budget_left && size > SMALL_VALUE ? "budget" : NULL;
+}
+
+static bool spare(HuskValueStore *store, const HuskValueStatistics *statistics)
+{
+    int *spared = statistics->nans ? &store->spared_with_nan : &store->spared_with_inf;
+
+    if ((!statistics->nans && !statistics->infs) || *spared == SPARED_VALUES)
+        return false;
+    ++*spared;
+    return true;
+}
+
+static bool covers_storage(const HuskWriteTensor *tensor, const HuskWriteMemory *memory)
+{
+    int64_t count = 1;
+    int64_t reach = 1;
+
+    for (int axis = 0; axis < tensor->ndim; axis++) {
+        count *= tensor->shape[axis];
+        reach += (tensor->shape[axis] - 1) * memory->strides[axis];
+    }
+    return memory->offset == 0 && count == memory->length && reach == memory->length;
+}
+
+static HuskValueStatistics measure_storage(const HuskElementType *type,
+                                           const HuskWriteMemory *memory)
+{
+    return husk_measure_elements(type, memory->bytes, 1, &memory->length, &(int64_t){1});
+}
+
+static HuskValueStatistics measure_view(const HuskElementType *type, const HuskWriteTensor *tensor,
+                                        const HuskWriteMemory *memory)
+{
+    return husk_measure_elements(type, (const char *)memory->bytes + memory->offset * type->size,
+                                 tensor->ndim, tensor->shape, memory->strides);
+}
+
+static HuskId add_row(HuskValueStore *store, HuskBatch *batch, HuskStorageMemo *memo,
+                      const HuskValueStatistics *statistics, const char *absent, HuskCell bytes)
+{
+    HuskId id = ++store->last_id;
+
+    HUSK_BATCH_ADD(batch, HUSK_ROWS_VALUE, husk_cell_integer(id),
+                   husk_cell_nonzero(memo->first_value), husk_cell_nonzero(memo->generation),
+                   statistics->min, statistics->max, husk_cell_integer(statistics->nans),
+                   husk_cell_integer(statistics->infs), husk_batch_text(batch, absent), bytes);
+    if (!memo->first_value)
+        memo->first_value = id;
+    return id;
+}
+
+static HuskId keep_storage(HuskValueStore *store, HuskBatch *batch, const HuskElementType *type,
+                           const HuskWriteMemory *memory)
+{
+    int64_t size = memory->length * (int64_t)type->size;
+    HuskValueStatistics statistics = measure_storage(type, memory);
+    HuskCell bytes = husk_batch_blob(batch, memory->bytes, size);
+
+    if (size <= store->budget_left)
+        store->budget_left -= size;
+    memory->memo->value = add_row(store, batch, memory->memo, &statistics, NULL, bytes);
+    memory->memo->bytes_kept = true;
+    return memory->memo->value;
+}
+
+HuskId husk_values_store(HuskValueStore *store, HuskBatch *batch, const HuskWriteTensor *tensor,
+                         const HuskWriteMemory *memory)
+{
+    HuskStorageMemo *memo = memory->memo;
+
+    if (store->keep == HUSK_KEEP_NONE || !memory->bytes)
+        return 0;
+    if (memo->written)
+        *memo = (HuskStorageMemo){.first_value = memo->first_value,
+                                  .generation = memo->generation + (memo->first_value != 0)};
+    if (memo->bytes_kept)
+        return memo->value;
+
+    const HuskElementType *type = husk_element_type_find(tensor->dtype);
+    if (!type)
+        return 0;
+    const char *absent = reason_to_drop(store, memory->length * (int64_t)type->size);
+    if (!absent)
+        return keep_storage(store, batch, type, memory);
+
+    bool whole = covers_storage(tensor, memory);
+    if (whole && memo->value)
+        return memo->value;
+
+    HuskValueStatistics statistics =
+        whole ? measure_storage(type, memory) : measure_view(type, tensor, memory);
+    if (strcmp(absent, "budget") == 0 && spare(store, &statistics))
+        return keep_storage(store, batch, type, memory);
+
+    HuskId id = add_row(store, batch, memo, &statistics, absent, HUSK_NULL_CELL);
+    if (whole)
+        memo->value = id;
+    return id;
+}
