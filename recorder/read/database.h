@@ -1,0 +1,73 @@
+/* The connection behind a HuskTrace. For the reader's own files, and for copying rows on export. */
+#pragma once
+
+#include <sqlite3.h>
+
+#include "recorder/read/trace.h"
+
+/* Rows that never change are read once, and kept by id. */
+typedef enum {
+    HUSK_CACHE_OPS,
+    HUSK_CACHE_FRAMES,
+    HUSK_CACHE_SOURCES,
+    HUSK_CACHE_LAYOUTS,
+    HUSK_N_CACHES,
+} HuskCache;
+
+struct HuskTrace {
+    char *path;
+    sqlite3 *db;
+    GHashTable *statements; /* by the address of their SQL */
+    GHashTable *caches[HUSK_N_CACHES];
+    GStringChunk *strings;
+    GCancellable *cancellable;
+    GError *failure;
+};
+
+/* A query in progress. Declare it with g_auto(), which ends it. */
+typedef struct {
+    HuskTrace *trace;
+    sqlite3_stmt *statement;
+    bool temporary;
+} HuskRows;
+
+/* Starts @sql, a string constant, with the integers that follow as its parameters. */
+#define husk_rows(trace, sql, ...) \
+    husk_rows_start(trace, sql, (const int64_t[]){__VA_ARGS__}, HUSK_COUNT_INTEGERS(__VA_ARGS__))
+#define HUSK_COUNT_INTEGERS(...) ((int)(sizeof((const int64_t[]){__VA_ARGS__}) / sizeof(int64_t)))
+
+HuskRows husk_rows_start(HuskTrace *trace, const char *sql, const int64_t *parameters, int count);
+
+/* Moves to the next row. Returns false at the end, and on a failure, which the trace remembers. */
+bool husk_rows_next(HuskRows *rows);
+
+void husk_rows_end(HuskRows *rows);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(HuskRows, husk_rows_end)
+
+bool husk_rows_is_null(const HuskRows *rows, int column);
+int64_t husk_rows_integer(const HuskRows *rows, int column);
+
+/* Both give valid UTF-8, or NULL for NULL. The first belongs to the trace, the second to you. */
+const char *husk_rows_string(const HuskRows *rows, int column);
+char *husk_rows_dup_string(const HuskRows *rows, int column);
+
+/* The first column of the first row, or 0. */
+int64_t husk_rows_single(HuskRows rows);
+
+/* The first column of all rows, as an array of HuskId. */
+GArray *husk_rows_ids(HuskRows rows);
+
+void *husk_cache_find(HuskTrace *trace, HuskCache cache, HuskId id);
+
+/* Keeps @row, one block from g_malloc(), for the life of the trace. Returns it. */
+void *husk_cache_keep(HuskTrace *trace, HuskCache cache, HuskId id, void *row);
+
+/* The last event so far of the thread that @event is in; at least @event. */
+HuskId husk_database_thread_end(HuskTrace *trace, HuskId event);
+
+/* Sets @error to what the connection's last failure means. */
+void husk_database_error(HuskTrace *trace, GError **error);
+
+/* Sets @error to say that the trace is damaged, and how. */
+void husk_database_damaged(HuskTrace *trace, GError **error, const char *format, ...)
+    G_GNUC_PRINTF(3, 4);

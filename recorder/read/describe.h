@@ -1,0 +1,38 @@
+/* How events and tensors are put into words, everywhere. Each function appends to @text. */
+#pragma once
+
+#include "recorder/read/onion.h"
+#include "recorder/read/text.h"
+
+/* "f32[2, 3]" */
+void husk_describe_ring(HuskText *text, const HuskRing *ring);
+
+/* "Batched, axis 0", "Tracks gradients", "Plain tensor, cpu, 9.2 kB" */
+void husk_describe_wrapper(HuskText *text, const HuskOnion *onion, int ring);
+
+/* The level that a ring belongs to, "vmap 3", or "value" for the plain tensor. */
+void husk_describe_ring_label(HuskText *text, const HuskRing *ring);
+
+/* The shape of @tensor as an operand of @event. */
+void husk_describe_operand(HuskText *text, HuskTrace *trace, HuskId tensor, HuskId event);
+
+/* Who acts: "vmap 3", "kernel". Nothing for a call, a wrap, an unwrap or an error. */
+void husk_describe_label(HuskText *text, const HuskEvent *event);
+
+typedef enum {
+    HUSK_DESCRIBE_NAME = 1 << 0,       /* "mul", "wrap x", "backward of mul", "grad(loss)" */
+    HUSK_DESCRIBE_INPUTS = 1 << 1,     /* "(f32[2, 3], 0.5)"; of a transform, its options */
+    HUSK_DESCRIBE_OUTPUTS = 1 << 2,    /* "f32[2, 3]", after " -> " unless it stands alone */
+    HUSK_DESCRIBE_TENSOR_IDS = 1 << 3, /* "#7 f32[2, 3]" */
+    HUSK_DESCRIBE_OP = HUSK_DESCRIBE_NAME | HUSK_DESCRIBE_INPUTS | HUSK_DESCRIBE_OUTPUTS,
+} HuskDescribeFlags;
+
+/* "mul(f32[2, 3], 0.5) -> f32[2, 3]". An error's inputs are the first line of its message. */
+void husk_describe_event(HuskText *text, HuskTrace *trace, const HuskEvent *event,
+                         HuskDescribeFlags flags);
+
+/* What a dispatch or a kernel did, as a sentence: "Batching rule: peels axis 0, size 4". */
+void husk_describe_action(HuskText *text, HuskTrace *trace, const HuskEvent *event);
+
+/* "NaN", "Inf" or "NaN, Inf" if the storage of an output holds any; else NULL. */
+const char *husk_describe_non_finite(HuskTrace *trace, HuskId event);

@@ -1,0 +1,22 @@
+/* The interpreter stack at a cursor. */
+#pragma once
+
+#include "recorder/read/event.h"
+
+/* A live level, or the kernel beneath them all. husk_describe_event() of @op says what it received,
+ * and husk_describe_action() what it did. */
+typedef struct {
+    int level;           /* 0 for the kernel */
+    HuskEvent transform; /* the event that opened the level; its id is 0 for the kernel */
+    HuskEvent op;        /* the dispatch or kernel; its id is 0 if no op is passing this level */
+    bool reached;        /* @op is the cursor or encloses it */
+    GArray *sent;        /* of HuskEvent: the first few ops that it sent down */
+} HuskStackRow;
+
+/**
+ * Returns an array of HuskStackRow, innermost level first, that frees its rows.
+ *
+ * Below the cursor the rows follow the op on its way down. Where a rule sent several ops down, they
+ * follow the one of the same name, or else the last.
+ */
+GArray *husk_stack_at(HuskTrace *trace, HuskId cursor);

@@ -1,0 +1,81 @@
+#include "recorder/read/text.h"
+
+#include <stdbool.h>
+
+static void clear_span(void *span)
+{
+    g_free(((HuskSpan *)span)->text);
+}
+
+HuskText *husk_text_new(void)
+{
+    HuskText *text = g_new(HuskText, 1);
+
+    text->spans = g_array_new(FALSE, FALSE, sizeof(HuskSpan));
+    g_array_set_clear_func(text->spans, clear_span);
+    return text;
+}
+
+void husk_text_free(HuskText *text)
+{
+    if (!text)
+        return;
+    g_array_unref(text->spans);
+    g_free(text);
+}
+
+void husk_text_add(HuskText *text, HuskStyle style, int level, const char *format, ...)
+{
+    va_list arguments;
+
+    va_start(arguments, format);
+    g_autofree char *raw = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+
+    HuskSpan span = {.style = style, .level = level, .text = husk_printable(raw)};
+    g_array_append_val(text->spans, span);
+}
+
+void husk_span_append_plain(const HuskSpan *span, GString *out)
+{
+    if (span->style == HUSK_STYLE_BATCH_AXIS)
+        g_string_append_printf(out, "v%d:", span->level);
+    g_string_append(out, span->text);
+}
+
+char *husk_text_to_plain(const HuskText *text)
+{
+    GString *plain = g_string_new(NULL);
+
+    for (guint i = 0; i < text->spans->len; i++)
+        husk_span_append_plain(&g_array_index(text->spans, HuskSpan, i), plain);
+    return g_string_free(plain, FALSE);
+}
+
+/* These reorder the text around them, so that a line would read as something else. */
+static bool overrides_direction(gunichar c)
+{
+    return (c >= 0x202A && c <= 0x202E) || (c >= 0x2066 && c <= 0x2069);
+}
+
+char *husk_printable(const char *text)
+{
+    g_autofree char *valid = g_utf8_make_valid(text, -1);
+    GString *printable = g_string_new(NULL);
+
+    for (const char *p = valid; *p; p = g_utf8_next_char(p)) {
+        gunichar c = g_utf8_get_char(p);
+
+        if (c == '\n')
+            g_string_append(printable, "\\n");
+        else if (c == '\t')
+            g_string_append(printable, "    ");
+        else if (g_unichar_iscntrl(c))
+            g_string_append_printf(printable, "\\x%02x", c);
+        else if (overrides_direction(c))
+            g_string_append_printf(printable, "\\u%04x", c);
+        else
+            g_string_append_unichar(printable, c);
+    }
+    return g_string_free(printable, FALSE);
+}

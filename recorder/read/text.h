@@ -1,0 +1,38 @@
+/* One line of styled text, which a terminal, Pango and Markdown each render in their own way. */
+#pragma once
+
+#include <glib.h>
+
+typedef enum {
+    HUSK_STYLE_PLAIN,
+    HUSK_STYLE_NAME,       /* of an op or a function */
+    HUSK_STYLE_DIM,        /* what matters less */
+    HUSK_STYLE_LEVEL,      /* "vmap 3", in the level's colour */
+    HUSK_STYLE_BATCH_AXIS, /* the size of a level's batch axis, in its colour */
+    HUSK_STYLE_ALERT,      /* NaN, Inf, an error */
+} HuskStyle;
+
+typedef struct {
+    HuskStyle style;
+    int level;  /* for the two styles that have one */
+    char *text; /* printable, but not escaped for any markup */
+} HuskSpan;
+
+typedef struct {
+    GArray *spans; /* of HuskSpan */
+} HuskText;
+
+HuskText *husk_text_new(void);
+void husk_text_free(HuskText *text);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(HuskText, husk_text_free)
+
+void husk_text_add(HuskText *text, HuskStyle style, int level, const char *format, ...)
+    G_GNUC_PRINTF(4, 5);
+
+/* Appends @span to @out without style. A batch axis of level 3 reads "v3:4". */
+void husk_span_append_plain(const HuskSpan *span, GString *out);
+
+char *husk_text_to_plain(const HuskText *text);
+
+/* Returns @text with control characters, line ends too, spelled out as escapes such as \x1b. */
+char *husk_printable(const char *text);
