@@ -77,8 +77,18 @@ HuskCell husk_batch_blob(HuskBatch *batch, const void *data, size_t size);
 static inline void husk_batch_append(HuskBatch *batch, HuskRows rows, const HuskCell *row,
                                      size_t size)
 {
-    husk_bytes_append(&batch->cells[rows], row, size);
-    batch->out_of_memory |= batch->cells[rows].failed;
+    HuskCell *end = husk_bytes_extend(&batch->cells[rows], size);
+
+    if (!end) {
+        batch->out_of_memory = true;
+        return;
+    }
+    /* Field by field, so that the compiler builds the row in place and not on the stack first. */
+    for (size_t i = 0; i < size / sizeof *row; i++) {
+        end[i].type = row[i].type;
+        end[i].length = row[i].length;
+        end[i].integer = row[i].integer;
+    }
     batch->size += size;
 }
 

@@ -141,15 +141,35 @@ static int bind(sqlite3_stmt *statement, int index, const HuskCell *cell, const 
         return sqlite3_bind_blob(statement, index, payload + cell->start, (int)cell->length,
                                  SQLITE_STATIC);
     default:
-        return sqlite3_bind_null(statement, index);
+        return SQLITE_OK;
     }
 }
 
-static bool execute(sqlite3_stmt *statement, const HuskCell *cells, int count, const char *payload)
+/* Left to choose the id, SQLite takes the largest plus one and appends without a search. */
+static bool is_next_id(HuskDatabase *database, HuskRows rows, HuskId id)
 {
-    for (int i = 0; i < count; i++) {
-        if (bind(statement, i + 1, &cells[i], payload) != SQLITE_OK)
-            return false;
+    HuskId largest = database->largest_id[rows];
+
+    if (rows != HUSK_ROWS_EVENT && rows != HUSK_ROWS_TENSOR && rows != HUSK_ROWS_VALUE)
+        return false;
+    if (id > largest)
+        database->largest_id[rows] = id;
+    return id == largest + 1;
+}
+
+static bool execute(HuskDatabase *database, sqlite3_stmt *statement, const HuskBatch *batch,
+                    HuskRows rows, const HuskCell *cells)
+{
+    int count = sqlite3_bind_parameter_count(statement);
+    int columns = targets[rows].columns;
+
+    /* One call makes all NULL, which a third of the cells are. */
+    sqlite3_clear_bindings(statement);
+    for (int row = 0; row < count; row += columns) {
+        for (int i = row + is_next_id(database, rows, cells[row].integer); i < row + columns; i++) {
+            if (bind(statement, i + 1, &cells[i], batch->payload.data) != SQLITE_OK)
+                return false;
+        }
     }
     sqlite3_step(statement);
     return sqlite3_reset(statement) == SQLITE_OK;
@@ -168,7 +188,7 @@ static bool insert(HuskDatabase *database, const HuskBatch *batch, HuskRows rows
 
         if (!*statement)
             *statement = prepare(database->connection, rows, count);
-        if (!*statement || !execute(*statement, cells, count * columns, batch->payload.data))
+        if (!*statement || !execute(database, *statement, batch, rows, cells))
             return false;
         cells += (size_t)count * columns;
         left -= count;

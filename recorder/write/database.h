@@ -11,6 +11,7 @@ typedef struct {
     sqlite3 *connection;
     sqlite3_stmt *one_row[HUSK_ROWS_COUNT]; /* both prepared on first use */
     sqlite3_stmt *many_rows[HUSK_ROWS_COUNT];
+    HuskId largest_id[HUSK_ROWS_COUNT];
     int64_t largest_blob;
 } HuskDatabase;
 

@@ -1,5 +1,6 @@
 #include "recorder/write/intern.h"
 
+#define XXH_INLINE_ALL
 #include <xxhash.h>
 
 #define REMEMBERED (HUSK_INTERN_SLOTS / 2)

@@ -1,4 +1,5 @@
-writer_deps = [schema_dep, sqlite, threads, math, dependency('libxxhash', version: '>= 0.8')]
+xxhash = dependency('libxxhash', version: '>= 0.8').partial_dependency(compile_args: true)
+writer_deps = [schema_dep, sqlite, threads, math, xxhash]
 
 writer_dep = declare_dependency(
   link_with: static_library('husk-write',
