@@ -1,0 +1,121 @@
+#include "engine/core/describe.h"
+
+#include <inttypes.h>
+#include <stdarg.h>
+#include <stdio.h>
+
+#include "engine/core/level.h"
+#include "engine/core/scope.h"
+#include "engine/core/tensor.h"
+
+/* Enough for the longest number and its separator, or for the words about one level. */
+enum { BYTES_PER_ITEM = 48 };
+
+/* Text being written into a fixed buffer. What does not fit is cut off. */
+typedef struct {
+    char *end;
+    size_t room;
+} Pen;
+
+__attribute__((format(printf, 2, 3))) static void put(Pen *pen, const char *format, ...)
+{
+    va_list arguments;
+    size_t length;
+
+    va_start(arguments, format);
+    length = (size_t)vsnprintf(pen->end, pen->room, format, arguments);
+    va_end(arguments);
+    if (length >= pen->room)
+        length = pen->room - 1;
+    pen->end += length;
+    pen->room -= length;
+}
+
+static void put_ints(Pen *pen, HuskInts ints)
+{
+    put(pen, "[");
+    for (int i = 0; i < ints.count; i++)
+        put(pen, "%s%" PRId64, i ? ", " : "", ints.items[i]);
+    put(pen, "]");
+}
+
+static void put_type(Pen *pen, const HuskTensor *tensor)
+{
+    static const char *const names[HUSK_N_DTYPES] = {"bool", "i32", "i64", "f32", "f64"};
+
+    put(pen, "%s", names[tensor->dtype]);
+    put_ints(pen, husk_sizes_of(tensor));
+}
+
+HuskWords husk_show_ints(HuskInts ints)
+{
+    HuskWords words;
+
+    put_ints(&(Pen){words.text, sizeof words.text}, ints);
+    return words;
+}
+
+HuskWords husk_show(const HuskTensor *tensor)
+{
+    HuskWords words;
+
+    put_type(&(Pen){words.text, sizeof words.text}, tensor);
+    return words;
+}
+
+static char *start_text(Pen *pen, int items)
+{
+    pen->room = ((size_t)items + 1) * BYTES_PER_ITEM;
+    pen->end = husk_scratch(pen->room);
+    return pen->end;
+}
+
+const char *husk_dump_tensor(const HuskTensor *tensor)
+{
+    int depth = 0;
+    const char *text;
+    Pen pen;
+
+    for (const HuskTensor *ring = tensor; ring->inner; ring = ring->inner)
+        depth++;
+    text = start_text(&pen, depth + HUSK_MAX_DIMS);
+    if (!text)
+        return NULL;
+    for (; tensor->inner; tensor = tensor->inner) {
+        const HuskLevel *level = tensor->level;
+
+        put(&pen, "%s%s %d", level->alive ? "" : "dead ", level->interpreter->name, level->number);
+        if (tensor->wrapper == HUSK_BATCHED)
+            put(&pen, " at dim %d", tensor->batch_dim);
+        put(&pen, "(");
+    }
+    put_type(&pen, tensor);
+    while (depth-- > 0)
+        put(&pen, ")");
+    return text;
+}
+
+static void put_levels(Pen *pen, const HuskLevel *level)
+{
+    if (level->below) {
+        put_levels(pen, level->below);
+        put(pen, ", ");
+    }
+    put(pen, "%s %d", level->interpreter->name, level->number);
+    if (level->interpreter->wrapper == HUSK_BATCHED)
+        put(pen, " of size %" PRId64, level->batch_size);
+}
+
+const char *husk_dump_stack(void)
+{
+    Pen pen;
+    const char *text = start_text(&pen, husk_current_level());
+
+    if (!text)
+        return NULL;
+    if (husk_thread.top)
+        put_levels(&pen, husk_thread.top);
+    else
+        put(&pen, "no transforms");
+    return text;
+}

@@ -1,0 +1,41 @@
+#include "engine/core/dtype.h"
+
+#include "engine/core/tensor.h"
+
+static _Atomic HuskDType default_dtype = HUSK_FLOAT32;
+
+HuskDType husk_default_dtype(void)
+{
+    return default_dtype;
+}
+
+void husk_set_default_dtype(HuskDType dtype)
+{
+    default_dtype = dtype;
+}
+
+static int category(HuskDType dtype)
+{
+    return (dtype != HUSK_BOOL) + husk_is_float(dtype);
+}
+
+HuskDType husk_promote(HuskTensors operands)
+{
+    HuskDType winner = HUSK_BOOL;
+    int winning_rank = -1;
+
+    for (int i = 0; i < operands.count; i++) {
+        const HuskTensor *operand = operands.items[i];
+        int weight = !operand->is_number + (operand->ndim > 0);
+        int rank = category(operand->dtype) * 3 + weight;
+        HuskDType dtype = operand->dtype;
+
+        if (operand->is_number && husk_is_float(dtype))
+            dtype = husk_default_dtype();
+        if (rank > winning_rank || (rank == winning_rank && dtype > winner)) {
+            winner = dtype;
+            winning_rank = rank;
+        }
+    }
+    return winner;
+}

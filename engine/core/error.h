@@ -1,0 +1,38 @@
+#pragma once
+
+#include <husk/error.h>
+
+/* Kinds of mistake, as a trace names them. */
+#define HUSK_BAD_DIMS "bad-dims"
+#define HUSK_BAD_OUTPUT "bad-output"
+#define HUSK_DATA_DEPENDENT "data-dependent"
+#define HUSK_DTYPE_MISMATCH "dtype-mismatch"
+#define HUSK_ESCAPED_TENSOR "escaped-tensor"
+#define HUSK_RANDOMNESS "randomness"
+#define HUSK_SHAPE_MISMATCH "shape-mismatch"
+
+typedef struct {
+    HuskErrorKind kind;
+    const char *class_name; /* of the exception; NULL for the one that @kind stands for */
+    const char *cause;      /* one of the above, or NULL */
+    const char *message;
+    HuskTensor *culprit; /* may be NULL */
+} HuskError;
+
+/* Makes @error the pending one and shows it to the observers, unless one is pending already. */
+void husk_error_set(const HuskError *error);
+
+void husk_error_format(HuskErrorKind kind, const char *cause, HuskTensor *culprit,
+                       const char *format, ...) __attribute__((format(printf, 4, 5)));
+
+static inline void *husk_nothing(void)
+{
+    return NULL;
+}
+
+/* These raise an error and give NULL, which also serves as false. */
+#define husk_fail_on(culprit, kind, cause, ...) \
+    (husk_error_format(kind, cause, culprit, __VA_ARGS__), husk_nothing())
+#define husk_fail(kind, cause, ...) husk_fail_on(NULL, kind, cause, __VA_ARGS__)
+#define husk_fail_shape(...) husk_fail(HUSK_ERROR_RUNTIME, HUSK_SHAPE_MISMATCH, __VA_ARGS__)
+#define husk_fail_dtype(...) husk_fail(HUSK_ERROR_RUNTIME, HUSK_DTYPE_MISMATCH, __VA_ARGS__)

@@ -1,0 +1,208 @@
+#include "engine/core/tensor.h"
+
+#include <string.h>
+
+#include "engine/core/describe.h"
+#include "engine/core/error.h"
+#include "engine/core/level.h"
+#include "engine/core/memory.h"
+#include "engine/core/node.h"
+#include "engine/core/scope.h"
+
+/* Far more than any machine has, and small enough that no count of bytes overflows. */
+#define MAX_ELEMENTS (INT64_C(1) << 58)
+
+static size_t block_size(HuskWrapper wrapper, int ndim)
+{
+    return sizeof(HuskTensor) + (wrapper == HUSK_PLAIN ? 2 : 1) * (size_t)ndim * sizeof(HuskSize);
+}
+
+static HuskTensor *allocate(HuskWrapper wrapper, HuskDType dtype, int ndim)
+{
+    HuskTensor *tensor = husk_alloc(block_size(wrapper, ndim));
+
+    if (tensor) {
+        *tensor = (HuskTensor){
+            .refs = 1, .wrapper = wrapper, .dtype = dtype, .ndim = ndim, .batch_dim = -1};
+    }
+    return husk_scope_adopt(tensor);
+}
+
+bool husk_sizes_check(HuskInts sizes)
+{
+    HuskSize extent = 1;
+
+    if (sizes.count > HUSK_MAX_DIMS) {
+        return husk_fail_shape("a tensor has at most %d dimensions, batch axes included, not %d",
+                               HUSK_MAX_DIMS, sizes.count);
+    }
+    for (int i = 0; i < sizes.count; i++) {
+        if (sizes.items[i] < 0)
+            return husk_fail_shape("the shape %s has a negative size", husk_show_ints(sizes).text);
+        extent = husk_size_mul(extent, husk_size_max(sizes.items[i], 1));
+    }
+    if (extent > MAX_ELEMENTS)
+        return husk_fail_shape("the shape %s has too many elements", husk_show_ints(sizes).text);
+    return true;
+}
+
+HuskTensor *husk_tensor_without_data(HuskDType dtype, HuskInts sizes)
+{
+    HuskTensor *tensor = husk_sizes_check(sizes) ? allocate(HUSK_PLAIN, dtype, sizes.count) : NULL;
+    HuskSize stride = 1;
+
+    for (int i = sizes.count - 1; tensor && i >= 0; i--) {
+        tensor->sizes[i] = sizes.items[i];
+        tensor->sizes[sizes.count + i] = stride;
+        stride *= husk_size_max(sizes.items[i], 1);
+    }
+    return tensor;
+}
+
+HuskTensor *husk_tensor_empty(HuskDType dtype, HuskInts sizes)
+{
+    HuskTensor *tensor = husk_tensor_without_data(dtype, sizes);
+
+    if (!tensor)
+        return NULL;
+    tensor->storage = husk_storage_new((size_t)husk_numel(tensor) * husk_dtype_size(dtype));
+    return tensor->storage ? tensor : NULL;
+}
+
+HuskTensor *husk_tensor_view(const HuskTensor *base, HuskInts sizes, const HuskSize *strides,
+                             HuskSize offset)
+{
+    HuskTensor *view = husk_tensor_without_data(base->dtype, sizes);
+
+    if (!view)
+        return NULL;
+    for (int i = 0; i < sizes.count; i++)
+        view->sizes[sizes.count + i] = strides[i];
+    view->storage = husk_storage_ref(base->storage);
+    view->offset = offset;
+    return view;
+}
+
+HuskTensor *husk_tensor_wrap(HuskTensor *inner, HuskLevel *level, int batch_dim)
+{
+    HuskTensor *tensor;
+
+    if (!inner)
+        return NULL;
+    tensor = allocate(level->interpreter->wrapper, inner->dtype, inner->ndim - (batch_dim >= 0));
+    if (!tensor)
+        return NULL;
+    for (int from = 0, to = 0; from < inner->ndim; from++) {
+        if (from != batch_dim)
+            tensor->sizes[to++] = inner->sizes[from];
+    }
+    tensor->inner = husk_tensor_ref(inner);
+    tensor->level = husk_level_ref(level);
+    tensor->batch_dim = batch_dim;
+    return tensor;
+}
+
+HuskTensor *husk_tensor_new(HuskDType dtype, HuskInts shape, const void *elements)
+{
+    HuskTensor *tensor = husk_tensor_empty(dtype, shape);
+
+    if (tensor && tensor->storage->bytes)
+        memcpy(tensor->storage->data, elements, tensor->storage->bytes);
+    return tensor;
+}
+
+HuskTensor *husk_scalar(double value)
+{
+    return husk_tensor_new(HUSK_FLOAT64, HUSK_NO_INTS, &value);
+}
+
+static HuskTensor *new_number(HuskDType dtype, const void *value)
+{
+    HuskTensor *number = husk_tensor_new(dtype, HUSK_NO_INTS, value);
+
+    if (number)
+        number->is_number = true;
+    return number;
+}
+
+HuskTensor *husk_number(double value)
+{
+    return new_number(HUSK_FLOAT64, &value);
+}
+
+HuskTensor *husk_integer(int64_t value)
+{
+    return new_number(HUSK_INT64, &value);
+}
+
+HuskTensor *husk_boolean(bool value)
+{
+    return new_number(HUSK_BOOL, &value);
+}
+
+HuskTensor *husk_none(void)
+{
+    static HuskTensor none = {.refs = 1, .batch_dim = -1, .is_number = true};
+
+    return &none;
+}
+
+HuskTensor *husk_tensor_ref(HuskTensor *tensor)
+{
+    if (tensor)
+        husk_refs_add(&tensor->refs);
+    return tensor;
+}
+
+void husk_tensor_unref(HuskTensor *tensor)
+{
+    while (tensor && husk_refs_drop(&tensor->refs)) {
+        HuskTensor *inner = tensor->inner;
+
+        husk_storage_unref(tensor->storage);
+        husk_level_unref(tensor->level);
+        husk_node_unref(tensor->node);
+        husk_tensor_unref(tensor->tangent);
+        husk_notes_free(tensor->notes);
+        husk_free(tensor, block_size(tensor->wrapper, tensor->ndim));
+        tensor = inner;
+    }
+}
+
+bool husk_tensor_check(const HuskTensor *tensor)
+{
+    if (!tensor)
+        return husk_fail(HUSK_ERROR_VALUE, NULL, "NULL was given where a tensor is needed");
+    return !husk_thread.failed;
+}
+
+bool husk_tensors_check(HuskTensors tensors)
+{
+    for (int i = 0; i < tensors.count; i++) {
+        if (!husk_tensor_check(tensors.items[i]))
+            return false;
+    }
+    return !husk_thread.failed;
+}
+
+bool husk_is_contiguous(const HuskTensor *plain)
+{
+    HuskSize expected = 1;
+
+    for (int i = plain->ndim - 1; i >= 0; i--) {
+        if (plain->sizes[i] != 1 && husk_strides(plain)[i] != expected)
+            return husk_numel(plain) == 0;
+        expected *= plain->sizes[i];
+    }
+    return true;
+}
+
+HuskDType husk_tensor_dtype(const HuskTensor *tensor)
+{
+    return tensor->dtype;
+}
+
+HuskInts husk_tensor_shape(const HuskTensor *tensor)
+{
+    return husk_sizes_of(tensor);
+}

@@ -1,0 +1,96 @@
+#pragma once
+
+#include <husk/debug.h>
+#include <husk/tensor.h>
+
+#include "engine/core/dtype.h"
+#include "engine/core/size.h"
+#include "engine/core/storage.h"
+#include "engine/core/thread.h"
+
+typedef struct HuskNode HuskNode;
+
+struct HuskTensor {
+    HuskRefs refs;
+    HuskWrapper wrapper;
+    HuskDType dtype;
+    int ndim;
+    int batch_dim;  /* in @inner; -1 unless batched */
+    bool is_number; /* stands for a Python number; never wrapped */
+
+    /* Of a plain tensor. Without a storage it has a shape and nothing else. */
+    HuskStorage *storage;
+    HuskSize offset;
+
+    /* Of a wrapper. */
+    HuskTensor *inner;
+    HuskLevel *level;
+
+    HuskNode *node;      /* what made it on the tape; NULL if it needs no gradient */
+    HuskTensor *tangent; /* one level down; NULL stands for zero */
+
+    void *front; /* its one object in the language front; not owned */
+    HuskNote *notes;
+
+    HuskSize sizes[]; /* followed by the strides, if it is plain */
+};
+
+/* What a shape rule decides about a result. */
+typedef struct {
+    HuskDType dtype;
+    HuskSizes sizes;
+} HuskShape;
+
+/* Each of these returns a tensor in the innermost scope. */
+HuskTensor *husk_tensor_empty(HuskDType dtype, HuskInts sizes);
+HuskTensor *husk_tensor_without_data(HuskDType dtype, HuskInts sizes);
+HuskTensor *husk_tensor_view(const HuskTensor *base, HuskInts sizes, const HuskSize *strides,
+                             HuskSize offset);
+HuskTensor *husk_tensor_wrap(HuskTensor *inner, HuskLevel *level, int batch_dim);
+HuskTensor *husk_boolean(bool value);
+
+/* Stands in for an optional tensor that was not given, since NULL means failure. */
+HuskTensor *husk_none(void);
+
+/* Raises an error unless @tensor can be used: it is not NULL and nothing has failed. */
+bool husk_tensor_check(const HuskTensor *tensor);
+bool husk_tensors_check(HuskTensors tensors);
+
+/* Raises an error unless a tensor can have @sizes. */
+bool husk_sizes_check(HuskInts sizes);
+
+bool husk_is_contiguous(const HuskTensor *plain);
+
+static inline HuskInts husk_sizes_of(const HuskTensor *tensor)
+{
+    return (HuskInts){tensor->sizes, tensor->ndim};
+}
+
+/* A 0-d tensor accepts dimension 0, as if it had one element there. */
+static inline HuskSize husk_size_at(const HuskTensor *tensor, int64_t dim)
+{
+    return tensor->ndim ? tensor->sizes[dim] : 1;
+}
+
+static inline HuskSize husk_numel(const HuskTensor *tensor)
+{
+    return husk_size_product(tensor->sizes, tensor->ndim);
+}
+
+static inline const HuskSize *husk_strides(const HuskTensor *plain)
+{
+    return plain->sizes + plain->ndim;
+}
+
+static inline void *husk_data(const HuskTensor *plain)
+{
+    return plain->storage->data + plain->offset * (HuskSize)husk_dtype_size(plain->dtype);
+}
+
+/* The plain tensor inside all the wrappers. */
+static inline HuskTensor *husk_innermost(HuskTensor *tensor)
+{
+    while (tensor->inner)
+        tensor = tensor->inner;
+    return tensor;
+}

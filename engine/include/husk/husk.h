@@ -1,0 +1,15 @@
+/*
+ * The husk engine: tensors, ops and function transforms that nest.
+ *
+ * Three rules hold throughout. Arguments are borrowed. A result belongs to the innermost scope
+ * (scope.h). NULL or false means failure, and the first failure sticks until it is taken (error.h),
+ * so calls may be nested and checked once.
+ */
+#pragma once
+
+#include <husk/debug.h>
+#include <husk/error.h>
+#include <husk/ops.h>
+#include <husk/scope.h>
+#include <husk/tensor.h>
+#include <husk/transforms.h>
