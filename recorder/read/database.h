@@ -5,6 +5,10 @@
 
 #include "recorder/read/trace.h"
 
+/* These leave room for arithmetic on what a trace claims. */
+#define HUSK_MAX_EVENT_ID (INT64_C(1) << 60)
+#define HUSK_MAX_ELEMENTS (INT64_C(1) << 56)
+
 /* Rows that never change are read once, and kept by id. */
 typedef enum {
     HUSK_CACHE_OPS,

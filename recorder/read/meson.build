@@ -1,9 +1,28 @@
 gio = dependency('gio-2.0', version: '>= 2.68')
 
 reader_sources = files(
+  'cursor.c',
   'database.c',
+  'describe-action.c',
+  'describe.c',
+  'event-details.c',
+  'event.c',
+  'lanes.c',
+  'line-results.c',
+  'npy.c',
+  'onion-context.c',
+  'onion.c',
+  'outline.c',
+  'provenance.c',
+  'query.c',
+  'source.c',
+  'stack.c',
+  'statistics.c',
+  'step.c',
   'text.c',
+  'timeline.c',
   'trace.c',
+  'values.c',
 )
 
 reader_dep = declare_dependency(

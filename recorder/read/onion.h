@@ -58,6 +58,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(HuskOnion, husk_onion_free)
 
 const HuskRing *husk_onion_core(const HuskOnion *onion);
 
+/* Gives each axis that has no level yet the one that @levels has for its physical axis. */
+void husk_onion_mark_axes(HuskOnion *onion, const int levels[HUSK_TRACE_MAX_DIMS]);
+
 /* The index of the ring that is @tensor, or -1. */
 int husk_onion_find(const HuskOnion *onion, HuskId tensor);
 

@@ -1,6 +1,7 @@
 #include "recorder/read/text.h"
 
-#include <stdbool.h>
+#include <float.h>
+#include <math.h>
 
 static void clear_span(void *span)
 {
@@ -78,4 +79,50 @@ char *husk_printable(const char *text)
             g_string_append_unichar(printable, c);
     }
     return g_string_free(printable, FALSE);
+}
+
+static void print_digits(double number, int digits, char text[HUSK_NUMBER_TEXT_SIZE])
+{
+    char format[16];
+
+    g_snprintf(format, sizeof format, "%%.%dg", digits);
+    g_ascii_formatd(text, HUSK_NUMBER_TEXT_SIZE, format, number);
+}
+
+const char *husk_format_real(double number, int digits, char text[HUSK_NUMBER_TEXT_SIZE])
+{
+    if (isnan(number)) {
+        g_strlcpy(text, "nan", HUSK_NUMBER_TEXT_SIZE);
+        return text;
+    }
+
+    /* %g turns to an exponent once the digits end before the point: 1e+02 for 100. */
+    print_digits(number, CLAMP(digits, 1, DBL_DECIMAL_DIG), text);
+    if (strstr(text, "e+") && fabs(number) < 1e6)
+        g_ascii_formatd(text, HUSK_NUMBER_TEXT_SIZE, "%.0f", number);
+    if (isfinite(number) && !strpbrk(text, ".e"))
+        g_strlcat(text, ".0", HUSK_NUMBER_TEXT_SIZE);
+    return text;
+}
+
+int husk_exact_digits(double number, bool is_single)
+{
+    for (int digits = 1; digits < DBL_DECIMAL_DIG; digits++) {
+        char text[HUSK_NUMBER_TEXT_SIZE];
+
+        print_digits(number, digits, text);
+        double read_back = g_ascii_strtod(text, NULL);
+        if (is_single ? (float)read_back == (float)number : read_back == number)
+            return digits;
+    }
+    return DBL_DECIMAL_DIG;
+}
+
+char *husk_format_size(guint64 bytes)
+{
+    g_autofree char *formatted = g_format_size(bytes);
+    GString *size = g_string_new(formatted);
+
+    g_string_replace(size, "\u00a0", " ", 0);
+    return g_string_free(size, FALSE);
 }

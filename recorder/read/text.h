@@ -2,6 +2,7 @@
 #pragma once
 
 #include <glib.h>
+#include <stdbool.h>
 
 typedef enum {
     HUSK_STYLE_PLAIN,
@@ -29,6 +30,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(HuskText, husk_text_free)
 void husk_text_add(HuskText *text, HuskStyle style, int level, const char *format, ...)
     G_GNUC_PRINTF(4, 5);
 
+#define husk_text_plain(text, ...) husk_text_add(text, HUSK_STYLE_PLAIN, 0, __VA_ARGS__)
+#define husk_text_dim(text, ...) husk_text_add(text, HUSK_STYLE_DIM, 0, __VA_ARGS__)
+
 /* Appends @span to @out without style. A batch axis of level 3 reads "v3:4". */
 void husk_span_append_plain(const HuskSpan *span, GString *out);
 
@@ -36,3 +40,14 @@ char *husk_text_to_plain(const HuskText *text);
 
 /* Returns @text with control characters, line ends too, spelled out as escapes such as \x1b. */
 char *husk_printable(const char *text);
+
+#define HUSK_NUMBER_TEXT_SIZE 32
+
+/* Writes @number as Python does, with at most @digits significant digits. Returns @text. */
+const char *husk_format_real(double number, int digits, char text[HUSK_NUMBER_TEXT_SIZE]);
+
+/* The fewest significant digits that tell @number from every other double, or every other float. */
+int husk_exact_digits(double number, bool is_single);
+
+/* Returns "9.2 kB". */
+char *husk_format_size(guint64 bytes);

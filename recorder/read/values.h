@@ -3,6 +3,7 @@
 #pragma once
 
 #include "recorder/read/lanes.h"
+#include "recorder/read/text.h"
 
 typedef struct {
     const HuskElementType *type;
@@ -44,7 +45,7 @@ typedef bool (*HuskRunVisitor)(const HuskValues *values, int64_t offset, int64_t
 /* Visits all elements in row-major order. Returns false if @visit stopped it. */
 bool husk_values_foreach(const HuskValues *values, HuskRunVisitor visit, void *data);
 
-#define HUSK_ELEMENT_TEXT_SIZE 32
+#define HUSK_ELEMENT_TEXT_SIZE HUSK_NUMBER_TEXT_SIZE
 #define HUSK_EXACT_DIGITS 0
 
 /* Writes the element at @offset with @digits significant digits or, with HUSK_EXACT_DIGITS, the

@@ -1,0 +1,110 @@
+/* What a level did with an op, in a sentence. */
+#include "recorder/read/describe.h"
+
+#define MAX_SAVED_INPUTS 31
+
+static void describe_batching(HuskText *text, HuskTrace *trace, const HuskEvent *event)
+{
+    g_autoptr(GArray) operands = husk_event_operands(trace, event->id);
+    g_autoptr(GString) axes = g_string_new(NULL);
+    int64_t size = 0;
+    int first_axis = -1;
+    bool differ = false;
+
+    for (guint i = 0; i < operands->len; i++) {
+        const HuskOperand *operand = &g_array_index(operands, HuskOperand, i);
+        g_autoptr(HuskOnion) onion =
+            operand->role == HUSK_ROLE_IN ? husk_onion_read(trace, operand->tensor, NULL) : NULL;
+        const HuskRing *ring = onion ? onion->rings : NULL;
+
+        if (!ring || ring->level != event->level || ring->batch_dim < 0)
+            continue;
+        size = ring[1].axes[ring->batch_dim].size;
+        first_axis = first_axis < 0 ? ring->batch_dim : first_axis;
+        differ |= ring->batch_dim != first_axis;
+        g_string_append_printf(axes, "%s%d", axes->len ? " and " : "", ring->batch_dim);
+    }
+
+    husk_text_plain(text, "Batching rule");
+    if (differ)
+        husk_text_plain(text, ": peels axes %s, size %" G_GINT64_FORMAT, axes->str, size);
+    else if (first_axis >= 0)
+        husk_text_plain(text, ": peels axis %d, size %" G_GINT64_FORMAT, first_axis, size);
+}
+
+static void describe_recording(HuskText *text, const HuskEvent *event)
+{
+    uint32_t inputs = event->saved >> 1;
+    const char *joint = (inputs & (inputs - 1)) ? ", saves inputs " : ", saves input ";
+
+    husk_text_plain(text, "Records a backward node");
+    for (int i = 0; i < MAX_SAVED_INPUTS; i++) {
+        if (inputs & (1U << i)) {
+            husk_text_plain(text, "%s%d", joint, i);
+            joint = inputs >> (i + 1) & ((inputs >> (i + 1)) - 1) ? ", " : " and ";
+        }
+    }
+    if (event->saved & 1)
+        husk_text_plain(text, inputs ? " and the output" : ", saves the output");
+}
+
+static const char *non_finite_among(HuskTrace *trace, HuskId event, HuskRole role)
+{
+    g_autoptr(GArray) operands = husk_event_operands(trace, event);
+    bool nan = false;
+    bool inf = false;
+
+    for (guint i = 0; i < operands->len; i++) {
+        const HuskOperand *operand = &g_array_index(operands, HuskOperand, i);
+        g_autoptr(HuskOnion) onion =
+            operand->role == role ? husk_onion_read(trace, operand->tensor, NULL) : NULL;
+
+        nan |= onion && onion->stored.nans > 0;
+        inf |= onion && onion->stored.infs > 0;
+    }
+    if (nan)
+        return inf ? "NaN, Inf" : "NaN";
+    return inf ? "Inf" : NULL;
+}
+
+const char *husk_describe_non_finite(HuskTrace *trace, HuskId event)
+{
+    return non_finite_among(trace, event, HUSK_ROLE_OUT);
+}
+
+static void describe_kernel(HuskText *text, HuskTrace *trace, const HuskEvent *event)
+{
+    const char *non_finite = husk_describe_non_finite(trace, event->id);
+
+    husk_text_plain(text, "Runs on plain tensors");
+    if (!non_finite)
+        return;
+    husk_text_plain(text, non_finite_among(trace, event->id, HUSK_ROLE_IN)
+                              ? ": an input is not finite, and the output holds "
+                              : ": the inputs are finite, but the output holds ");
+    husk_text_add(text, HUSK_STYLE_ALERT, 0, "%s", non_finite);
+}
+
+void husk_describe_action(HuskText *text, HuskTrace *trace, const HuskEvent *event)
+{
+    const char *action = event->action ? event->action : "";
+    bool is_grad = g_strcmp0(event->transform, "grad") == 0;
+
+    if (event->kind == HUSK_EVENT_KERNEL)
+        describe_kernel(text, trace, event);
+    else if (g_str_equal(action, "batched"))
+        describe_batching(text, trace, event);
+    else if (g_str_equal(action, "recorded"))
+        describe_recording(text, event);
+    else if (g_str_equal(action, "passed"))
+        husk_text_plain(text, "Passes it through: no input is batched at this level");
+    else if (g_str_equal(action, "tangent"))
+        husk_text_plain(text, "Computes the tangent beside the result");
+    else if (g_str_equal(action, "lifted") && is_grad && !event->grad_enabled)
+        husk_text_plain(text, "Lifts the result and records nothing: gradients are off");
+    else if (g_str_equal(action, "lifted"))
+        husk_text_plain(text, "Lifts the result, which gets no %s at this level",
+                        is_grad ? "gradient" : "tangent");
+    else
+        husk_text_plain(text, "%s", action);
+}

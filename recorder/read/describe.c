@@ -1,0 +1,254 @@
+#include "recorder/read/describe.h"
+
+/* An op such as `cat` can have thousands of operands. */
+#define MAX_OPERANDS_SHOWN 12
+
+void husk_describe_ring(HuskText *text, const HuskRing *ring)
+{
+    const HuskElementType *type = husk_element_type_find(ring->dtype);
+
+    husk_text_plain(text, "%s[", type ? type->short_name : ring->dtype);
+    for (int i = 0; i < ring->ndim; i++) {
+        const HuskAxis *axis = &ring->axes[i];
+
+        if (i > 0)
+            husk_text_plain(text, ", ");
+        husk_text_add(text, axis->level ? HUSK_STYLE_BATCH_AXIS : HUSK_STYLE_PLAIN, axis->level,
+                      "%" G_GINT64_FORMAT, axis->size);
+    }
+    husk_text_plain(text, "]");
+}
+
+static void describe_plain(HuskText *text, const HuskOnion *onion)
+{
+    const HuskRing *core = husk_onion_core(onion);
+    const HuskElementType *type = husk_element_type_find(core->dtype);
+
+    husk_text_plain(text, "Plain tensor");
+    if (onion->device)
+        husk_text_plain(text, ", %s", onion->device);
+    if (type) {
+        guint64 bytes = type->size;
+
+        for (int i = 0; i < core->ndim; i++)
+            bytes *= core->axes[i].size;
+        g_autofree char *size = husk_format_size(bytes);
+        husk_text_plain(text, ", %s", size);
+    }
+}
+
+void husk_describe_wrapper(HuskText *text, const HuskOnion *onion, int ring)
+{
+    const char *wrapper = onion->rings[ring].wrapper;
+
+    if (!wrapper)
+        describe_plain(text, onion);
+    else if (onion->rings[ring].batch_dim >= 0)
+        husk_text_plain(text, "Batched, axis %d", onion->rings[ring].batch_dim);
+    else if (g_str_equal(wrapper, "grad"))
+        husk_text_plain(text, "Tracks gradients");
+    else if (g_str_equal(wrapper, "jvp"))
+        husk_text_plain(text, "Tracks tangents");
+    else
+        husk_text_plain(text, "A %s wrapper", wrapper);
+}
+
+void husk_describe_ring_label(HuskText *text, const HuskRing *ring)
+{
+    if (!ring->wrapper)
+        husk_text_dim(text, "value");
+    else
+        husk_text_add(text, HUSK_STYLE_LEVEL, ring->level, "%s %d",
+                      ring->batch_dim >= 0 ? "vmap" : ring->wrapper, ring->level);
+}
+
+void husk_describe_operand(HuskText *text, HuskTrace *trace, HuskId tensor, HuskId event)
+{
+    g_autoptr(HuskOnion) onion = husk_onion_read_at(trace, tensor, event, NULL);
+
+    if (onion)
+        husk_describe_ring(text, &onion->rings[0]);
+    else
+        husk_text_add(text, HUSK_STYLE_ALERT, 0, "unreadable");
+}
+
+void husk_describe_label(HuskText *text, const HuskEvent *event)
+{
+    if (event->kind == HUSK_EVENT_KERNEL)
+        husk_text_dim(text, "kernel");
+    else if (event->level && event->kind != HUSK_EVENT_WRAP && event->kind != HUSK_EVENT_UNWRAP &&
+             event->kind != HUSK_EVENT_ERROR)
+        husk_text_add(text, HUSK_STYLE_LEVEL, event->level, "%s %d",
+                      event->transform ? event->transform : "level", event->level);
+}
+
+/* A comma-separated list in the making. */
+typedef struct {
+    HuskText *text;
+    HuskTrace *trace;
+    const HuskEvent *event;
+    HuskDescribeFlags flags;
+    int length;
+} List;
+
+static void start_item(List *list)
+{
+    if (list->length++ > 0)
+        husk_text_plain(list->text, ", ");
+}
+
+static void add_tensor(List *list, HuskId tensor)
+{
+    if (list->length >= MAX_OPERANDS_SHOWN) {
+        if (list->length++ == MAX_OPERANDS_SHOWN)
+            husk_text_plain(list->text, ", ...");
+        return;
+    }
+    start_item(list);
+    if (list->flags & HUSK_DESCRIBE_TENSOR_IDS)
+        husk_text_dim(list->text, "#%" G_GINT64_FORMAT " ", tensor);
+    husk_describe_operand(list->text, list->trace, tensor, list->event->id);
+}
+
+/* These parameters take a tensor or a number. A number is shown where the tensor would be. */
+static bool stands_for_operand(const HuskArgument *argument)
+{
+    static const char *const names[] = {"self", "other", "exponent", NULL};
+
+    return g_strv_contains(names, argument->name);
+}
+
+static void add_argument(List *list, const HuskArgument *argument)
+{
+    static const char *const numbers[] = {"nan", "inf", "-inf", NULL};
+    bool quoted = argument->is_text && !g_strv_contains(numbers, argument->value);
+
+    start_item(list);
+    if (!stands_for_operand(argument))
+        husk_text_dim(list->text, "%s=", argument->name);
+    husk_text_plain(list->text, quoted ? "'%s'" : "%s", argument->value);
+}
+
+static void add_inputs(List *list, const GArray *operands)
+{
+    g_autoptr(GArray) arguments = husk_event_arguments(list->trace, list->event);
+    int position = 0;
+
+    for (guint i = 0; i < operands->len; i++, position++) {
+        const HuskOperand *operand = &g_array_index(operands, HuskOperand, i);
+
+        if (operand->role != HUSK_ROLE_IN)
+            break;
+        for (; position < operand->position && arguments->len > 0 &&
+               stands_for_operand(&g_array_index(arguments, HuskArgument, 0));
+             position++) {
+            add_argument(list, &g_array_index(arguments, HuskArgument, 0));
+            g_array_remove_index(arguments, 0);
+        }
+        add_tensor(list, operand->tensor);
+    }
+
+    /* The arguments of a wrap or an unwrap are its name. */
+    if (list->event->kind == HUSK_EVENT_WRAP || list->event->kind == HUSK_EVENT_UNWRAP)
+        return;
+    for (guint i = 0; i < arguments->len; i++)
+        add_argument(list, &g_array_index(arguments, HuskArgument, i));
+}
+
+static void describe_name(HuskText *text, HuskTrace *trace, const HuskEvent *event)
+{
+    HuskTransformDetails details;
+
+    if (event->kind == HUSK_EVENT_WRAP || event->kind == HUSK_EVENT_UNWRAP) {
+        g_autofree char *name = husk_event_argument(trace, event, "name");
+        g_autofree char *path = husk_event_argument(trace, event, "path");
+        const char *what = name ? name : path;
+
+        husk_text_dim(text, "%s", event->name);
+        if (what && *what)
+            husk_text_plain(text, " %s", what);
+    } else if (event->kind == HUSK_EVENT_BACKWARD) {
+        husk_text_plain(text, "backward of ");
+        husk_text_add(text, HUSK_STYLE_NAME, 0, "%s", event->name);
+    } else if (event->kind == HUSK_EVENT_ERROR) {
+        husk_text_add(text, HUSK_STYLE_ALERT, 0, "%s", event->name);
+    } else if (event->kind == HUSK_EVENT_TRANSFORM &&
+               husk_event_transform(trace, event->id, &details) && details.function) {
+        husk_text_add(text, HUSK_STYLE_NAME, 0, "%s(%s)", event->name, details.function);
+    } else {
+        husk_text_add(text, husk_event_is_internal(event) ? HUSK_STYLE_DIM : HUSK_STYLE_NAME, 0,
+                      "%s", event->name);
+    }
+}
+
+static void describe_options(List *list)
+{
+    g_autoptr(GArray) options = husk_event_arguments(list->trace, list->event);
+    HuskTransformDetails details;
+
+    husk_event_transform(list->trace, list->event->id, &details);
+    if ((list->flags & HUSK_DESCRIBE_NAME) && (details.batch_size >= 0 || options->len > 0))
+        husk_text_plain(list->text, "  ");
+    if (details.batch_size >= 0) {
+        start_item(list);
+        husk_text_plain(list->text, "size %" G_GINT64_FORMAT, details.batch_size);
+    }
+    if (details.first_lane > 0)
+        husk_text_plain(list->text, " from lane %" G_GINT64_FORMAT, details.first_lane);
+    for (guint i = 0; i < options->len; i++) {
+        const HuskArgument *option = &g_array_index(options, HuskArgument, i);
+
+        start_item(list);
+        husk_text_dim(list->text, "%s=%s", option->name, option->value);
+    }
+}
+
+static void describe_inputs(List list, const GArray *operands)
+{
+    HuskEventKind kind = list.event->kind;
+    bool after_name = list.flags & HUSK_DESCRIBE_NAME;
+    HuskErrorDetails error;
+
+    if (kind == HUSK_EVENT_TRANSFORM) {
+        describe_options(&list);
+    } else if (kind == HUSK_EVENT_ERROR) {
+        if (husk_event_error(list.trace, list.event->id, &error) && *error.message)
+            husk_text_plain(list.text, "%s%.*s", after_name ? ": " : "",
+                            (int)strcspn(error.message, "\n"), error.message);
+    } else if (kind == HUSK_EVENT_WRAP || kind == HUSK_EVENT_UNWRAP ||
+               kind == HUSK_EVENT_BACKWARD) {
+        husk_text_plain(list.text, "%s", after_name ? ": " : "");
+        add_inputs(&list, operands);
+    } else {
+        husk_text_plain(list.text, "(");
+        add_inputs(&list, operands);
+        husk_text_plain(list.text, ")");
+    }
+}
+
+static void describe_outputs(List list, const GArray *operands)
+{
+    for (guint i = 0; i < operands->len; i++) {
+        const HuskOperand *operand = &g_array_index(operands, HuskOperand, i);
+
+        if (operand->role != HUSK_ROLE_OUT)
+            continue;
+        if (list.length == 0 && (list.flags & (HUSK_DESCRIBE_NAME | HUSK_DESCRIBE_INPUTS)))
+            husk_text_dim(list.text, " -> ");
+        add_tensor(&list, operand->tensor);
+    }
+}
+
+void husk_describe_event(HuskText *text, HuskTrace *trace, const HuskEvent *event,
+                         HuskDescribeFlags flags)
+{
+    g_autoptr(GArray) operands = husk_event_operands(trace, event->id);
+    List list = {text, trace, event, flags, 0};
+
+    if (flags & HUSK_DESCRIBE_NAME)
+        describe_name(text, trace, event);
+    if (flags & HUSK_DESCRIBE_INPUTS)
+        describe_inputs(list, operands);
+    if (flags & HUSK_DESCRIBE_OUTPUTS)
+        describe_outputs(list, operands);
+}

@@ -1,0 +1,45 @@
+#include "recorder/read/line-results.h"
+
+#include "recorder/read/scan.h"
+
+#define EVENTS_SEARCHED 4096
+
+static bool has_line(const GArray *results, int line)
+{
+    for (guint i = 0; i < results->len; i++) {
+        if (g_array_index(results, HuskLineResult, i).line == line)
+            return true;
+    }
+    return false;
+}
+
+static int compare_lines(const void *a, const void *b)
+{
+    return ((const HuskLineResult *)a)->line - ((const HuskLineResult *)b)->line;
+}
+
+GArray *husk_line_results(HuskTrace *trace, HuskId source, HuskId cursor)
+{
+    GArray *results = g_array_new(FALSE, FALSE, sizeof(HuskLineResult));
+    g_auto(HuskRows) scan =
+        husk_scan_start(trace, MIN(cursor, HUSK_MAX_EVENT_ID) + 1, HUSK_BACKWARDS, 0);
+    HuskEvent event;
+
+    /* Going backwards, the first call met on a line is the one that gave the line its result. */
+    for (int i = 0; i < EVENTS_SEARCHED && husk_scan_next(&scan, &event); i++) {
+        if (event.kind != HUSK_EVENT_CALL || !event.frame || event.frame->source != source ||
+            has_line(results, event.frame->line) || !husk_event_is_users_call(trace, &event))
+            continue;
+
+        HuskLineResult result = {
+            .line = event.frame->line,
+            .event = event.id,
+            .tensor = husk_event_operand(trace, event.id, HUSK_ROLE_OUT, 0),
+            .name = event.frame->target,
+        };
+        if (result.tensor)
+            g_array_append_val(results, result);
+    }
+    g_array_sort(results, compare_lines);
+    return results;
+}

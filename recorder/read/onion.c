@@ -1,0 +1,245 @@
+#include "recorder/read/onion.h"
+
+#include "recorder/read/database.h"
+
+/* Dead wrappers can lie beneath live ones, so a tensor may have more rings than there are levels.
+ */
+#define MAX_RINGS (4 * HUSK_TRACE_MAX_LEVELS)
+
+typedef struct {
+    const char *wrapper;
+    int64_t level;
+    int64_t batch_dim;
+    const char *dtype;
+    const char *device;
+    int ndim; /* these two are -1 if the list is absent or makes no sense */
+    int n_strides;
+    int64_t shape[HUSK_TRACE_MAX_DIMS];
+    int64_t strides[HUSK_TRACE_MAX_DIMS];
+} Layout;
+
+/* Reads "[2, 3]" and returns the count, or -1. */
+static int parse_sizes(const char *text, int64_t sizes[HUSK_TRACE_MAX_DIMS])
+{
+    if (!text || *text++ != '[')
+        return -1;
+    for (int count = 0;; count++) {
+        char *end = NULL;
+
+        text += strspn(text, ", ");
+        if (*text == ']')
+            return count;
+        if (count == HUSK_TRACE_MAX_DIMS || !g_ascii_isdigit(*text))
+            return -1;
+        sizes[count] = g_ascii_strtoll(text, &end, 10);
+        if (sizes[count] > HUSK_MAX_ELEMENTS)
+            return -1;
+        text = end;
+    }
+}
+
+static bool has_countable_elements(const Layout *layout)
+{
+    int64_t count = 1;
+
+    for (int i = 0; i < layout->ndim; i++) {
+        if (__builtin_mul_overflow(count, MAX(layout->shape[i], 1), &count))
+            return false;
+    }
+    return layout->ndim >= 0 && count <= HUSK_MAX_ELEMENTS;
+}
+
+static const Layout *get_layout(HuskTrace *trace, HuskId id)
+{
+    const Layout *known = husk_cache_find(trace, HUSK_CACHE_LAYOUTS, id);
+
+    if (known)
+        return known;
+
+    g_auto(HuskRows) rows = husk_rows(trace,
+                                      "SELECT wrapper, level, ifnull(batch_dim, -1), dtype, device,"
+                                      " shape, strides FROM layout WHERE id = ?",
+                                      id);
+    if (!husk_rows_next(&rows))
+        return NULL;
+
+    Layout layout = {
+        .wrapper = husk_rows_string(&rows, 0),
+        .level = husk_rows_integer(&rows, 1),
+        .batch_dim = husk_rows_integer(&rows, 2),
+        .dtype = husk_rows_string(&rows, 3),
+        .device = husk_rows_string(&rows, 4),
+    };
+    layout.ndim = parse_sizes(husk_rows_string(&rows, 5), layout.shape);
+    layout.n_strides = parse_sizes(husk_rows_string(&rows, 6), layout.strides);
+    if (!layout.dtype || !has_countable_elements(&layout) || layout.level < 0 ||
+        layout.level > HUSK_TRACE_MAX_LEVELS || layout.batch_dim < -1 ||
+        layout.batch_dim >= HUSK_TRACE_MAX_DIMS)
+        return NULL;
+    return husk_cache_keep(trace, HUSK_CACHE_LAYOUTS, id, g_memdup2(&layout, sizeof layout));
+}
+
+static HuskRing *add_ring(HuskOnion *onion, const Layout *layout)
+{
+    onion->rings = g_renew(HuskRing, onion->rings, onion->n_rings + 1);
+
+    HuskRing *ring = &onion->rings[onion->n_rings++];
+    *ring = (HuskRing){
+        .wrapper = layout->wrapper,
+        .level = (int)layout->level,
+        .batch_dim = layout->wrapper ? (int)layout->batch_dim : -1,
+        .dtype = layout->dtype,
+        .ndim = layout->ndim,
+        .axes = g_new0(HuskAxis, layout->ndim),
+    };
+    for (int i = 0; i < layout->ndim; i++)
+        ring->axes[i] = (HuskAxis){.size = layout->shape[i], .physical = i};
+    return ring;
+}
+
+static void read_value(HuskTrace *trace, HuskOnion *onion)
+{
+    g_auto(HuskRows) rows = husk_rows(
+        trace,
+        "SELECT min, max, nans, infs, absent, typeof(bytes) = 'blob' FROM value WHERE id = ?",
+        onion->value);
+
+    if (!husk_rows_next(&rows))
+        return;
+    onion->stored = (HuskStoredStatistics){
+        .known = true,
+        .has_range = !husk_rows_is_null(&rows, 0),
+        .min = sqlite3_column_double(rows.statement, 0),
+        .max = sqlite3_column_double(rows.statement, 1),
+        .nans = husk_rows_integer(&rows, 2),
+        .infs = husk_rows_integer(&rows, 3),
+    };
+    onion->absent = husk_rows_string(&rows, 4);
+    onion->has_bytes = husk_rows_integer(&rows, 5) != 0;
+}
+
+/* Returns false if the chain of wrappers does not end in a plain tensor. */
+static bool read_rings(HuskTrace *trace, HuskId id, HuskOnion *onion)
+{
+    while (onion->n_rings < MAX_RINGS) {
+        g_auto(HuskRows) rows = husk_rows(
+            trace,
+            "SELECT layout, inner_id, owner, made_by, value, offset FROM tensor WHERE id = ?", id);
+        const Layout *layout =
+            husk_rows_next(&rows) ? get_layout(trace, husk_rows_integer(&rows, 0)) : NULL;
+        if (!layout)
+            return false;
+
+        HuskRing *ring = add_ring(onion, layout);
+        ring->tensor = id;
+        ring->owner = husk_rows_integer(&rows, 2);
+        ring->made_by = husk_rows_integer(&rows, 3);
+        if (!layout->wrapper) {
+            onion->device = layout->device;
+            onion->strides = layout->n_strides == layout->ndim ? layout->strides : NULL;
+            onion->value = husk_rows_integer(&rows, 4);
+            onion->offset = husk_rows_integer(&rows, 5);
+            return true;
+        }
+        id = husk_rows_integer(&rows, 1);
+    }
+    return false;
+}
+
+/* Works outwards from the plain tensor, finding which physical axis each axis is. A batch axis
+ * gets its level in every ring that shows it. Returns false if the shapes disagree. */
+static bool match_axes(HuskOnion *onion)
+{
+    int levels[HUSK_TRACE_MAX_DIMS] = {0};
+
+    for (int r = onion->n_rings - 2; r >= 0; r--) {
+        HuskRing *ring = &onion->rings[r];
+        const HuskRing *inner = ring + 1;
+        bool batched = ring->batch_dim >= 0;
+
+        if (ring->ndim + batched != inner->ndim || ring->batch_dim >= inner->ndim)
+            return false;
+        if (batched)
+            levels[inner->axes[ring->batch_dim].physical] = ring->level;
+        for (int i = 0; i < ring->ndim; i++) {
+            const HuskAxis *same = &inner->axes[i + (batched && i >= ring->batch_dim)];
+
+            if (same->size != ring->axes[i].size)
+                return false;
+            ring->axes[i].physical = same->physical;
+        }
+    }
+    husk_onion_mark_axes(onion, levels);
+    return true;
+}
+
+void husk_onion_mark_axes(HuskOnion *onion, const int levels[HUSK_TRACE_MAX_DIMS])
+{
+    for (HuskRing *ring = onion->rings; ring < onion->rings + onion->n_rings; ring++) {
+        for (HuskAxis *axis = ring->axes; axis && axis < ring->axes + ring->ndim; axis++)
+            axis->level = axis->level ? axis->level : levels[axis->physical];
+    }
+}
+
+static void explain_missing(HuskTrace *trace, HuskId tensor, GError **error)
+{
+    HuskId first = husk_rows_single(husk_rows_start(trace, "SELECT min(id) FROM tensor", NULL, 0));
+    HuskId last = husk_rows_single(husk_rows_start(trace, "SELECT max(id) FROM tensor", NULL, 0));
+    g_autofree char *ids =
+        g_strdup_printf("its tensors are %" G_GINT64_FORMAT " to %" G_GINT64_FORMAT, first, last);
+
+    if (trace->failure)
+        g_propagate_error(error, g_error_copy(trace->failure));
+    else if (husk_rows_single(husk_rows(trace, "SELECT 1 FROM tensor WHERE id = ?", tensor)))
+        husk_database_damaged(trace, error,
+                              "the wrappers of tensor %" G_GINT64_FORMAT " do not fit together",
+                              tensor);
+    else
+        g_set_error(error, HUSK_TRACE_ERROR, HUSK_TRACE_ERROR_NOT_FOUND,
+                    "%s has no tensor %" G_GINT64_FORMAT "; %s", trace->path, tensor,
+                    last ? ids : "it has no tensors");
+}
+
+HuskOnion *husk_onion_read(HuskTrace *trace, HuskId tensor, GError **error)
+{
+    g_autoptr(HuskOnion) onion = g_new0(HuskOnion, 1);
+
+    if (!read_rings(trace, tensor, onion) || !match_axes(onion)) {
+        if (error)
+            explain_missing(trace, tensor, error);
+        return NULL;
+    }
+    read_value(trace, onion);
+    return g_steal_pointer(&onion);
+}
+
+void husk_onion_free(HuskOnion *onion)
+{
+    if (!onion)
+        return;
+    for (int i = 0; i < onion->n_rings; i++)
+        g_free(onion->rings[i].axes);
+    g_free(onion->rings);
+    g_free(onion);
+}
+
+const HuskRing *husk_onion_core(const HuskOnion *onion)
+{
+    return &onion->rings[onion->n_rings - 1];
+}
+
+int husk_onion_find(const HuskOnion *onion, HuskId tensor)
+{
+    for (int i = 0; i < onion->n_rings; i++) {
+        if (onion->rings[i].tensor == tensor)
+            return i;
+    }
+    return -1;
+}
+
+bool husk_ring_has_escaped(HuskTrace *trace, const HuskRing *ring, HuskId cursor)
+{
+    HuskEvent owner;
+
+    return husk_event_get(trace, ring->owner, &owner) && !owner.open && cursor > owner.last;
+}

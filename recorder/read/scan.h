@@ -1,0 +1,22 @@
+/* Reading events one after another, which is far cheaper than looking each one up. */
+#pragma once
+
+#include "recorder/read/database.h"
+#include "recorder/read/event.h"
+
+/* Far deeper than 64 levels can nest, so only a hand-edited trace gets here. */
+#define HUSK_MAX_PATH_LENGTH 1024
+
+/* Starts at the nearest event after or before @id. If @level is not 0, only its events come. */
+HuskRows husk_scan_start(HuskTrace *trace, HuskId id, HuskDirection direction, int level);
+
+bool husk_scan_next(HuskRows *scan, HuskEvent *event);
+
+/* Moves @event to its parent. Returns false, leaving it as it was, if it has none. */
+bool husk_event_climb(HuskTrace *trace, HuskEvent *event);
+
+/* Whether @event is an op on its way down: a call, a dispatch or a kernel. */
+bool husk_event_is_op(const HuskEvent *event);
+
+/* Whether @event is a call that the user's code made, not a transform or a backward node. */
+bool husk_event_is_users_call(HuskTrace *trace, const HuskEvent *event);

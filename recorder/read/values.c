@@ -1,0 +1,266 @@
+#include "recorder/read/values.h"
+
+#include "recorder/read/database.h"
+
+/* An expanded view can claim far more elements than it has bytes, and each would be visited. */
+#define MAX_VIEW_ELEMENTS (INT64_C(1) << 31)
+
+static bool is_empty(const HuskRing *ring)
+{
+    for (int i = 0; i < ring->ndim; i++) {
+        if (ring->axes[i].size == 0)
+            return true;
+    }
+    return false;
+}
+
+const char *husk_values_why_absent(HuskTrace *trace, const HuskOnion *onion)
+{
+    const char *absent = onion->absent ? onion->absent : "";
+
+    if (!husk_element_type_find(husk_onion_core(onion)->dtype))
+        return "this version of husk cannot read elements of this dtype";
+    if ((onion->has_bytes && onion->strides) || is_empty(husk_onion_core(onion)))
+        return NULL;
+    if (g_str_equal(absent, "stats"))
+        return "only statistics were recorded; record with --values all to keep the elements";
+    if (g_str_equal(absent, "budget"))
+        return "the trace's budget for values was spent; record with a larger --budget to keep it";
+    if (g_str_equal(absent, "size"))
+        return "the value is too large to store; record a smaller case to keep it";
+    if (g_str_equal(absent, "export"))
+        return "the elements were left out on export; export with --values all to keep them";
+    if (g_strcmp0(husk_trace_meta(trace, "values"), "none") == 0)
+        return "this trace keeps no values; record or export with --values all to keep them";
+    return "the tensor had no data to record, as a meta or fake tensor has none";
+}
+
+static void add_axis(HuskValues *values, const HuskOnion *onion, const HuskAxis *axis)
+{
+    values->shape[values->ndim] = axis->size;
+    values->strides[values->ndim] = onion->strides ? onion->strides[axis->physical] : 0;
+    values->level[values->ndim] = axis->level;
+    values->count *= axis->size;
+    values->ndim++;
+}
+
+static int64_t first_lane_of(HuskTrace *trace, const HuskOnion *onion, int level)
+{
+    HuskTransformDetails details = {0};
+
+    for (int r = 0; level && r < onion->n_rings; r++) {
+        if (onion->rings[r].level == level && onion->rings[r].batch_dim >= 0)
+            husk_event_transform(trace, onion->rings[r].owner, &details);
+    }
+    return details.first_lane;
+}
+
+/* Fills in the axes of @values, and adds to @offset what the chosen lanes skip. */
+static bool arrange(HuskTrace *trace, const HuskOnion *onion, int peel, const HuskLanes *lanes,
+                    HuskValues *values, int64_t *offset, GError **error)
+{
+    for (int r = onion->n_rings - 2; r >= peel; r--) {
+        const HuskRing *ring = &onion->rings[r];
+
+        if (ring->batch_dim < 0)
+            continue;
+
+        const HuskAxis *axis = &ring[1].axes[ring->batch_dim];
+        int64_t lane = lanes ? lanes->index[ring->level] : HUSK_ALL_LANES;
+        int64_t first = first_lane_of(trace, onion, ring->level);
+        if (lane == HUSK_ALL_LANES) {
+            add_axis(values, onion, axis);
+        } else if (lane >= first && lane - first < axis->size) {
+            *offset += onion->strides ? (lane - first) * onion->strides[axis->physical] : 0;
+        } else {
+            g_set_error(error, HUSK_TRACE_ERROR, HUSK_TRACE_ERROR_OUT_OF_RANGE,
+                        "there is no lane %" G_GINT64_FORMAT ": vmap %d has lanes %" G_GINT64_FORMAT
+                        " to %" G_GINT64_FORMAT,
+                        lane, ring->level, first, first + axis->size - 1);
+            return false;
+        }
+    }
+    for (int i = 0; i < onion->rings[peel].ndim; i++)
+        add_axis(values, onion, &onion->rings[peel].axes[i]);
+    for (int i = 0; i < values->ndim; i++)
+        values->first_lane[i] = first_lane_of(trace, onion, values->level[i]);
+    return true;
+}
+
+/* Whether the plain tensor stays within a storage of @length elements. Any part of it then does. */
+static bool fits(const HuskOnion *onion, int64_t length)
+{
+    const HuskRing *core = husk_onion_core(onion);
+    int64_t last = onion->offset;
+
+    for (int i = 0; i < core->ndim; i++) {
+        int64_t reach = 0;
+
+        if (__builtin_mul_overflow(core->axes[i].size - 1, onion->strides[i], &reach) ||
+            __builtin_add_overflow(last, reach, &last))
+            return false;
+    }
+    return onion->offset >= 0 && last < length;
+}
+
+static bool read_bytes(HuskTrace *trace, HuskId value, int64_t offset, HuskValues *values,
+                       GError **error)
+{
+    int64_t span = 1;
+
+    for (int i = 0; i < values->ndim; i++)
+        span += (values->shape[i] - 1) * values->strides[i];
+
+    /* A blob's length is an int, and the span lies within the blob. */
+    int size = (int)(span * (int64_t)values->type->size);
+    int start = (int)(offset * (int64_t)values->type->size);
+    g_autofree void *data = g_malloc(size);
+    sqlite3_blob *blob = NULL;
+    bool done =
+        sqlite3_blob_open(trace->db, "main", "value", "bytes", value, 0, &blob) == SQLITE_OK &&
+        sqlite3_blob_read(blob, data, size, start) == SQLITE_OK;
+
+    if (!done)
+        husk_database_error(trace, error);
+    sqlite3_blob_close(blob);
+    if (done) {
+        values->data = data;
+        values->bytes = g_bytes_new_take(g_steal_pointer(&data), size);
+    }
+    return done;
+}
+
+static bool check_readable(HuskTrace *trace, const HuskOnion *onion, int peel, GError **error)
+{
+    const HuskRing *core = husk_onion_core(onion);
+    const char *why_absent = husk_values_why_absent(trace, onion);
+
+    if (peel < 0 || peel >= onion->n_rings) {
+        g_set_error(error, HUSK_TRACE_ERROR, HUSK_TRACE_ERROR_OUT_OF_RANGE,
+                    "cannot take off %d wrappers: the tensor has %d", peel, onion->n_rings - 1);
+        return false;
+    }
+    if (why_absent) {
+        g_set_error_literal(error, HUSK_TRACE_ERROR, HUSK_TRACE_ERROR_NO_VALUES, why_absent);
+        return false;
+    }
+
+    int64_t size = husk_rows_single(
+        husk_rows(trace, "SELECT length(bytes) FROM value WHERE id = ?", onion->value));
+    if (!is_empty(core) &&
+        !fits(onion, size / (int64_t)husk_element_type_find(core->dtype)->size)) {
+        husk_database_damaged(trace, error, "tensor %" G_GINT64_FORMAT " reaches past its bytes",
+                              core->tensor);
+        return false;
+    }
+    return true;
+}
+
+HuskValues *husk_values_read(HuskTrace *trace, const HuskOnion *onion, int peel,
+                             const HuskLanes *lanes, GError **error)
+{
+    if (!check_readable(trace, onion, peel, error))
+        return NULL;
+
+    /* Nothing vouches for the strides of an empty tensor, and nothing needs them. */
+    HuskOnion checked = *onion;
+    if (is_empty(husk_onion_core(onion)))
+        checked.strides = NULL;
+
+    g_autoptr(HuskValues) values = g_new0(HuskValues, 1);
+    int64_t offset = onion->offset;
+
+    values->type = husk_element_type_find(husk_onion_core(onion)->dtype);
+    values->count = 1;
+    if (!arrange(trace, &checked, peel, lanes, values, &offset, error))
+        return NULL;
+    if (values->count > MAX_VIEW_ELEMENTS) {
+        g_set_error(error, HUSK_TRACE_ERROR, HUSK_TRACE_ERROR_NO_VALUES,
+                    "the tensor has %" G_GINT64_FORMAT
+                    " elements, and husk reads at most %" G_GINT64_FORMAT " at once",
+                    values->count, MAX_VIEW_ELEMENTS);
+        return NULL;
+    }
+    if (values->count > 0 && !read_bytes(trace, onion->value, offset, values, error))
+        return NULL;
+    return g_steal_pointer(&values);
+}
+
+HuskValues *husk_values_copy(const HuskValues *values)
+{
+    if (values->bytes)
+        g_bytes_ref(values->bytes);
+    return g_memdup2(values, sizeof *values);
+}
+
+HuskValues *husk_values_select(const HuskValues *values, int axis, int64_t index)
+{
+    if (axis < 0 || axis >= values->ndim || index < 0 || index >= values->shape[axis])
+        return NULL;
+
+    HuskValues *slice = husk_values_copy(values);
+    if (values->count > 0)
+        slice->data =
+            (const char *)values->data + index * values->strides[axis] * values->type->size;
+    slice->count /= values->shape[axis];
+    slice->ndim--;
+    for (int i = axis; i < slice->ndim; i++) {
+        slice->shape[i] = values->shape[i + 1];
+        slice->strides[i] = values->strides[i + 1];
+        slice->level[i] = values->level[i + 1];
+        slice->first_lane[i] = values->first_lane[i + 1];
+    }
+    return slice;
+}
+
+void husk_values_free(HuskValues *values)
+{
+    if (!values)
+        return;
+    g_bytes_unref(values->bytes);
+    g_free(values);
+}
+
+bool husk_values_foreach(const HuskValues *values, HuskRunVisitor visit, void *data)
+{
+    if (values->ndim == 0)
+        return visit(values, 0, 0, 1, data);
+
+    int inner = values->ndim - 1;
+    int64_t index[HUSK_TRACE_MAX_DIMS] = {0};
+    int64_t offset = 0;
+
+    for (int64_t done = 0; done < values->count; done += values->shape[inner]) {
+        if (!visit(values, offset, values->strides[inner], values->shape[inner], data))
+            return false;
+        for (int axis = inner - 1; axis >= 0; axis--) {
+            offset += values->strides[axis];
+            if (++index[axis] < values->shape[axis])
+                break;
+            offset -= index[axis] * values->strides[axis];
+            index[axis] = 0;
+        }
+    }
+    return true;
+}
+
+const char *husk_values_format(const HuskValues *values, int64_t offset, int digits,
+                               char text[HUSK_ELEMENT_TEXT_SIZE])
+{
+    const HuskElementType *type = values->type;
+
+    if (type->category == HUSK_ELEMENT_FLOAT) {
+        double number = type->real(values->data, offset);
+
+        if (digits == HUSK_EXACT_DIGITS)
+            digits = husk_exact_digits(number, type->size <= sizeof(float));
+        return husk_format_real(number, digits, text);
+    }
+
+    int64_t integer = type->integer(values->data, offset);
+    if (type->category == HUSK_ELEMENT_BOOL)
+        g_strlcpy(text, integer ? "True" : "False", HUSK_ELEMENT_TEXT_SIZE);
+    else
+        g_snprintf(text, HUSK_ELEMENT_TEXT_SIZE, "%" G_GINT64_FORMAT, integer);
+    return text;
+}
