@@ -32,8 +32,8 @@ HuskCell husk_batch_blob(HuskBatch *batch, const void *data, size_t size)
 
 void husk_batch_clear(HuskBatch *batch)
 {
-    for (HuskRows rows = 0; rows < HUSK_ROWS_COUNT; rows++)
-        batch->cells[rows].size = 0;
+    for (HuskTable table = 0; table < HUSK_N_TABLES; table++)
+        batch->cells[table].size = 0;
     if (batch->payload.capacity > RETAINED_PAYLOAD)
         husk_bytes_free(&batch->payload);
     batch->payload.size = 0;
@@ -42,7 +42,7 @@ void husk_batch_clear(HuskBatch *batch)
 
 void husk_batch_free(HuskBatch *batch)
 {
-    for (HuskRows rows = 0; rows < HUSK_ROWS_COUNT; rows++)
-        husk_bytes_free(&batch->cells[rows]);
+    for (HuskTable table = 0; table < HUSK_N_TABLES; table++)
+        husk_bytes_free(&batch->cells[table]);
     husk_bytes_free(&batch->payload);
 }

@@ -6,23 +6,23 @@
 
 /* Each takes rows with the columns of its table in tables.sql, in that order. */
 typedef enum {
-    HUSK_ROWS_META,
-    HUSK_ROWS_SOURCE,
-    HUSK_ROWS_FRAME,
-    HUSK_ROWS_OP,
-    HUSK_ROWS_ARGUMENTS,
-    HUSK_ROWS_EVENT,
-    HUSK_ROWS_EVENT_END, /* (id, last, out0) of an event that an earlier batch left open */
-    HUSK_ROWS_MORE_OPERAND,
-    HUSK_ROWS_MORE_UNWRAP,
-    HUSK_ROWS_LAYOUT,
-    HUSK_ROWS_TENSOR,
-    HUSK_ROWS_VALUE,
-    HUSK_ROWS_LINK,
-    HUSK_ROWS_LEVEL,
-    HUSK_ROWS_ERROR,
-    HUSK_ROWS_COUNT,
-} HuskRows;
+    HUSK_TABLE_META,
+    HUSK_TABLE_SOURCE,
+    HUSK_TABLE_FRAME,
+    HUSK_TABLE_OP,
+    HUSK_TABLE_ARGUMENTS,
+    HUSK_TABLE_EVENT,
+    HUSK_TABLE_EVENT_END, /* (id, last, out0) of an event that an earlier batch left open */
+    HUSK_TABLE_MORE_OPERAND,
+    HUSK_TABLE_MORE_UNWRAP,
+    HUSK_TABLE_LAYOUT,
+    HUSK_TABLE_TENSOR,
+    HUSK_TABLE_VALUE,
+    HUSK_TABLE_LINK,
+    HUSK_TABLE_LEVEL,
+    HUSK_TABLE_ERROR,
+    HUSK_N_TABLES,
+} HuskTable;
 
 typedef struct {
     enum {
@@ -41,7 +41,7 @@ typedef struct {
 } HuskCell;
 
 typedef struct {
-    HuskBytes cells[HUSK_ROWS_COUNT];
+    HuskBytes cells[HUSK_N_TABLES];
     HuskBytes payload;
     size_t size; /* of all the above, in bytes */
     bool out_of_memory;
@@ -74,10 +74,10 @@ static inline HuskCell husk_cell_real(double real)
 HuskCell husk_batch_text(HuskBatch *batch, const char *text);
 HuskCell husk_batch_blob(HuskBatch *batch, const void *data, size_t size);
 
-static inline void husk_batch_append(HuskBatch *batch, HuskRows rows, const HuskCell *row,
+static inline void husk_batch_append(HuskBatch *batch, HuskTable table, const HuskCell *row,
                                      size_t size)
 {
-    HuskCell *end = husk_bytes_extend(&batch->cells[rows], size);
+    HuskCell *end = husk_bytes_extend(&batch->cells[table], size);
 
     if (!end) {
         batch->out_of_memory = true;
@@ -92,20 +92,20 @@ static inline void husk_batch_append(HuskBatch *batch, HuskRows rows, const Husk
     batch->size += size;
 }
 
-#define HUSK_BATCH_ADD(batch, rows, ...)                     \
-    do {                                                     \
-        const HuskCell cells[] = {__VA_ARGS__};              \
-        husk_batch_append(batch, rows, cells, sizeof cells); \
+#define HUSK_BATCH_ADD(batch, table, ...)                     \
+    do {                                                      \
+        const HuskCell cells[] = {__VA_ARGS__};               \
+        husk_batch_append(batch, table, cells, sizeof cells); \
     } while (0)
 
-static inline HuskCell *husk_batch_cells(const HuskBatch *batch, HuskRows rows)
+static inline HuskCell *husk_batch_cells(const HuskBatch *batch, HuskTable table)
 {
-    return (HuskCell *)batch->cells[rows].data;
+    return (HuskCell *)batch->cells[table].data;
 }
 
-static inline size_t husk_batch_count_cells(const HuskBatch *batch, HuskRows rows)
+static inline size_t husk_batch_count_cells(const HuskBatch *batch, HuskTable table)
 {
-    return batch->cells[rows].size / sizeof(HuskCell);
+    return batch->cells[table].size / sizeof(HuskCell);
 }
 
 /* Empties @batch, and keeps its memory for the next rows. */

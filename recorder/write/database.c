@@ -12,22 +12,22 @@
 static const struct {
     const char *sql;
     int columns;
-} targets[HUSK_ROWS_COUNT] = {
-    [HUSK_ROWS_META] = {"INSERT OR REPLACE INTO meta", 2},
-    [HUSK_ROWS_SOURCE] = {"INSERT OR FAIL INTO source", 3},
-    [HUSK_ROWS_FRAME] = {"INSERT OR FAIL INTO frame", 6},
-    [HUSK_ROWS_OP] = {"INSERT OR FAIL INTO op", 9},
-    [HUSK_ROWS_ARGUMENTS] = {"INSERT OR FAIL INTO arguments", 2},
-    [HUSK_ROWS_EVENT] = {"INSERT OR FAIL INTO event", 10},
-    [HUSK_ROWS_EVENT_END] = {"UPDATE event SET last = ?2, out0 = ?3 WHERE id = ?1", 3},
-    [HUSK_ROWS_MORE_OPERAND] = {"INSERT OR FAIL INTO more_operand", 4},
-    [HUSK_ROWS_MORE_UNWRAP] = {"INSERT OR IGNORE INTO more_unwrap", 2},
-    [HUSK_ROWS_LAYOUT] = {"INSERT OR FAIL INTO layout", 8},
-    [HUSK_ROWS_TENSOR] = {"INSERT OR FAIL INTO tensor", 7},
-    [HUSK_ROWS_VALUE] = {"INSERT OR FAIL INTO value", 9},
-    [HUSK_ROWS_LINK] = {"INSERT OR IGNORE INTO link", 3},
-    [HUSK_ROWS_LEVEL] = {"INSERT OR REPLACE INTO level", 6},
-    [HUSK_ROWS_ERROR] = {"INSERT OR REPLACE INTO error", 5},
+} targets[HUSK_N_TABLES] = {
+    [HUSK_TABLE_META] = {"INSERT OR REPLACE INTO meta", 2},
+    [HUSK_TABLE_SOURCE] = {"INSERT OR FAIL INTO source", 3},
+    [HUSK_TABLE_FRAME] = {"INSERT OR FAIL INTO frame", 6},
+    [HUSK_TABLE_OP] = {"INSERT OR FAIL INTO op", 9},
+    [HUSK_TABLE_ARGUMENTS] = {"INSERT OR FAIL INTO arguments", 2},
+    [HUSK_TABLE_EVENT] = {"INSERT OR FAIL INTO event", 10},
+    [HUSK_TABLE_EVENT_END] = {"UPDATE event SET last = ?2, out0 = ?3 WHERE id = ?1", 3},
+    [HUSK_TABLE_MORE_OPERAND] = {"INSERT OR FAIL INTO more_operand", 4},
+    [HUSK_TABLE_MORE_UNWRAP] = {"INSERT OR IGNORE INTO more_unwrap", 2},
+    [HUSK_TABLE_LAYOUT] = {"INSERT OR FAIL INTO layout", 8},
+    [HUSK_TABLE_TENSOR] = {"INSERT OR FAIL INTO tensor", 7},
+    [HUSK_TABLE_VALUE] = {"INSERT OR FAIL INTO value", 9},
+    [HUSK_TABLE_LINK] = {"INSERT OR IGNORE INTO link", 3},
+    [HUSK_TABLE_LEVEL] = {"INSERT OR REPLACE INTO level", 6},
+    [HUSK_TABLE_ERROR] = {"INSERT OR REPLACE INTO error", 5},
 };
 
 static bool failed(const HuskDatabase *database, HuskWriterError *error)
@@ -108,15 +108,15 @@ bool husk_database_open(HuskDatabase *database, const char *path, HuskWriterErro
 
 /* ---- Inserting ---- */
 
-static sqlite3_stmt *prepare(sqlite3 *connection, HuskRows rows, int count)
+static sqlite3_stmt *prepare(sqlite3 *connection, HuskTable table, int count)
 {
     sqlite3_str *builder = sqlite3_str_new(connection);
     sqlite3_stmt *statement = NULL;
 
-    sqlite3_str_appendall(builder, targets[rows].sql);
-    for (int row = 0; row < count && rows != HUSK_ROWS_EVENT_END; row++) {
+    sqlite3_str_appendall(builder, targets[table].sql);
+    for (int row = 0; row < count && table != HUSK_TABLE_EVENT_END; row++) {
         sqlite3_str_appendall(builder, row ? ", (?" : " VALUES (?");
-        for (int column = 1; column < targets[rows].columns; column++)
+        for (int column = 1; column < targets[table].columns; column++)
             sqlite3_str_appendall(builder, ", ?");
         sqlite3_str_appendall(builder, ")");
     }
@@ -146,27 +146,28 @@ static int bind(sqlite3_stmt *statement, int index, const HuskCell *cell, const 
 }
 
 /* Left to choose the id, SQLite takes the largest plus one and appends without a search. */
-static bool is_next_id(HuskDatabase *database, HuskRows rows, HuskId id)
+static bool is_next_id(HuskDatabase *database, HuskTable table, HuskId id)
 {
-    HuskId largest = database->largest_id[rows];
+    HuskId largest = database->largest_id[table];
 
-    if (rows != HUSK_ROWS_EVENT && rows != HUSK_ROWS_TENSOR && rows != HUSK_ROWS_VALUE)
+    if (table != HUSK_TABLE_EVENT && table != HUSK_TABLE_TENSOR && table != HUSK_TABLE_VALUE)
         return false;
     if (id > largest)
-        database->largest_id[rows] = id;
+        database->largest_id[table] = id;
     return id == largest + 1;
 }
 
 static bool execute(HuskDatabase *database, sqlite3_stmt *statement, const HuskBatch *batch,
-                    HuskRows rows, const HuskCell *cells)
+                    HuskTable table, const HuskCell *cells)
 {
     int count = sqlite3_bind_parameter_count(statement);
-    int columns = targets[rows].columns;
+    int columns = targets[table].columns;
 
     /* One call makes all NULL, which a third of the cells are. */
     sqlite3_clear_bindings(statement);
     for (int row = 0; row < count; row += columns) {
-        for (int i = row + is_next_id(database, rows, cells[row].integer); i < row + columns; i++) {
+        for (int i = row + is_next_id(database, table, cells[row].integer); i < row + columns;
+             i++) {
             if (bind(statement, i + 1, &cells[i], batch->payload.data) != SQLITE_OK)
                 return false;
         }
@@ -175,20 +176,20 @@ static bool execute(HuskDatabase *database, sqlite3_stmt *statement, const HuskB
     return sqlite3_reset(statement) == SQLITE_OK;
 }
 
-static bool insert(HuskDatabase *database, const HuskBatch *batch, HuskRows rows)
+static bool insert(HuskDatabase *database, const HuskBatch *batch, HuskTable table)
 {
-    const HuskCell *cells = husk_batch_cells(batch, rows);
-    int columns = targets[rows].columns;
-    size_t left = husk_batch_count_cells(batch, rows) / columns;
+    const HuskCell *cells = husk_batch_cells(batch, table);
+    int columns = targets[table].columns;
+    size_t left = husk_batch_count_cells(batch, table) / columns;
 
     while (left > 0) {
-        bool many = left >= ROWS_PER_STATEMENT && rows != HUSK_ROWS_EVENT_END;
+        bool many = left >= ROWS_PER_STATEMENT && table != HUSK_TABLE_EVENT_END;
         int count = many ? ROWS_PER_STATEMENT : 1;
-        sqlite3_stmt **statement = many ? &database->many_rows[rows] : &database->one_row[rows];
+        sqlite3_stmt **statement = many ? &database->many_rows[table] : &database->one_row[table];
 
         if (!*statement)
-            *statement = prepare(database->connection, rows, count);
-        if (!*statement || !execute(database, *statement, batch, rows, cells))
+            *statement = prepare(database->connection, table, count);
+        if (!*statement || !execute(database, *statement, batch, table, cells))
             return false;
         cells += (size_t)count * columns;
         left -= count;
@@ -201,8 +202,8 @@ bool husk_database_commit(HuskDatabase *database, const HuskBatch *batch, HuskWr
     husk_forks_pause();
     bool committed = run(database, "BEGIN IMMEDIATE");
 
-    for (HuskRows rows = 0; committed && rows < HUSK_ROWS_COUNT; rows++)
-        committed = insert(database, batch, rows);
+    for (HuskTable table = 0; committed && table < HUSK_N_TABLES; table++)
+        committed = insert(database, batch, table);
     committed = committed && run(database, "COMMIT");
     if (!committed) {
         failed(database, error);
@@ -239,9 +240,9 @@ static bool fold(HuskDatabase *database, HuskWriterError *error)
 bool husk_database_close(HuskDatabase *database, HuskWriterError *error)
 {
     husk_forks_pause();
-    for (HuskRows rows = 0; rows < HUSK_ROWS_COUNT; rows++) {
-        sqlite3_finalize(database->one_row[rows]);
-        sqlite3_finalize(database->many_rows[rows]);
+    for (HuskTable table = 0; table < HUSK_N_TABLES; table++) {
+        sqlite3_finalize(database->one_row[table]);
+        sqlite3_finalize(database->many_rows[table]);
     }
     bool folded = fold(database, error);
 

@@ -9,9 +9,9 @@
 typedef struct {
     HuskClaim claim;
     sqlite3 *connection;
-    sqlite3_stmt *one_row[HUSK_ROWS_COUNT]; /* both prepared on first use */
-    sqlite3_stmt *many_rows[HUSK_ROWS_COUNT];
-    HuskId largest_id[HUSK_ROWS_COUNT];
+    sqlite3_stmt *one_row[HUSK_N_TABLES]; /* both prepared on first use */
+    sqlite3_stmt *many_rows[HUSK_N_TABLES];
+    HuskId largest_id[HUSK_N_TABLES];
     int64_t largest_blob;
 } HuskDatabase;
 

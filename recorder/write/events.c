@@ -37,12 +37,12 @@ static void end_innermost(HuskWriter *writer, HuskBatch *batch, HuskWriterThread
     const OpenEvent *event = innermost(thread);
 
     if (event->handovers == writer->queue.handovers && !batch->out_of_memory) {
-        HuskCell *row = husk_batch_cells(batch, HUSK_ROWS_EVENT) + event->first_cell;
+        HuskCell *row = husk_batch_cells(batch, HUSK_TABLE_EVENT) + event->first_cell;
 
         row[COLUMN_LAST] = husk_cell_integer(thread->last_event);
         row[COLUMN_OUT0] = husk_cell_nonzero(out0);
     } else {
-        HUSK_BATCH_ADD(batch, HUSK_ROWS_EVENT_END, husk_cell_integer(event->id),
+        HUSK_BATCH_ADD(batch, HUSK_TABLE_EVENT_END, husk_cell_integer(event->id),
                        husk_cell_integer(thread->last_event), husk_cell_nonzero(out0));
     }
     thread->open.size -= sizeof *event;
@@ -134,7 +134,7 @@ static HuskId intern_op(HuskWriter *writer, HuskBatch *batch, const HuskWriteEve
     husk_key_text(&writer->ops, event->transform);
     husk_key_text(&writer->ops, event->action);
     if (husk_intern(&writer->ops, batch, &id))
-        HUSK_BATCH_ADD(batch, HUSK_ROWS_OP, husk_cell_integer(id),
+        HUSK_BATCH_ADD(batch, HUSK_TABLE_OP, husk_cell_integer(id),
                        husk_batch_text(batch, husk_event_kind_name(event->kind)),
                        husk_batch_text(batch, event->name), husk_cell_nonzero(event->level),
                        husk_batch_text(batch, event->transform),
@@ -147,7 +147,7 @@ static void add_operand(HuskBatch *batch, HuskId event, const char *role, int po
                         HuskId tensor)
 {
     if (tensor)
-        HUSK_BATCH_ADD(batch, HUSK_ROWS_MORE_OPERAND, husk_cell_integer(event),
+        HUSK_BATCH_ADD(batch, HUSK_TABLE_MORE_OPERAND, husk_cell_integer(event),
                        husk_batch_text(batch, role), husk_cell_integer(position),
                        husk_cell_integer(tensor));
 }
@@ -155,7 +155,7 @@ static void add_operand(HuskBatch *batch, HuskId event, const char *role, int po
 static void add_unwrap(HuskBatch *batch, HuskId event, HuskId outer)
 {
     if (event && outer)
-        HUSK_BATCH_ADD(batch, HUSK_ROWS_MORE_UNWRAP, husk_cell_integer(event),
+        HUSK_BATCH_ADD(batch, HUSK_TABLE_MORE_UNWRAP, husk_cell_integer(event),
                        husk_cell_integer(outer));
 }
 
@@ -167,12 +167,12 @@ static HuskId begin(HuskWriter *writer, HuskBatch *batch, HuskWriterThread *thre
     OpenEvent opened = {
         .id = ++thread->last_event,
         .handovers = writer->queue.handovers,
-        .first_cell = husk_batch_count_cells(batch, HUSK_ROWS_EVENT),
+        .first_cell = husk_batch_count_cells(batch, HUSK_TABLE_EVENT),
     };
 
     husk_bytes_append(&thread->open, &opened, sizeof opened);
     batch->out_of_memory |= thread->open.failed;
-    HUSK_BATCH_ADD(batch, HUSK_ROWS_EVENT, husk_cell_integer(opened.id), husk_cell_nonzero(parent),
+    HUSK_BATCH_ADD(batch, HUSK_TABLE_EVENT, husk_cell_integer(opened.id), husk_cell_nonzero(parent),
                    HUSK_NULL_CELL, husk_cell_integer(op), husk_cell_nonzero(event->frame),
                    husk_cell_nonzero(event->arguments), husk_cell_nonzero(event->partner),
                    husk_cell_nonzero(input_at(event, 0).tensor),
@@ -230,7 +230,7 @@ void husk_writer_level(HuskWriter *writer, HuskId event, const HuskWriteLevel *l
 
     if (!batch)
         return;
-    HUSK_BATCH_ADD(batch, HUSK_ROWS_LEVEL, husk_cell_integer(event),
+    HUSK_BATCH_ADD(batch, HUSK_TABLE_LEVEL, husk_cell_integer(event),
                    husk_batch_text(batch, level->function),
                    husk_cell_integer_if(is_vmap, level->batch_size),
                    husk_cell_integer_if(is_vmap, level->first_lane),
@@ -244,7 +244,7 @@ void husk_writer_error(HuskWriter *writer, HuskId event, const HuskWriteError *e
 
     if (!batch)
         return;
-    HUSK_BATCH_ADD(batch, HUSK_ROWS_ERROR, husk_cell_integer(event),
+    HUSK_BATCH_ADD(batch, HUSK_TABLE_ERROR, husk_cell_integer(event),
                    husk_batch_text(batch, error->cause), husk_batch_text(batch, error->message),
                    husk_batch_text(batch, error->traceback), husk_cell_integer(error->fatal));
     husk_queue_leave(&writer->queue, 0);

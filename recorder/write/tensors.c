@@ -19,7 +19,7 @@ static HuskId intern_layout(HuskWriter *writer, HuskBatch *batch, const HuskWrit
     husk_key_text(layouts, memory->device);
 
     if (husk_intern(layouts, batch, &id))
-        HUSK_BATCH_ADD(batch, HUSK_ROWS_LAYOUT, husk_cell_integer(id),
+        HUSK_BATCH_ADD(batch, HUSK_TABLE_LAYOUT, husk_cell_integer(id),
                        husk_batch_text(batch, wrapper->kind), husk_cell_nonzero(wrapper->level),
                        husk_cell_integer_if(wrapper->batch_dim >= 0, wrapper->batch_dim),
                        husk_batch_text(batch, tensor->dtype),
@@ -42,7 +42,7 @@ static HuskId add_tensor(HuskWriter *writer, const HuskWriteTensor *tensor,
     HuskId layout = intern_layout(writer, batch, tensor, wrapper, memory);
     HuskId value = husk_values_store(&writer->values, batch, tensor, memory);
 
-    HUSK_BATCH_ADD(batch, HUSK_ROWS_TENSOR, husk_cell_integer(id), husk_cell_integer(layout),
+    HUSK_BATCH_ADD(batch, HUSK_TABLE_TENSOR, husk_cell_integer(id), husk_cell_integer(layout),
                    husk_cell_nonzero(wrapper->inner), husk_cell_nonzero(wrapper->owner),
                    husk_cell_nonzero(value), husk_cell_nonzero(memory->offset),
                    husk_cell_nonzero(tensor->made_by));
@@ -71,7 +71,7 @@ void husk_writer_link(HuskWriter *writer, HuskId tensor, const char *kind, HuskI
 
     if (!batch)
         return;
-    HUSK_BATCH_ADD(batch, HUSK_ROWS_LINK, husk_cell_integer(tensor), husk_batch_text(batch, kind),
+    HUSK_BATCH_ADD(batch, HUSK_TABLE_LINK, husk_cell_integer(tensor), husk_batch_text(batch, kind),
                    husk_cell_integer(other));
     husk_queue_leave(&writer->queue, 0);
 }

@@ -61,7 +61,7 @@ static HuskId add_row(HuskValueStore *store, HuskBatch *batch, HuskStorageMemo *
 {
     HuskId id = ++store->last_id;
 
-    HUSK_BATCH_ADD(batch, HUSK_ROWS_VALUE, husk_cell_integer(id),
+    HUSK_BATCH_ADD(batch, HUSK_TABLE_VALUE, husk_cell_integer(id),
                    husk_cell_nonzero(memo->first_value), husk_cell_nonzero(memo->generation),
                    statistics->min, statistics->max, husk_cell_integer(statistics->nans),
                    husk_cell_integer(statistics->infs), husk_batch_text(batch, absent), bytes);

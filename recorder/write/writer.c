@@ -9,7 +9,7 @@
 
 static void add_meta(HuskBatch *batch, const char *key, HuskCell value)
 {
-    HUSK_BATCH_ADD(batch, HUSK_ROWS_META, husk_batch_text(batch, key), value);
+    HUSK_BATCH_ADD(batch, HUSK_TABLE_META, husk_batch_text(batch, key), value);
 }
 
 static void describe_run(HuskWriter *writer)
@@ -94,8 +94,8 @@ HuskId husk_writer_source(HuskWriter *writer, const char *path, const char *text
         return 0;
     husk_key_text(&writer->sources, path);
     if (husk_intern(&writer->sources, batch, &id))
-        HUSK_BATCH_ADD(batch, HUSK_ROWS_SOURCE, husk_cell_integer(id), husk_batch_text(batch, path),
-                       husk_batch_text(batch, text));
+        HUSK_BATCH_ADD(batch, HUSK_TABLE_SOURCE, husk_cell_integer(id),
+                       husk_batch_text(batch, path), husk_batch_text(batch, text));
     return husk_queue_leave(&writer->queue, id);
 }
 
@@ -110,7 +110,7 @@ HuskId husk_writer_frame(HuskWriter *writer, const HuskWriteFrame *frame)
     husk_key_text(&writer->frames, frame->function);
     husk_key_text(&writer->frames, frame->target);
     if (husk_intern(&writer->frames, batch, &id))
-        HUSK_BATCH_ADD(batch, HUSK_ROWS_FRAME, husk_cell_integer(id),
+        HUSK_BATCH_ADD(batch, HUSK_TABLE_FRAME, husk_cell_integer(id),
                        husk_cell_nonzero(frame->caller), husk_cell_integer(frame->source),
                        husk_cell_integer(frame->line), husk_batch_text(batch, frame->function),
                        husk_batch_text(batch, frame->target));
@@ -141,7 +141,7 @@ HuskId husk_writer_arguments(HuskWriter *writer, const HuskWriteArgument *argume
     for (int i = 0; i < count; i++)
         key_argument(&writer->arguments, &arguments[i]);
     if (husk_intern(&writer->arguments, batch, &id))
-        HUSK_BATCH_ADD(batch, HUSK_ROWS_ARGUMENTS, husk_cell_integer(id),
+        HUSK_BATCH_ADD(batch, HUSK_TABLE_ARGUMENTS, husk_cell_integer(id),
                        husk_json_arguments(batch, arguments, count));
     return husk_queue_leave(&writer->queue, id);
 }
@@ -155,7 +155,7 @@ HuskId husk_writer_arguments_json(HuskWriter *writer, const char *json)
         return 0;
     husk_key_text(&writer->arguments, json);
     if (husk_intern(&writer->arguments, batch, &id))
-        HUSK_BATCH_ADD(batch, HUSK_ROWS_ARGUMENTS, husk_cell_integer(id),
+        HUSK_BATCH_ADD(batch, HUSK_TABLE_ARGUMENTS, husk_cell_integer(id),
                        husk_batch_text(batch, json));
     return husk_queue_leave(&writer->queue, id);
 }
