@@ -14,3 +14,12 @@ bool husk_parse_number(const char *text, const char *what, int64_t min, int64_t 
                 "%s must be a whole number %s, not '%s'", what, range, text);
     return false;
 }
+
+bool husk_parse_keep(const char *text, HuskKeep *keep, GError **error)
+{
+    if (!text || husk_keep_from_name(text, keep))
+        return true;
+    g_set_error(error, G_OPTION_ERROR, G_OPTION_ERROR_BAD_VALUE,
+                "--values must be all, stats or none, not '%s'", text);
+    return false;
+}

@@ -32,6 +32,9 @@ typedef struct {
 bool husk_parse_number(const char *text, const char *what, int64_t min, int64_t max,
                        int64_t *number, GError **error);
 
+/* Reads the option --values. If @text is NULL, @keep stays as it is. */
+bool husk_parse_keep(const char *text, HuskKeep *keep, GError **error);
+
 extern const HuskCommand husk_command_record;
 extern const HuskCommand husk_command_run;
 extern const HuskCommand husk_command_view;

@@ -7,6 +7,9 @@
 #include "recorder/read/text.h"
 
 static const HuskCommand *const commands[] = {
+    &husk_command_record,
+    &husk_command_run,
+    &husk_command_view,
     NULL,
 };
 

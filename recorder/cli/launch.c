@@ -1,0 +1,285 @@
+/* `husk record`, `run` and `view`. Each replaces this process, so the streams, the signals and the
+ * exit status are the program's own. */
+#include <errno.h>
+#include <unistd.h>
+
+#include "recorder/cli/command.h"
+#include "recorder/cli/launch-config.h"
+#include "recorder/cli/launch-paths.h"
+#include "recorder/write/writer.h"
+
+static struct {
+    char *output;
+    char *values;
+    char *budget;
+    char *python;
+} given;
+
+typedef struct {
+    const char *kind; /* "script" or "module" */
+    const char *target;
+    char **arguments;
+} Program;
+
+#define MISUSE(error, ...) g_set_error(error, G_OPTION_ERROR, G_OPTION_ERROR_BAD_VALUE, __VA_ARGS__)
+
+static bool parse_program(char **operands, Program *program, GError **error)
+{
+    if (!g_str_has_prefix(operands[0], "-m"))
+        *program = (Program){"script", operands[0], operands + 1};
+    else if (operands[0][2])
+        *program = (Program){"module", operands[0] + 2, operands + 1};
+    else
+        *program = (Program){"module", operands[1], operands + 2};
+
+    if (!program->target)
+        MISUSE(error, "-m needs the name of a module");
+    return program->target != NULL;
+}
+
+/* As in GNU tools, M and MiB count in 1024s and MB in 1000s. Returns 0 for an unknown unit. */
+static double unit_size(const char *unit)
+{
+    static const char prefixes[] = "KMGT";
+
+    if (!unit[0] || g_str_equal(unit, "B"))
+        return 1;
+
+    const char *prefix = strchr(prefixes, g_ascii_toupper(unit[0]));
+    bool decimal = g_ascii_strcasecmp(unit + 1, "B") == 0;
+    bool binary = !unit[1] || g_ascii_strcasecmp(unit + 1, "iB") == 0;
+    double size = 1;
+
+    if (!prefix || (!decimal && !binary))
+        return 0;
+    for (const char *step = prefixes; step <= prefix; step++)
+        size *= decimal ? 1000 : 1024;
+    return size;
+}
+
+static bool parse_budget(const char *text, int64_t *bytes, GError **error)
+{
+    char *unit;
+    double size = g_ascii_strtod(text, &unit);
+    bool is_plain_number = unit > text && unit == text + strspn(text, "0123456789.");
+
+    if (!is_plain_number || unit_size(unit) == 0 || size * unit_size(unit) >= (double)G_MAXINT64) {
+        MISUSE(error, "--budget must be a size such as 64k, 500M or 2GiB, not '%s'", text);
+        return false;
+    }
+    *bytes = (int64_t)(size * unit_size(unit));
+    return true;
+}
+
+static char *default_output(const Program *program)
+{
+    g_autofree char *stem = g_path_get_basename(program->target);
+    char *suffix = strrchr(stem, '.');
+
+    if (suffix && suffix != stem && g_str_equal(program->kind, "script"))
+        *suffix = '\0';
+    return g_strconcat(stem, ".husk", NULL);
+}
+
+/* Sets @origin to what chose it, for the message if it is missing. */
+static char *choose_python(const char **origin)
+{
+    static const char *const environments[] = {"$VIRTUAL_ENV", "$CONDA_PREFIX"};
+
+    *origin = "--python";
+    if (given.python)
+        return g_strdup(given.python);
+    for (size_t i = 0; i < G_N_ELEMENTS(environments); i++) {
+        const char *prefix = g_getenv(environments[i] + 1);
+
+        *origin = environments[i];
+        if (prefix && *prefix)
+            return g_build_filename(prefix, "bin", "python", NULL);
+    }
+    *origin = "husk's build; --python names another";
+    return g_strdup(HUSK_DEFAULT_PYTHON);
+}
+
+/* Returns only on failure, with errno set. */
+static void replace_process(const char *const *first, char **rest)
+{
+    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+
+    g_strv_builder_addv(builder, (const char **)first);
+    g_strv_builder_addv(builder, (const char **)rest);
+
+    g_auto(GStrv) words = g_strv_builder_end(builder);
+    execvp(words[0], words);
+}
+
+/* An empty @output runs the program without recording. */
+static int launch(const Program *program, const char *output, HuskKeep keep, int64_t budget,
+                  GError **error)
+{
+    g_auto(HuskPaths) paths = {0};
+
+    if (!husk_paths_find(&paths, error))
+        return HUSK_EXIT_TROUBLE;
+
+    g_autofree char *entry = g_build_filename(paths.package, "husk", "__main__.py", NULL);
+    if (!g_file_test(entry, G_FILE_TEST_IS_REGULAR)) {
+        g_set_error(error, G_FILE_ERROR, G_FILE_ERROR_NOENT,
+                    "this installation is incomplete: %s is missing", entry);
+        return HUSK_EXIT_TROUBLE;
+    }
+
+    const char *origin;
+    g_autofree char *python = choose_python(&origin);
+    g_autofree char *bytes = g_strdup_printf("%" G_GINT64_FORMAT, budget);
+
+    replace_process((const char *[]){python, entry, paths.native, output, husk_keep_name(keep),
+                                     bytes, program->kind, program->target, NULL},
+                    program->arguments);
+    g_set_error(error, G_FILE_ERROR, G_FILE_ERROR_FAILED,
+                "cannot run the Python '%s' (from %s): %s", python, origin, g_strerror(errno));
+    return HUSK_EXIT_TROUBLE;
+}
+
+static int record(char **operands, GError **error)
+{
+    Program program;
+    HuskKeep keep = HUSK_KEEP_ALL;
+    int64_t budget = HUSK_WRITER_DEFAULT_BUDGET;
+
+    if (!parse_program(operands, &program, error) || !husk_parse_keep(given.values, &keep, error) ||
+        (given.budget && !parse_budget(given.budget, &budget, error)))
+        return HUSK_EXIT_TROUBLE;
+    if (given.output && !given.output[0]) {
+        MISUSE(error, "-o needs the name of a file");
+        return HUSK_EXIT_TROUBLE;
+    }
+
+    g_autofree char *output = given.output ? g_strdup(given.output) : default_output(&program);
+    return launch(&program, output, keep, budget, error);
+}
+
+static int run(char **operands, GError **error)
+{
+    Program program;
+
+    if (!parse_program(operands, &program, error))
+        return HUSK_EXIT_TROUBLE;
+    return launch(&program, "", HUSK_KEEP_NONE, 0, error);
+}
+
+static gboolean refuse(const char *option, const char *value, gpointer data, GError **error)
+{
+    MISUSE(error, "%s is not available in husk " HUSK_VERSION, option);
+    return FALSE;
+}
+
+#define PYTHON_OPTION                                                                      \
+    {                                                                                      \
+        "python", 0, 0, G_OPTION_ARG_FILENAME, &given.python,                              \
+            "The Python to use (default: the active virtual or conda environment's)", "PY" \
+    }
+
+#define UNAVAILABLE_OPTION(name)                                                                   \
+    {                                                                                              \
+        name, 0, G_OPTION_FLAG_HIDDEN | G_OPTION_FLAG_NO_ARG, G_OPTION_ARG_CALLBACK, refuse, NULL, \
+            NULL                                                                                   \
+    }
+
+static const GOptionEntry record_options[] = {
+    {"output", 'o', 0, G_OPTION_ARG_FILENAME, &given.output,
+     "Where the trace goes (default: the program's name with .husk)", "FILE"},
+    {"values", 0, 0, G_OPTION_ARG_FILENAME, &given.values,
+     "What to keep of each tensor's data (default: all)", "all|stats|none"},
+    {"budget", 0, 0, G_OPTION_ARG_FILENAME, &given.budget,
+     "Past this many bytes of values, keep statistics (default: 1GiB)", "SIZE"},
+    PYTHON_OPTION,
+    UNAVAILABLE_OPTION("pytorch"),
+    UNAVAILABLE_OPTION("last"),
+    UNAVAILABLE_OPTION("check"),
+    UNAVAILABLE_OPTION("fake"),
+    {0},
+};
+
+static const GOptionEntry run_options[] = {
+    PYTHON_OPTION,
+    {0},
+};
+
+const HuskCommand husk_command_record = {
+    .name = "record",
+    .operands = "PROGRAM|-m MODULE [ARG...]",
+    .summary = "Run a Python program and record what every transform does to every op",
+    .details = "Everything after the program belongs to the program. The exit status is its own.",
+    .options = record_options,
+    .min_operands = 1,
+    .max_operands = -1,
+    .runs_a_program = true,
+    .run = record,
+};
+
+const HuskCommand husk_command_run = {
+    .name = "run",
+    .operands = "PROGRAM|-m MODULE [ARG...]",
+    .summary = "Run a Python program on husk's engine without recording it",
+    .details = "Everything after the program belongs to the program. The exit status is its own.",
+    .options = run_options,
+    .min_operands = 1,
+    .max_operands = -1,
+    .runs_a_program = true,
+    .run = run,
+};
+
+/* ---- The viewer ---- */
+
+static struct {
+    char *event;
+    char *screenshot;
+} for_viewer;
+
+static int view(char **operands, GError **error)
+{
+    g_auto(HuskPaths) paths = {0};
+
+    if (!husk_paths_find(&paths, error))
+        return HUSK_EXIT_TROUBLE;
+
+    const char *words[7] = {paths.viewer};
+    const char **next = words + 1;
+
+    if (for_viewer.event) {
+        *next++ = "--event";
+        *next++ = for_viewer.event;
+    }
+    if (for_viewer.screenshot) {
+        *next++ = "--screenshot";
+        *next++ = for_viewer.screenshot;
+    }
+    if (operands[0] && operands[0][0] == '-')
+        *next = "--";
+    replace_process(words, operands);
+
+    if (errno == ENOENT)
+        g_set_error(error, G_FILE_ERROR, G_FILE_ERROR_NOENT,
+                    "this build has no viewer, which needs GTK 4; `husk show` and `husk step` read "
+                    "a trace in the terminal");
+    else
+        g_set_error(error, G_FILE_ERROR, G_FILE_ERROR_FAILED, "cannot run %s: %s", paths.viewer,
+                    g_strerror(errno));
+    return HUSK_EXIT_TROUBLE;
+}
+
+static const GOptionEntry view_options[] = {
+    {"event", 0, 0, G_OPTION_ARG_FILENAME, &for_viewer.event, "Open at this event", "ID"},
+    {"screenshot", 0, 0, G_OPTION_ARG_FILENAME, &for_viewer.screenshot,
+     "Save a picture of the window and exit", "FILE.png"},
+    {0},
+};
+
+const HuskCommand husk_command_view = {
+    .name = "view",
+    .operands = "[TRACE]",
+    .summary = "Open a trace in a window",
+    .options = view_options,
+    .max_operands = 1,
+    .run = view,
+};
