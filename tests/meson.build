@@ -1,3 +1,6 @@
+# Benchmarks use it too, so it needs no Criterion.
+subdir('support')
+
 criterion = dependency('criterion', required: get_option('tests'))
 if not criterion.found()
   subdir_done()

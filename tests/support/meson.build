@@ -1,0 +1,9 @@
+support_deps = [writer_dep, gio, sqlite, math]
+
+support_dep = declare_dependency(
+  link_with: static_library('husk-test-support', 'samples.c', 'scratch.c', 'toy-ops.c', 'toy.c',
+                            dependencies: support_deps),
+  dependencies: support_deps,
+)
+
+write_sample = executable('write-sample', 'write-sample.c', dependencies: support_dep)
