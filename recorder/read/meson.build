@@ -15,6 +15,7 @@ reader_sources = files(
   'outline.c',
   'provenance.c',
   'query.c',
+  'save.c',
   'source.c',
   'stack.c',
   'statistics.c',

@@ -1,8 +1,6 @@
 #include "recorder/read/npy.h"
 
-#include <errno.h>
-#include <fcntl.h>
-#include <glib/gstdio.h>
+#include "recorder/read/save.h"
 
 #define HEADER_ALIGNMENT 64
 #define BUFFER_SIZE (1 << 16)
@@ -71,7 +69,7 @@ bool husk_npy_write(const HuskValues *values, GOutputStream *stream, GCancellabl
     return husk_values_foreach(values, write_run, &output) && flush(&output);
 }
 
-static bool write_file(const HuskValues *values, const char *path, GError **error)
+static bool write_file(const char *path, const void *values, GError **error)
 {
     g_autoptr(GFile) file = g_file_new_for_path(path);
     g_autoptr(GFileOutputStream) stream = g_file_append_to(file, G_FILE_CREATE_NONE, NULL, error);
@@ -80,29 +78,7 @@ static bool write_file(const HuskValues *values, const char *path, GError **erro
            g_output_stream_close(G_OUTPUT_STREAM(stream), NULL, error);
 }
 
-static bool refuse(const char *path, int cause, GError **error)
-{
-    g_set_error(error, G_IO_ERROR, g_io_error_from_errno(cause), "cannot write %s: %s", path,
-                g_strerror(cause));
-    return false;
-}
-
 bool husk_npy_save(const HuskValues *values, const char *path, GError **error)
 {
-    /* Renaming over a device or a pipe would replace it. */
-    if (g_file_test(path, G_FILE_TEST_EXISTS) && !g_file_test(path, G_FILE_TEST_IS_REGULAR))
-        return g_file_test(path, G_FILE_TEST_IS_DIR) ? refuse(path, EISDIR, error)
-                                                     : write_file(values, path, error);
-
-    g_autofree char *draft = g_strconcat(path, ".XXXXXX", NULL);
-    int descriptor = g_mkstemp_full(draft, O_WRONLY, 0666);
-    if (descriptor < 0)
-        return refuse(path, errno, error);
-    g_close(descriptor, NULL);
-
-    bool saved = write_file(values, draft, error) &&
-                 (g_rename(draft, path) == 0 || refuse(path, errno, error));
-    if (!saved)
-        g_unlink(draft);
-    return saved;
+    return husk_save(path, write_file, values, error);
 }
