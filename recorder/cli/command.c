@@ -1,5 +1,16 @@
 #include "recorder/cli/command.h"
 
+bool husk_misuse(GError **error, const char *format, ...)
+{
+    va_list arguments;
+
+    va_start(arguments, format);
+    g_propagate_error(
+        error, g_error_new_valist(G_OPTION_ERROR, G_OPTION_ERROR_BAD_VALUE, format, arguments));
+    va_end(arguments);
+    return false;
+}
+
 bool husk_parse_number(const char *text, const char *what, int64_t min, int64_t max,
                        int64_t *number, GError **error)
 {
@@ -10,16 +21,12 @@ bool husk_parse_number(const char *text, const char *what, int64_t min, int64_t 
         max == G_MAXINT64
             ? g_strdup_printf("of at least %" G_GINT64_FORMAT, min)
             : g_strdup_printf("from %" G_GINT64_FORMAT " to %" G_GINT64_FORMAT, min, max);
-    g_set_error(error, G_OPTION_ERROR, G_OPTION_ERROR_BAD_VALUE,
-                "%s must be a whole number %s, not '%s'", what, range, text);
-    return false;
+    return husk_misuse(error, "%s must be a whole number %s, not '%s'", what, range, text);
 }
 
 bool husk_parse_keep(const char *text, HuskKeep *keep, GError **error)
 {
     if (!text || husk_keep_from_name(text, keep))
         return true;
-    g_set_error(error, G_OPTION_ERROR, G_OPTION_ERROR_BAD_VALUE,
-                "--values must be all, stats or none, not '%s'", text);
-    return false;
+    return husk_misuse(error, "--values must be all, stats or none, not '%s'", text);
 }

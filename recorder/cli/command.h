@@ -28,6 +28,9 @@ typedef struct {
     int (*run)(char **operands, GError **error);
 } HuskCommand;
 
+/* Sets @error to say what is wrong with the command line. Returns false. */
+bool husk_misuse(GError **error, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
 /* Reads a whole number from @min to @max. On failure, @error names @what and the range. */
 bool husk_parse_number(const char *text, const char *what, int64_t min, int64_t max,
                        int64_t *number, GError **error);

@@ -21,8 +21,6 @@ typedef struct {
     char **arguments;
 } Program;
 
-#define MISUSE(error, ...) g_set_error(error, G_OPTION_ERROR, G_OPTION_ERROR_BAD_VALUE, __VA_ARGS__)
-
 static bool parse_program(char **operands, Program *program, GError **error)
 {
     if (!g_str_has_prefix(operands[0], "-m"))
@@ -32,9 +30,7 @@ static bool parse_program(char **operands, Program *program, GError **error)
     else
         *program = (Program){"module", operands[1], operands + 2};
 
-    if (!program->target)
-        MISUSE(error, "-m needs the name of a module");
-    return program->target != NULL;
+    return program->target || husk_misuse(error, "-m needs the name of a module");
 }
 
 /* As in GNU tools, M and MiB count in 1024s and MB in 1000s. Returns 0 for an unknown unit. */
@@ -63,10 +59,9 @@ static bool parse_budget(const char *text, int64_t *bytes, GError **error)
     double size = g_ascii_strtod(text, &unit);
     bool is_plain_number = unit > text && unit == text + strspn(text, "0123456789.");
 
-    if (!is_plain_number || unit_size(unit) == 0 || size * unit_size(unit) >= (double)G_MAXINT64) {
-        MISUSE(error, "--budget must be a size such as 64k, 500M or 2GiB, not '%s'", text);
-        return false;
-    }
+    if (!is_plain_number || unit_size(unit) == 0 || size * unit_size(unit) >= (double)G_MAXINT64)
+        return husk_misuse(error, "--budget must be a size such as 64k, 500M or 2GiB, not '%s'",
+                           text);
     *bytes = (int64_t)(size * unit_size(unit));
     return true;
 }
@@ -150,7 +145,7 @@ static int record(char **operands, GError **error)
         (given.budget && !parse_budget(given.budget, &budget, error)))
         return HUSK_EXIT_TROUBLE;
     if (given.output && !given.output[0]) {
-        MISUSE(error, "-o needs the name of a file");
+        husk_misuse(error, "-o needs the name of a file");
         return HUSK_EXIT_TROUBLE;
     }
 
@@ -169,8 +164,7 @@ static int run(char **operands, GError **error)
 
 static gboolean refuse(const char *option, const char *value, gpointer data, GError **error)
 {
-    MISUSE(error, "%s is not available in husk " HUSK_VERSION, option);
-    return FALSE;
+    return husk_misuse(error, "%s is not available in husk " HUSK_VERSION, option);
 }
 
 #define PYTHON_OPTION                                                                      \

@@ -10,6 +10,7 @@ static const HuskCommand *const commands[] = {
     &husk_command_record,
     &husk_command_run,
     &husk_command_view,
+    &husk_command_export,
     NULL,
 };
 

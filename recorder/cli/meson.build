@@ -1,5 +1,6 @@
 cli_sources = files(
   'command.c',
+  'export.c',
   'launch-paths.c',
   'launch.c',
   'main.c',
@@ -21,4 +22,4 @@ configure_file(
   configuration: {'SOURCE': meson.project_source_root(), 'BUILD': meson.project_build_root()},
 )
 
-husk = executable('husk', cli_sources, dependencies: [reader_dep], install: true)
+husk = executable('husk', cli_sources, dependencies: [reader_dep, export_dep], install: true)

@@ -1,0 +1,124 @@
+#include "recorder/export/copy.h"
+
+#include "recorder/read/statistics.h"
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(sqlite3_blob, sqlite3_blob_close)
+
+static const HuskCopyTable values = {
+    "value",
+    "id, storage, generation, min, max, nans, infs, ifnull(absent, iif(:elements, NULL, 'export')),"
+    " iif(:elements AND length(bytes) <= :piece, bytes, NULL)",
+    "id IN (SELECT value FROM tensor WHERE id IN wanted_tensor)",
+};
+
+static const HuskCopyTable tensors_with_values = {
+    "tensor JOIN value ON value.id = tensor.value",
+    NULL,
+    "tensor.id IN wanted_tensor",
+};
+
+static sqlite3_blob *open_bytes(const HuskCopy *copy, sqlite3 *db, HuskId value)
+{
+    sqlite3_blob *blob = NULL;
+
+    husk_copy_check(copy, db,
+                    sqlite3_blob_open(db, "main", "value", "bytes", value, db == copy->to, &blob));
+    return blob;
+}
+
+static bool copy_in_pieces(HuskCopy *copy, sqlite3_stmt *row, sqlite3_stmt *make_room)
+{
+    if (!husk_copy_row(copy, row, make_room))
+        return false;
+
+    HuskId id = sqlite3_column_int64(row, 0);
+    g_autoptr(sqlite3_blob) from = open_bytes(copy, copy->from, id);
+    g_autoptr(sqlite3_blob) to = from ? open_bytes(copy, copy->to, id) : NULL;
+    g_autofree void *piece = g_malloc(HUSK_COPY_PIECE_SIZE);
+
+    for (int start = 0, size = 0; to && start < sqlite3_blob_bytes(to); start += size) {
+        size = MIN(sqlite3_blob_bytes(to) - start, HUSK_COPY_PIECE_SIZE);
+        if (!husk_copy_check(copy, copy->from, sqlite3_blob_read(from, piece, size, start)) ||
+            !husk_copy_check(copy, copy->to, sqlite3_blob_write(to, piece, size, start)) ||
+            !husk_copy_advance(copy))
+            return false;
+    }
+    return to != NULL;
+}
+
+static bool copy_large_values(HuskCopy *copy)
+{
+    g_autoptr(sqlite3_stmt) rows =
+        husk_copy_select(copy, &values, "id, length(bytes)", "length(bytes) > :piece");
+
+    return husk_copy_each_row(copy, rows, "UPDATE value SET bytes = zeroblob(?2) WHERE id = ?1",
+                              copy_in_pieces);
+}
+
+static bool covers_storage(const HuskOnion *plain, const HuskElementType *type, int64_t size)
+{
+    const HuskRing *core = husk_onion_core(plain);
+    int64_t count = 1;
+
+    for (int i = 0; i < core->ndim; i++) {
+        if (core->axes[i].size > 1 && plain->strides && plain->strides[i] == 0)
+            return false;
+        count *= core->axes[i].size;
+    }
+    return count * (int64_t)type->size == size;
+}
+
+static bool measure_view(HuskCopy *copy, sqlite3_stmt *row, sqlite3_stmt *insert)
+{
+    HuskTrace *trace = copy->job->trace;
+    HuskId tensor = sqlite3_column_int64(row, 0);
+    g_autoptr(HuskOnion) plain = husk_onion_read(trace, tensor, copy->error);
+
+    if (!plain)
+        return false;
+
+    const HuskElementType *type = husk_element_type_find(husk_onion_core(plain)->dtype);
+    if (!type || covers_storage(plain, type, sqlite3_column_int64(row, 1)))
+        return true;
+
+    /* A view too large to read keeps the statistics of its storage. */
+    g_autoptr(HuskValues) view = husk_values_read(trace, plain, 0, NULL, NULL);
+    HuskStatistics statistics;
+    if (!view)
+        return true;
+
+    husk_values_statistics(view, &statistics);
+    sqlite3_bind_int64(insert, 1, plain->value);
+    sqlite3_bind_int(insert, 2, type->category == HUSK_ELEMENT_FLOAT);
+    sqlite3_bind_double(insert, 3, statistics.min); /* SQLite takes NaN as NULL */
+    sqlite3_bind_double(insert, 4, statistics.max);
+    sqlite3_bind_int64(insert, 5, statistics.nans);
+    sqlite3_bind_int64(insert, 6, statistics.positive_infs + statistics.negative_infs);
+    return husk_copy_run(copy, insert) &&
+           husk_copy_change(copy, "UPDATE tensor SET value = last_insert_rowid() WHERE id = %lld",
+                            (long long)tensor);
+}
+
+/* Without the bytes, a view of part of a storage needs statistics of its own. */
+static bool measure_views(HuskCopy *copy)
+{
+    g_autoptr(sqlite3_stmt) rows = husk_copy_select(
+        copy, &tensors_with_values, "tensor.id, length(bytes)", "length(bytes) IS NOT NULL");
+
+    return husk_copy_each_row(
+        copy, rows,
+        "INSERT INTO value (storage, generation, min, max, nans, infs, absent)"
+        " SELECT ifnull(storage, id), generation, iif(?2, ?3, CAST(?3 AS INTEGER)),"
+        " iif(?2, ?4, CAST(?4 AS INTEGER)), ?5, ?6, absent FROM value WHERE id = ?1",
+        measure_view);
+}
+
+bool husk_copy_values(HuskCopy *copy)
+{
+    HuskKeep keep = copy->job->options.values;
+
+    if (keep == HUSK_KEEP_NONE)
+        return true;
+    return husk_copy_table(copy, &values) &&
+           (keep == HUSK_KEEP_ALL ? copy_large_values(copy) : measure_views(copy));
+}

@@ -1,0 +1,12 @@
+/* The Markdown report. */
+#pragma once
+
+#include "recorder/export/job.h"
+#include "recorder/export/markdown.h"
+
+/* Returns the whole report, or NULL with @error set. */
+char *husk_report_compose(HuskExportJob *job, GError **error);
+
+/* Adds @tensor to @block under @title: its wrappers, and as much of its data as the job allows. */
+void husk_report_tensor(HuskExportJob *job, HuskBlock *block, const char *title, HuskId tensor,
+                        const HuskLanes *lanes);
