@@ -24,6 +24,27 @@ bool husk_parse_number(const char *text, const char *what, int64_t min, int64_t 
     return husk_misuse(error, "%s must be a whole number %s, not '%s'", what, range, text);
 }
 
+bool husk_parse_tensor(const char *text, HuskId *tensor, GError **error)
+{
+    return husk_parse_number(text + (*text == '#'), "a tensor's id", 1, G_MAXINT64, tensor, error);
+}
+
+bool husk_parse_level(HuskTrace *trace, const char *text, int *level, GError **error)
+{
+    int deepest = husk_trace_max_level(trace);
+    int64_t number = 0;
+
+    if (deepest == 0) {
+        g_set_error(error, G_OPTION_ERROR, G_OPTION_ERROR_BAD_VALUE,
+                    "there is no level '%s': no transform ran in this trace", text);
+        return false;
+    }
+    if (!husk_parse_number(text, "in this trace, a level", 1, deepest, &number, error))
+        return false;
+    *level = (int)number;
+    return true;
+}
+
 bool husk_parse_keep(const char *text, HuskKeep *keep, GError **error)
 {
     if (!text || husk_keep_from_name(text, keep))

@@ -35,6 +35,12 @@ bool husk_misuse(GError **error, const char *format, ...) G_GNUC_PRINTF(2, 3);
 bool husk_parse_number(const char *text, const char *what, int64_t min, int64_t max,
                        int64_t *number, GError **error);
 
+/* Reads a tensor's id: "7", or "#7" as `husk show` prints it. */
+bool husk_parse_tensor(const char *text, HuskId *tensor, GError **error);
+
+/* Reads the number of a level that @trace has. */
+bool husk_parse_level(HuskTrace *trace, const char *text, int *level, GError **error);
+
 /* Reads the option --values. If @text is NULL, @keep stays as it is. */
 bool husk_parse_keep(const char *text, HuskKeep *keep, GError **error);
 

@@ -4,14 +4,12 @@
 #include <stdio.h>
 
 #include "recorder/cli/command.h"
-#include "recorder/read/text.h"
+#include "recorder/cli/terminal.h"
 
 static const HuskCommand *const commands[] = {
-    &husk_command_record,
-    &husk_command_run,
-    &husk_command_view,
-    &husk_command_export,
-    NULL,
+    &husk_command_record, &husk_command_run,    &husk_command_view,
+    &husk_command_step,   &husk_command_info,   &husk_command_show,
+    &husk_command_tensor, &husk_command_export, NULL,
 };
 
 static void print_usage(FILE *stream)
@@ -144,8 +142,7 @@ int main(int argc, char **argv)
         g_set_error(&error, G_FILE_ERROR, G_FILE_ERROR_IO, "cannot write the output: %s",
                     g_strerror(errno));
     if (error) {
-        g_autofree char *message = husk_printable(error->message);
-        fprintf(stderr, "husk: %s\n", message);
+        husk_print_aside("%s", error->message);
         return HUSK_EXIT_TROUBLE;
     }
     return status;

@@ -1,9 +1,19 @@
 cli_sources = files(
   'command.c',
   'export.c',
+  'info.c',
   'launch-paths.c',
   'launch.c',
   'main.c',
+  'print-events.c',
+  'print-tensor.c',
+  'print-values.c',
+  'prompt-looks.c',
+  'prompt-moves.c',
+  'show.c',
+  'step.c',
+  'tensor.c',
+  'terminal.c',
 )
 
 python_dir_from_bindir = run_command(

@@ -57,6 +57,15 @@ HuskRows husk_rows_start(HuskTrace *trace, const char *sql, const int64_t *param
     return rows;
 }
 
+HuskRows husk_rows_with_text(HuskTrace *trace, const char *sql, const char *text)
+{
+    HuskRows rows = husk_rows_start(trace, sql, NULL, 0);
+
+    if (rows.statement)
+        sqlite3_bind_text(rows.statement, 1, text, -1, SQLITE_TRANSIENT);
+    return rows;
+}
+
 bool husk_rows_next(HuskRows *rows)
 {
     if (!rows->statement)

@@ -42,6 +42,9 @@ typedef struct {
 
 HuskRows husk_rows_start(HuskTrace *trace, const char *sql, const int64_t *parameters, int count);
 
+/* Starts @sql, a string constant, with @text as its one parameter. */
+HuskRows husk_rows_with_text(HuskTrace *trace, const char *sql, const char *text);
+
 /* Moves to the next row. Returns false at the end, and on a failure, which the trace remembers. */
 bool husk_rows_next(HuskRows *rows);
 

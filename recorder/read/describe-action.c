@@ -1,5 +1,6 @@
 /* What a level did with an op, in a sentence. */
 #include "recorder/read/describe.h"
+#include "recorder/read/statistics.h"
 
 #define MAX_SAVED_INPUTS 31
 
@@ -51,20 +52,19 @@ static void describe_recording(HuskText *text, const HuskEvent *event)
 static const char *non_finite_among(HuskTrace *trace, HuskId event, HuskRole role)
 {
     g_autoptr(GArray) operands = husk_event_operands(trace, event);
-    bool nan = false;
-    bool inf = false;
+    HuskNonFinite held = 0;
 
     for (guint i = 0; i < operands->len; i++) {
         const HuskOperand *operand = &g_array_index(operands, HuskOperand, i);
         g_autoptr(HuskOnion) onion =
             operand->role == role ? husk_onion_read(trace, operand->tensor, NULL) : NULL;
 
-        nan |= onion && onion->stored.nans > 0;
-        inf |= onion && onion->stored.infs > 0;
+        if (onion)
+            held |= husk_onion_non_finite(trace, onion);
     }
-    if (nan)
-        return inf ? "NaN, Inf" : "NaN";
-    return inf ? "Inf" : NULL;
+    if (held & HUSK_HOLDS_NAN)
+        return held & HUSK_HOLDS_INF ? "NaN, Inf" : "NaN";
+    return held ? "Inf" : NULL;
 }
 
 const char *husk_describe_non_finite(HuskTrace *trace, HuskId event)

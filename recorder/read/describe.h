@@ -34,5 +34,5 @@ void husk_describe_event(HuskText *text, HuskTrace *trace, const HuskEvent *even
 /* What a dispatch or a kernel did, as a sentence: "Batching rule: peels axis 0, size 4". */
 void husk_describe_action(HuskText *text, HuskTrace *trace, const HuskEvent *event);
 
-/* "NaN", "Inf" or "NaN, Inf" if the storage of an output holds any; else NULL. */
+/* "NaN", "Inf" or "NaN, Inf" if an output holds any; else NULL. */
 const char *husk_describe_non_finite(HuskTrace *trace, HuskId event);

@@ -132,6 +132,28 @@ char *husk_event_arguments_json(HuskTrace *trace, const HuskEvent *event)
     return husk_rows_next(&rows) ? husk_rows_dup_string(&rows, 0) : NULL;
 }
 
+#define OPERANDS_AS_JSON(role)                                                            \
+    "json((SELECT json_group_array(json_object('position', position, 'tensor', tensor,"   \
+    "   'wrapper', wrapper, 'level', level, 'batch_dim', batch_dim, 'dtype', dtype,"      \
+    "   'shape', json(shape)))"                                                           \
+    " FROM (SELECT position, tensor FROM operands WHERE event = ?1 AND role = '" role "'" \
+    "   ORDER BY position LIMIT -1) CROSS JOIN tensors ON tensors.id = tensor))"
+
+char *husk_event_json(HuskTrace *trace, HuskId event)
+{
+    static const char sql[] =
+        "SELECT json_object('id', id, 'parent', parent, 'last', last, 'kind', kind, 'name', name,"
+        " 'level', level, 'transform', transform, 'action', action, 'file', file, 'line', line,"
+        " 'forward', forward, 'arguments', json(ifnull(arguments, '{}')),"
+        " 'message', (SELECT message FROM error WHERE event = ?1),"
+        " 'inputs', " OPERANDS_AS_JSON("in") ", 'outputs', " OPERANDS_AS_JSON(
+            "out") ")"
+                   " FROM events WHERE id = ?1";
+    g_auto(HuskRows) rows = husk_rows(trace, sql, event);
+
+    return husk_rows_next(&rows) ? husk_rows_dup_string(&rows, 0) : NULL;
+}
+
 bool husk_event_transform(HuskTrace *trace, HuskId event, HuskTransformDetails *details)
 {
     g_auto(HuskRows) rows = husk_rows(trace,

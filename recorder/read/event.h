@@ -94,6 +94,9 @@ char *husk_event_argument(HuskTrace *trace, const HuskEvent *event, const char *
 /* Returns the arguments as a valid JSON object on one line, or NULL if there are none. */
 char *husk_event_arguments_json(HuskTrace *trace, const HuskEvent *event);
 
+/* Returns the event with its operands as a JSON object on one line, or NULL. */
+char *husk_event_json(HuskTrace *trace, HuskId event);
+
 /* ---- What only some kinds have ---- */
 
 typedef struct {

@@ -26,8 +26,16 @@ typedef struct {
  * of HuskLaneLevel. */
 GArray *husk_lane_levels(HuskTrace *trace, const HuskOnion *onion);
 
+/* The same for the vmap levels that are live at @event. */
+GArray *husk_lane_levels_at(HuskTrace *trace, HuskId event);
+
 /* Reads "I,J": an index for each of @levels. On failure, @error names the valid range. */
 bool husk_lanes_parse(HuskLanes *lanes, const char *text, const GArray *levels, GError **error);
+
+/* The same for the levels of one tensor. Code under further vmap levels may have used it, so their
+ * indices may follow; they make no difference. */
+bool husk_lanes_parse_for(HuskTrace *trace, const HuskOnion *onion, HuskLanes *lanes,
+                          const char *text, GError **error);
 
 /* Moves each chosen index to the nearest that @levels have. */
 void husk_lanes_clamp(HuskLanes *lanes, const GArray *levels);

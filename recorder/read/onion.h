@@ -42,6 +42,7 @@ typedef struct {
     int64_t offset;
     HuskId value;
     bool has_bytes;
+    int64_t n_bytes;    /* of the whole storage */
     const char *absent; /* as the column value.absent */
     HuskStoredStatistics stored;
 } HuskOnion;

@@ -60,6 +60,19 @@ const char *husk_source_path(HuskTrace *trace, HuskId source)
     return husk_rows_next(&rows) ? husk_rows_string(&rows, 0) : NULL;
 }
 
+HuskId husk_source_find(HuskTrace *trace, const char *name)
+{
+    return husk_rows_single(husk_rows_with_text(
+        trace, "SELECT id FROM source WHERE path = ?1 OR substr(path, -length(?1) - 1) = '/' || ?1",
+        name));
+}
+
+bool husk_source_line_ran(HuskTrace *trace, HuskId source, int line)
+{
+    return husk_rows_single(
+        husk_rows(trace, "SELECT 1 FROM frame WHERE source = ? AND line = ?", source, line));
+}
+
 static const Source *get_source(HuskTrace *trace, HuskId id)
 {
     Source *source = husk_cache_find(trace, HUSK_CACHE_SOURCES, id);

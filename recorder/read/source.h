@@ -24,6 +24,12 @@ GArray *husk_source_list(HuskTrace *trace);
 
 const char *husk_source_path(HuskTrace *trace, HuskId source);
 
+/* The first source file whose path is @name or ends in "/@name"; else 0. */
+HuskId husk_source_find(HuskTrace *trace, const char *name);
+
+/* Whether any call stack in the trace passes through this line. */
+bool husk_source_line_ran(HuskTrace *trace, HuskId source, int line);
+
 /* NULL if the text is not in the trace. */
 const char *husk_source_text(HuskTrace *trace, HuskId source);
 

@@ -109,17 +109,20 @@ void husk_values_histogram(const HuskValues *values, double min, double max, int
         husk_values_foreach(values, add_to_bins, &(Histogram){min, max, bins, n_bins});
 }
 
+static HuskNonFinite classify(double x)
+{
+    if (isfinite(x))
+        return 0;
+    return isnan(x) ? HUSK_HOLDS_NAN : HUSK_HOLDS_INF;
+}
+
 static bool note_non_finite(const HuskValues *values, int64_t offset, int64_t stride,
                             int64_t length, void *data)
 {
     guint8 *mask = data;
 
-    for (int64_t i = 0; i < length; i++) {
-        double x = values->type->real(values->data, offset + i * stride);
-
-        if (!isfinite(x))
-            *mask |= isnan(x) ? HUSK_HOLDS_NAN : HUSK_HOLDS_INF;
-    }
+    for (int64_t i = 0; i < length; i++)
+        *mask |= classify(values->type->real(values->data, offset + i * stride));
     return true;
 }
 
@@ -135,4 +138,60 @@ GByteArray *husk_values_non_finite(const HuskValues *values, int axis)
         g_byte_array_append(masks, &mask, 1);
     }
     return masks;
+}
+
+typedef struct {
+    HuskNonFinite kinds;
+    int64_t skipped;
+} Search;
+
+static bool skip_others(const HuskValues *values, int64_t offset, int64_t stride, int64_t length,
+                        void *data)
+{
+    Search *search = data;
+
+    for (int64_t i = 0; i < length; i++, search->skipped++) {
+        if (classify(values->type->real(values->data, offset + i * stride)) & search->kinds)
+            return false;
+    }
+    return true;
+}
+
+bool husk_values_find(const HuskValues *values, HuskNonFinite kinds, int64_t *index)
+{
+    Search search = {.kinds = kinds};
+
+    if (husk_values_foreach(values, skip_others, &search))
+        return false;
+    for (int axis = values->ndim - 1; axis >= 0; axis--) {
+        index[axis] = search.skipped % values->shape[axis];
+        search.skipped /= values->shape[axis];
+    }
+    return true;
+}
+
+static bool shows_whole_storage(const HuskOnion *onion)
+{
+    const HuskRing *core = husk_onion_core(onion);
+    int64_t size = (int64_t)husk_element_type_find(core->dtype)->size;
+
+    for (int axis = 0; axis < core->ndim; axis++)
+        size *= onion->strides && onion->strides[axis] ? core->axes[axis].size
+                                                       : MIN(core->axes[axis].size, 1);
+    return size == onion->n_bytes;
+}
+
+HuskNonFinite husk_onion_non_finite(HuskTrace *trace, const HuskOnion *onion)
+{
+    guint8 mask = (onion->stored.nans > 0 ? HUSK_HOLDS_NAN : 0) |
+                  (onion->stored.infs > 0 ? HUSK_HOLDS_INF : 0);
+
+    if (!mask || husk_values_why_absent(trace, onion) || shows_whole_storage(onion))
+        return mask;
+
+    g_autoptr(HuskValues) values = husk_values_read(trace, onion, onion->n_rings - 1, NULL, NULL);
+    mask = 0;
+    if (values)
+        husk_values_foreach(values, note_non_finite, &mask);
+    return mask;
 }

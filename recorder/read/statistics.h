@@ -30,3 +30,10 @@ typedef enum {
 /* Returns a HuskNonFinite mask for each index of @axis. On a batch axis these are the lanes that
  * went wrong. */
 GByteArray *husk_values_non_finite(const HuskValues *values, int axis);
+
+/* Fills in the @index of the first element of one of the @kinds. Returns false if there is none. */
+bool husk_values_find(const HuskValues *values, HuskNonFinite kinds, int64_t *index);
+
+/* What the tensor holds in any lane, as far as the trace shows. It reads elements only for a view
+ * of part of a storage that holds some. */
+HuskNonFinite husk_onion_non_finite(HuskTrace *trace, const HuskOnion *onion);

@@ -96,7 +96,10 @@ static bool starts_line(const Search *search, const HuskEvent *event)
         (event->kind == HUSK_EVENT_BACKWARD) != (before.kind == HUSK_EVENT_BACKWARD))
         return true;
 
-    /* An assignment ends its line, so the same line again is the next turn of a loop. */
+    /* An assignment ends its line, so the same line again is the next turn of a loop. The backward
+     * pass meets the assignment first. */
+    if (event->kind == HUSK_EVENT_BACKWARD)
+        return here->target && event->partner != before.partner;
     return there->target && before.kind == HUSK_EVENT_CALL &&
            !husk_event_contains(&before, event->id);
 }

@@ -37,6 +37,16 @@ void husk_text_add(HuskText *text, HuskStyle style, int level, const char *forma
     g_array_append_val(text->spans, span);
 }
 
+void husk_text_append(HuskText *text, const HuskText *more)
+{
+    for (guint i = 0; i < more->spans->len; i++) {
+        HuskSpan span = g_array_index(more->spans, HuskSpan, i);
+
+        span.text = g_strdup(span.text);
+        g_array_append_val(text->spans, span);
+    }
+}
+
 void husk_span_append_plain(const HuskSpan *span, GString *out)
 {
     if (span->style == HUSK_STYLE_BATCH_AXIS)

@@ -30,6 +30,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(HuskText, husk_text_free)
 void husk_text_add(HuskText *text, HuskStyle style, int level, const char *format, ...)
     G_GNUC_PRINTF(4, 5);
 
+void husk_text_append(HuskText *text, const HuskText *more);
+
 #define husk_text_plain(text, ...) husk_text_add(text, HUSK_STYLE_PLAIN, 0, __VA_ARGS__)
 #define husk_text_dim(text, ...) husk_text_add(text, HUSK_STYLE_DIM, 0, __VA_ARGS__)
 

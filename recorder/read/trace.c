@@ -113,6 +113,20 @@ static bool check_format(HuskTrace *trace, GError **error)
     return true;
 }
 
+/* A generated column is a stranger's SQL too, and would run whenever it was read. */
+static bool check_columns(HuskTrace *trace, GError **error)
+{
+    if (husk_rows_single(husk_rows_start(trace,
+                                         "SELECT 1 FROM sqlite_schema AS entry,"
+                                         " pragma_table_xinfo(entry.name, 'main')"
+                                         " WHERE entry.type = 'table' AND hidden",
+                                         NULL, 0))) {
+        husk_database_damaged(trace, error, "it has a computed column");
+        return false;
+    }
+    return husk_trace_check(trace, error);
+}
+
 /* The views stored in the file are a stranger's SQL. Temporary ones of our own hide them. */
 static bool create_views(HuskTrace *trace, GError **error)
 {
@@ -146,7 +160,7 @@ HuskTrace *husk_trace_open(const char *path, GError **error)
         trace->caches[i] = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, g_free);
 
     if (!check_file(path, error) || !connect_to_trace(trace, error) ||
-        !check_format(trace, error) || !create_views(trace, error))
+        !check_format(trace, error) || !check_columns(trace, error) || !create_views(trace, error))
         return NULL;
     return g_steal_pointer(&trace);
 }
@@ -191,9 +205,8 @@ bool husk_trace_check(HuskTrace *trace, GError **error)
 
 const char *husk_trace_meta(HuskTrace *trace, const char *key)
 {
-    g_auto(HuskRows) rows = husk_rows_start(trace, "SELECT value FROM meta WHERE key = ?", NULL, 0);
+    g_auto(HuskRows) rows = husk_rows_with_text(trace, "SELECT value FROM meta WHERE key = ?", key);
 
-    sqlite3_bind_text(rows.statement, 1, key, -1, SQLITE_TRANSIENT);
     return husk_rows_next(&rows) ? husk_rows_string(&rows, 0) : NULL;
 }
 
@@ -233,4 +246,9 @@ const char *husk_trace_level_transforms(HuskTrace *trace, int level)
                                       level);
 
     return husk_rows_next(&rows) ? husk_rows_string(&rows, 0) : NULL;
+}
+
+bool husk_trace_has_op(HuskTrace *trace, const char *name)
+{
+    return husk_rows_single(husk_rows_with_text(trace, "SELECT 1 FROM op WHERE name = ?", name));
 }

@@ -70,6 +70,9 @@ int husk_trace_max_level(HuskTrace *trace);
 /* The transforms that ran at @level, such as "vmap" or "grad, jvp"; NULL if none did. */
 const char *husk_trace_level_transforms(HuskTrace *trace, int level);
 
+/* Whether any event is called @name. */
+bool husk_trace_has_op(HuskTrace *trace, const char *name);
+
 typedef struct {
     int64_t events;
     int64_t by_kind[HUSK_EVENT_OTHER + 1];

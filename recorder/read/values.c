@@ -145,10 +145,8 @@ static bool check_readable(HuskTrace *trace, const HuskOnion *onion, int peel, G
         return false;
     }
 
-    int64_t size = husk_rows_single(
-        husk_rows(trace, "SELECT length(bytes) FROM value WHERE id = ?", onion->value));
     if (!is_empty(core) &&
-        !fits(onion, size / (int64_t)husk_element_type_find(core->dtype)->size)) {
+        !fits(onion, onion->n_bytes / (int64_t)husk_element_type_find(core->dtype)->size)) {
         husk_database_damaged(trace, error, "tensor %" G_GINT64_FORMAT " reaches past its bytes",
                               core->tensor);
         return false;

@@ -1,0 +1,146 @@
+#include "recorder/cli/print-events.h"
+
+#include <stdio.h>
+
+#define MAX_SOURCE_CHARACTERS 120
+
+void husk_add_event(HuskText *line, HuskTrace *trace, const HuskEvent *event)
+{
+    guint before = line->spans->len;
+    const char *non_finite = husk_describe_non_finite(trace, event->id);
+
+    husk_describe_label(line, event);
+    if (line->spans->len > before)
+        husk_text_plain(line, "  ");
+    husk_describe_event(line, trace, event, HUSK_DESCRIBE_OP | HUSK_DESCRIBE_TENSOR_IDS);
+    if (event->kind == HUSK_EVENT_DISPATCH && event->action)
+        husk_text_dim(line, "  %s", event->action);
+    if (event->partner)
+        husk_text_dim(line, "  recorded by event %" G_GINT64_FORMAT, event->partner);
+    if (non_finite)
+        husk_text_add(line, HUSK_STYLE_ALERT, 0, "  %s", non_finite);
+    if (event->open)
+        husk_text_dim(line, "  unfinished");
+}
+
+void husk_add_source(HuskText *line, HuskTrace *trace, const HuskFrame *frame)
+{
+    const char *code = husk_source_line(trace, frame->source, frame->line);
+
+    husk_text_dim(line, "%s:%d", husk_frame_basename(frame), frame->line);
+    if (!code)
+        return;
+    code += strspn(code, " \t");
+
+    g_autofree char *start =
+        g_utf8_substring(code, 0, MIN(g_utf8_strlen(code, -1), MAX_SOURCE_CHARACTERS));
+    husk_text_plain(line, "  %s%s", start, strlen(start) < strlen(code) ? "..." : "");
+}
+
+void husk_print_rest_of_error(HuskTrace *trace, HuskId error, const HuskText *margin)
+{
+    HuskErrorDetails details;
+
+    if (!husk_event_error(trace, error, &details) || !*details.message)
+        return;
+
+    g_auto(GStrv) lines = g_strsplit(details.message, "\n", -1);
+    g_autoptr(HuskText) line = husk_text_new();
+    for (char **rest = lines + 1; *rest; rest++) {
+        husk_text_append(line, margin);
+        husk_text_plain(line, "%s", *rest);
+        husk_print(line);
+    }
+}
+
+bool husk_level_keeps(int level, const HuskEvent *event)
+{
+    return !level || (event->kind == HUSK_EVENT_DISPATCH && event->level == level);
+}
+
+typedef struct {
+    HuskTrace *trace;
+    int level;
+    int id_width;
+    GArray *path;           /* of HuskEvent: the row being printed, after the rows around it */
+    const HuskFrame *shown; /* the source line that was printed last */
+    int64_t n_rows;
+} Tree;
+
+/* A transform draws a rail in its colour down its children. Any other event draws branches. */
+static void start_row(const Tree *tree, HuskText *line, bool is_event)
+{
+    const HuskEvent *path = (const HuskEvent *)tree->path->data;
+    guint row = tree->path->len - 1;
+
+    if (is_event)
+        husk_text_dim(line, "%*" G_GINT64_FORMAT "  ", tree->id_width, path[row].id);
+    else
+        husk_text_plain(line, "%*s  ", tree->id_width, "");
+
+    for (guint i = 0; i < row; i++) {
+        bool more_follow = path[i + 1].last < path[i].last;
+
+        if (path[i].kind == HUSK_EVENT_TRANSFORM)
+            husk_text_add(line, HUSK_STYLE_LEVEL, path[i].level, "│ ");
+        else if (is_event && i + 1 == row)
+            husk_text_dim(line, more_follow ? "├ " : "└ ");
+        else
+            husk_text_dim(line, more_follow ? "│ " : "  ");
+    }
+}
+
+/* A transform's edges are on the line that called it, which has been shown above them. */
+static bool needs_source(const Tree *tree, const HuskEvent *event)
+{
+    const HuskFrame *frame = event->frame;
+    const HuskEvent *path = (const HuskEvent *)tree->path->data;
+    bool is_edge = false;
+
+    for (guint i = 1; i < tree->path->len; i++)
+        is_edge |= g_str_equal(path[i].name, "wrap") || g_str_equal(path[i].name, "unwrap");
+    return frame && !is_edge &&
+           (!tree->shown || tree->shown->source != frame->source ||
+            tree->shown->line != frame->line);
+}
+
+static bool print_row(const HuskEvent *event, int depth, void *data)
+{
+    Tree *tree = data;
+
+    if (!husk_level_keeps(tree->level, event))
+        return true;
+    g_array_set_size(tree->path, tree->level ? 0 : depth - 1);
+    g_array_append_vals(tree->path, event, 1);
+
+    g_autoptr(HuskText) line = husk_text_new();
+    if (needs_source(tree, event)) {
+        start_row(tree, line, false);
+        husk_add_source(line, tree->trace, event->frame);
+        husk_print(line);
+        tree->shown = event->frame;
+    }
+    start_row(tree, line, true);
+    husk_add_event(line, tree->trace, event);
+    husk_print(line);
+    if (event->kind == HUSK_EVENT_ERROR) {
+        start_row(tree, line, false);
+        husk_print_rest_of_error(tree->trace, event->id, line);
+    }
+    tree->n_rows++;
+    return !ferror(stdout);
+}
+
+int64_t husk_print_tree(HuskTrace *trace, HuskIdRange range, int max_depth, int level)
+{
+    g_autoptr(GArray) path = g_array_new(FALSE, FALSE, sizeof(HuskEvent));
+    Tree tree = {
+        .trace = trace,
+        .level = level,
+        .id_width = snprintf(NULL, 0, "%" G_GINT64_FORMAT, range.last),
+        .path = path,
+    };
+
+    husk_event_walk(trace, range, max_depth, print_row, &tree);
+    return tree.n_rows;
+}

@@ -1,0 +1,147 @@
+#include "recorder/cli/print-tensor.h"
+
+#include "recorder/cli/print-events.h"
+#include "recorder/read/provenance.h"
+
+static void print_origin(HuskText *line, HuskTrace *trace, const HuskOnion *onion)
+{
+    HuskId tensor = onion->rings[0].tensor;
+    g_autofree char *name = husk_provenance_name(trace, tensor);
+    HuskEvent producer;
+
+    husk_text_plain(line, "Tensor #%" G_GINT64_FORMAT ", ", tensor);
+    if (name)
+        husk_text_add(line, HUSK_STYLE_NAME, 0, "%s, ", name);
+    if (!husk_event_get(trace, husk_provenance_producer(trace, tensor), &producer)) {
+        husk_text_plain(line, "made by no recorded op");
+        husk_print(line);
+        return;
+    }
+    husk_text_plain(line, "made by ");
+    husk_describe_event(line, trace, &producer, HUSK_DESCRIBE_NAME);
+    husk_text_plain(line, " in event %" G_GINT64_FORMAT, producer.id);
+    husk_print(line);
+    if (producer.frame) {
+        husk_add_source(line, trace, producer.frame);
+        husk_print(line);
+    }
+}
+
+/* ---- Wrappers, as boxes inside each other ---- */
+
+static void add_rails(HuskText *line, const HuskOnion *onion, int count, const char *rail)
+{
+    for (int r = 0; r < count; r++)
+        husk_text_add(line, HUSK_STYLE_LEVEL, onion->rings[r].level, "%s ", rail);
+}
+
+static void add_ring(HuskText *line, const HuskOnion *onion, int r)
+{
+    const HuskRing *ring = &onion->rings[r];
+
+    add_rails(line, onion, r, "│");
+    if (ring->wrapper)
+        husk_text_add(line, HUSK_STYLE_LEVEL, ring->level, "╭ ");
+    husk_describe_ring_label(line, ring);
+    husk_text_plain(line, "  ");
+    husk_describe_wrapper(line, onion, r);
+}
+
+static void add_derivative(HuskText *line, HuskTrace *trace, const HuskRing *ring)
+{
+    bool is_jvp = g_strcmp0(ring->wrapper, "jvp") == 0;
+    HuskId derivative =
+        is_jvp ? husk_provenance_tangent(trace, ring) : husk_provenance_gradient(trace, ring);
+
+    if (derivative)
+        husk_text_dim(line, "  %s #%" G_GINT64_FORMAT, is_jvp ? "tangent" : "gradient", derivative);
+}
+
+static void print_wrappers(HuskText *line, HuskTrace *trace, const HuskOnion *onion)
+{
+    int width = 0;
+
+    for (int r = 0; r < onion->n_rings; r++) {
+        g_autoptr(HuskText) trial = husk_text_new();
+
+        add_ring(trial, onion, r);
+        width = MAX(width, husk_width(trial));
+    }
+    for (int r = 0; r < onion->n_rings; r++) {
+        add_ring(line, onion, r);
+        husk_pad(line, width + 3);
+        husk_text_dim(line, "#%" G_GINT64_FORMAT " ", onion->rings[r].tensor);
+        husk_describe_ring(line, &onion->rings[r]);
+        add_derivative(line, trace, &onion->rings[r]);
+        husk_print(line);
+    }
+    if (onion->n_rings > 1) {
+        add_rails(line, onion, onion->n_rings - 1, "╰");
+        husk_print(line);
+    }
+}
+
+/* ---- Values ---- */
+
+void husk_add_shape_of_values(HuskText *line, const HuskValues *values)
+{
+    HuskAxis axes[HUSK_TRACE_MAX_DIMS];
+
+    for (int i = 0; i < values->ndim; i++)
+        axes[i] = (HuskAxis){.size = values->shape[i], .level = values->level[i]};
+    husk_describe_ring(
+        line, &(HuskRing){.dtype = values->type->name, .ndim = values->ndim, .axes = axes});
+}
+
+static void print_heading(HuskText *line, const HuskTensorView *view, const HuskValues *values)
+{
+    const HuskOnion *onion = view->onion;
+    const char *joint = " in lane ";
+
+    if (view->peel == onion->n_rings - 1)
+        husk_text_plain(line, view->peel ? "Fully unwrapped" : "Value");
+    else if (view->peel == 0)
+        husk_text_plain(line, "As the code saw it");
+    else
+        husk_text_plain(line, "With %d of %d wrappers off", view->peel, onion->n_rings - 1);
+
+    for (int r = onion->n_rings - 1; r >= view->peel; r--) {
+        int level = onion->rings[r].level;
+
+        if (onion->rings[r].batch_dim < 0 || view->lanes.index[level] == HUSK_ALL_LANES)
+            continue;
+        husk_text_plain(line, "%s%" G_GINT64_FORMAT " of ", joint, view->lanes.index[level]);
+        husk_describe_ring_label(line, &onion->rings[r]);
+        joint = " and ";
+    }
+    husk_text_plain(line, ": ");
+    husk_add_shape_of_values(line, values);
+    husk_print(line);
+}
+
+bool husk_print_tensor(HuskTrace *trace, const HuskTensorView *view, GError **error)
+{
+    const char *why_absent = husk_values_why_absent(trace, view->onion);
+    g_autoptr(HuskText) line = husk_text_new();
+    g_autoptr(HuskValues) values =
+        why_absent ? NULL : husk_values_read(trace, view->onion, view->peel, &view->lanes, error);
+
+    if (!values && !why_absent)
+        return false;
+    print_origin(line, trace, view->onion);
+    husk_print(line);
+    print_wrappers(line, trace, view->onion);
+    husk_print(line);
+    if (why_absent) {
+        husk_print_plain("No elements to show: %s.", why_absent);
+        husk_print_stored_statistics(&view->onion->stored);
+        return true;
+    }
+    print_heading(line, view, values);
+    husk_print_elements(values);
+    if (values->count > 1) {
+        husk_print(line);
+        husk_print_statistics(values);
+    }
+    return true;
+}

@@ -1,0 +1,17 @@
+/* A tensor as text, for `husk tensor` and `husk step`. */
+#pragma once
+
+#include "recorder/cli/print-values.h"
+
+/* One way of looking at a tensor. */
+typedef struct {
+    const HuskOnion *onion;
+    int peel; /* as for husk_values_read() */
+    HuskLanes lanes;
+} HuskTensorView;
+
+/* Prints where the tensor came from, its wrappers, and then its values or why they are absent. */
+bool husk_print_tensor(HuskTrace *trace, const HuskTensorView *view, GError **error);
+
+/* "f32[v1:4, 3]" */
+void husk_add_shape_of_values(HuskText *line, const HuskValues *values);

@@ -1,0 +1,19 @@
+/* Lines of styled text on stdout: in colour on a terminal, plain anywhere else. */
+#pragma once
+
+#include "recorder/read/describe.h"
+
+/* Prints @line and empties it for the next. */
+void husk_print(HuskText *line);
+
+/* Prints one line that has no style. */
+void husk_print_plain(const char *format, ...) G_GNUC_PRINTF(1, 2);
+
+/* Prints "husk: MESSAGE" on stderr, after what stdout has had so far. */
+void husk_print_aside(const char *format, ...) G_GNUC_PRINTF(1, 2);
+
+/* Adds spaces until @line is @width columns wide. */
+void husk_pad(HuskText *line, int width);
+
+/* How many columns @line takes. */
+int husk_width(const HuskText *line);
