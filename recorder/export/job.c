@@ -4,6 +4,17 @@
 #include "recorder/read/scan.h"
 
 #define EVENTS_BETWEEN_ADVANCES 256
+#define INSTRUCTIONS_BETWEEN_CALLS 1000000
+
+/* SQLite calls this too, so that a long query can be stopped. Returns whether to stop. */
+static int tell_monitor(void *data)
+{
+    const HuskExportJob *job = data;
+
+    if (job->monitor.progress)
+        job->monitor.progress(job->fraction, job->monitor.data);
+    return g_cancellable_is_cancelled(job->monitor.cancellable);
+}
 
 /* Narrows the range that was asked for to the events that there are. */
 static bool choose_range(HuskExportJob *job, GError **error)
@@ -43,7 +54,7 @@ HuskExportJob *husk_job_new(const char *trace_path, const HuskExportOptions *opt
     if (!job->trace)
         return NULL;
 
-    husk_trace_set_cancellable(job->trace, job->monitor.cancellable);
+    sqlite3_progress_handler(job->trace->db, INSTRUCTIONS_BETWEEN_CALLS, tell_monitor, job);
     husk_rows_single(husk_rows_start(job->trace, "BEGIN", NULL, 0));
     job->scrubber = husk_scrubber_new(job->trace);
     if (!choose_range(job, error) || !husk_job_advance(job, 0, error))
@@ -62,8 +73,8 @@ void husk_job_free(HuskExportJob *job)
 
 bool husk_job_advance(HuskExportJob *job, double fraction, GError **error)
 {
-    if (job->monitor.progress)
-        job->monitor.progress(CLAMP(fraction, 0, 1), job->monitor.data);
+    job->fraction = CLAMP(fraction, 0, 1);
+    tell_monitor(job);
     return !g_cancellable_set_error_if_cancelled(job->monitor.cancellable, error) &&
            husk_trace_check(job->trace, error);
 }

@@ -14,6 +14,7 @@ typedef struct {
 
     HuskIdRange range; /* both ends are events; 0 and 0 if the trace has none */
     bool is_partial;   /* the range leaves events out */
+    double fraction;   /* how far the job is */
     HuskExportSummary summary;
 } HuskExportJob;
 

@@ -1,7 +1,7 @@
 support_deps = [writer_dep, gio, sqlite, math]
 
 support_dep = declare_dependency(
-  link_with: static_library('husk-test-support', 'samples.c', 'scratch.c', 'toy-ops.c', 'toy.c',
+  link_with: static_library('husk-test-support', 'inspect.c', 'samples.c', 'scratch.c', 'toy-ops.c', 'toy.c',
                             dependencies: support_deps),
   dependencies: support_deps,
 )
