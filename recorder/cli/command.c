@@ -34,11 +34,8 @@ bool husk_parse_level(HuskTrace *trace, const char *text, int *level, GError **e
     int deepest = husk_trace_max_level(trace);
     int64_t number = 0;
 
-    if (deepest == 0) {
-        g_set_error(error, G_OPTION_ERROR, G_OPTION_ERROR_BAD_VALUE,
-                    "there is no level '%s': no transform ran in this trace", text);
-        return false;
-    }
+    if (deepest == 0)
+        return husk_misuse(error, "there is no level '%s': no transform ran in this trace", text);
     if (!husk_parse_number(text, "in this trace, a level", 1, deepest, &number, error))
         return false;
     *level = (int)number;

@@ -96,7 +96,7 @@ void husk_add_shape_of_values(HuskText *line, const HuskValues *values)
 static void print_heading(HuskText *line, const HuskTensorView *view, const HuskValues *values)
 {
     const HuskOnion *onion = view->onion;
-    const char *joint = " in lane ";
+    const char *joint = ", in ";
 
     if (view->peel == onion->n_rings - 1)
         husk_text_plain(line, view->peel ? "Fully unwrapped" : "Value");
@@ -108,9 +108,13 @@ static void print_heading(HuskText *line, const HuskTensorView *view, const Husk
     for (int r = onion->n_rings - 1; r >= view->peel; r--) {
         int level = onion->rings[r].level;
 
-        if (onion->rings[r].batch_dim < 0 || view->lanes.index[level] == HUSK_ALL_LANES)
+        if (onion->rings[r].batch_dim < 0)
             continue;
-        husk_text_plain(line, "%s%" G_GINT64_FORMAT " of ", joint, view->lanes.index[level]);
+        if (view->lanes.index[level] == HUSK_ALL_LANES)
+            husk_text_plain(line, "%severy lane of ", joint);
+        else
+            husk_text_plain(line, "%slane %" G_GINT64_FORMAT " of ", joint,
+                            view->lanes.index[level]);
         husk_describe_ring_label(line, &onion->rings[r]);
         joint = " and ";
     }

@@ -204,8 +204,7 @@ HuskId husk_prompt_tensor(const HuskPrompt *prompt, const char *text, HuskRole u
                                         is_output ? HUSK_ROLE_OUT : HUSK_ROLE_IN, (int)position)
                    : usual_tensor(prompt, usual);
     if (!tensor)
-        g_set_error(error, G_OPTION_ERROR, G_OPTION_ERROR_BAD_VALUE,
-                    "event %" G_GINT64_FORMAT " has no tensor%s%s", prompt->cursor->event,
+        husk_misuse(error, "event %" G_GINT64_FORMAT " has no tensor%s%s", prompt->cursor->event,
                     *text ? " " : "", text);
     return tensor;
 }
@@ -214,13 +213,17 @@ static bool tensor(HuskPrompt *prompt, const HuskPromptCommand *command, const c
                    GError **error)
 {
     HuskId id = husk_prompt_tensor(prompt, operand, HUSK_ROLE_OUT, error);
+    HuskId event = prompt->cursor->event;
     g_autoptr(HuskOnion) onion =
-        id ? husk_onion_read_at(prompt->trace, id, prompt->cursor->event, error) : NULL;
+        id ? husk_onion_read_at(prompt->trace, husk_onion_outermost(prompt->trace, id, event),
+                                event, error)
+           : NULL;
 
     if (!onion)
         return false;
 
-    HuskTensorView view = {.onion = onion, .lanes = prompt->cursor->lanes};
+    /* Below the call, levels have taken wrappers off, and their lanes are all in view. */
+    HuskTensorView view = {onion, husk_onion_find(onion, id), prompt->cursor->lanes};
     g_autoptr(GArray) levels = husk_lane_levels(prompt->trace, onion);
     husk_lanes_clamp(&view.lanes, levels);
     return husk_print_tensor(prompt->trace, &view, error);

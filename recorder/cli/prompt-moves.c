@@ -42,7 +42,7 @@ static bool find(HuskPrompt *prompt, const HuskPromptCommand *command, const cha
         prompt->search = g_strdup(operand);
     }
     if (!prompt->search)
-        return husk_prompt_refuse(error, "find needs an op, a variable or FILE:LINE to look for");
+        return husk_misuse(error, "find needs an op, a variable or FILE:LINE to look for");
 
     HuskId match = husk_step_find(prompt->trace, prompt->cursor->event, prompt->search,
                                   prompt->direction, &prompt->cursor->stops);
@@ -137,7 +137,7 @@ static bool filter(HuskPrompt *prompt, const HuskPromptCommand *command, const c
         !husk_parse_level(prompt->trace, operand, &level, error))
         return false;
     if (!husk_cursor_filter(prompt->cursor, level))
-        return husk_prompt_refuse(error, "level %d has no events", level);
+        return husk_misuse(error, "level %d has no events", level);
     if (level)
         husk_print_plain("Stopping only at level %d.", level);
     else
@@ -151,64 +151,22 @@ static bool filter(HuskPrompt *prompt, const HuskPromptCommand *command, const c
 static void print_breakpoint(HuskTrace *trace, const char *heading,
                              const HuskBreakpoint *breakpoint)
 {
-    switch (breakpoint->kind) {
-    case HUSK_BREAK_AT_LINE:
-        husk_print_plain("%s %s:%d", heading, husk_source_path(trace, breakpoint->source),
-                         breakpoint->line);
-        break;
-    case HUSK_BREAK_AT_OP:
-        husk_print_plain("%s op %s", heading, breakpoint->name);
-        break;
-    case HUSK_BREAK_AT_LEVEL:
-        husk_print_plain("%s level %d", heading, breakpoint->level);
-        break;
-    }
+    g_autoptr(HuskText) line = husk_text_new();
+
+    husk_text_plain(line, "%s ", heading);
+    husk_breakpoint_describe(line, trace, breakpoint);
+    husk_print(line);
 }
 
-/* Without a @file, it is the one at the cursor. */
-static bool parse_line(const HuskPrompt *prompt, const char *file, const char *number,
-                       HuskBreakpoint *breakpoint, GError **error)
+/* A bare number is a line of the file at the cursor. */
+static char *complete_place(const HuskPrompt *prompt, const char *text)
 {
     HuskEvent event;
-    int64_t line = 0;
 
-    if (!husk_parse_number(number, "a line", 1, G_MAXINT, &line, error))
-        return false;
-    *breakpoint = (HuskBreakpoint){.kind = HUSK_BREAK_AT_LINE, .line = (int)line};
-    if (file)
-        breakpoint->source = husk_source_find(prompt->trace, file);
-    else if (husk_event_get(prompt->trace, prompt->cursor->event, &event) && event.frame)
-        breakpoint->source = event.frame->source;
-    else
-        return husk_prompt_refuse(error, "this event has no source file; write FILE:LINE");
-
-    if (!breakpoint->source)
-        return husk_prompt_refuse(error, "the trace has no source file '%s'", file);
-    if (!husk_source_line_ran(prompt->trace, breakpoint->source, breakpoint->line))
-        return husk_prompt_refuse(error, "no op ran on line %d of %s", breakpoint->line,
-                                  husk_source_path(prompt->trace, breakpoint->source));
-    return true;
-}
-
-static bool parse_breakpoint(const HuskPrompt *prompt, const char *text, HuskBreakpoint *breakpoint,
-                             GError **error)
-{
-    const char *colon = strrchr(text, ':');
-
-    if (g_str_has_prefix(text, "level ")) {
-        breakpoint->kind = HUSK_BREAK_AT_LEVEL;
-        return husk_parse_level(prompt->trace, text + strlen("level "), &breakpoint->level, error);
-    }
-    if (colon || g_ascii_isdigit(*text)) {
-        g_autofree char *file = colon ? g_strndup(text, colon - text) : NULL;
-        return parse_line(prompt, file, colon ? colon + 1 : text, breakpoint, error);
-    }
-
-    const char *name = g_str_has_prefix(text, "op ") ? text + strlen("op ") : text;
-    breakpoint->kind = HUSK_BREAK_AT_OP;
-    g_strlcpy(breakpoint->name, name, sizeof breakpoint->name);
-    return husk_trace_has_op(prompt->trace, name) ||
-           husk_prompt_refuse(error, "the trace has no op called '%s'", name);
+    if (!text[strspn(text, "0123456789")] &&
+        husk_event_get(prompt->trace, prompt->cursor->event, &event) && event.frame)
+        return g_strconcat(event.frame->file, ":", text, NULL);
+    return g_strdup(text);
 }
 
 static bool toggle_breakpoint(HuskPrompt *prompt, const HuskPromptCommand *command,
@@ -225,7 +183,9 @@ static bool toggle_breakpoint(HuskPrompt *prompt, const HuskPromptCommand *comma
             husk_print_plain("No breakpoints.");
         return true;
     }
-    if (!parse_breakpoint(prompt, operand, &breakpoint, error))
+
+    g_autofree char *place = complete_place(prompt, operand);
+    if (!husk_breakpoint_parse(&breakpoint, prompt->trace, place, error))
         return false;
 
     bool is_set = husk_cursor_toggle_breakpoint(prompt->cursor, &breakpoint);

@@ -40,7 +40,3 @@ void husk_prompt_print_event(const HuskPrompt *prompt, HuskId event);
  * or else its first of all. Returns 0 on failure. */
 HuskId husk_prompt_tensor(const HuskPrompt *prompt, const char *text, HuskRole usual,
                           GError **error);
-
-/* Sets @error and returns false. */
-#define husk_prompt_refuse(error, ...) \
-    (g_set_error(error, G_OPTION_ERROR, G_OPTION_ERROR_BAD_VALUE, __VA_ARGS__), false)

@@ -89,11 +89,11 @@ static const HuskPromptCommand *run_line(HuskPrompt *prompt, const char *line, G
     const HuskPromptCommand *command = find_command(name);
     bool done = false;
     if (!command)
-        done = husk_prompt_refuse(error, "unknown command '%s'; 'help' lists the commands", name);
+        done = husk_misuse(error, "unknown command '%s'; 'help' lists the commands", name);
     else if (prompt->direction == HUSK_BACKWARDS && !command->reversible)
-        done = husk_prompt_refuse(error, "'%s' cannot go back; 'undo' undoes a jump", name);
+        done = husk_misuse(error, "'%s' cannot go back; 'undo' undoes a jump", name);
     else if (*operand && !command->operand)
-        done = husk_prompt_refuse(error, "'%s' takes no operand", name);
+        done = husk_misuse(error, "'%s' takes no operand", name);
     else
         done =
             command->run(prompt, command, operand, error) && husk_trace_check(prompt->trace, error);

@@ -1,9 +1,8 @@
 /* husk tensor: one tensor's wrappers and values. */
-#include <glib/gstdio.h>
-
 #include "recorder/cli/command.h"
 #include "recorder/cli/print-tensor.h"
 #include "recorder/read/npy.h"
+#include "recorder/read/save.h"
 
 static char *peel_option;
 static char *lane_option;
@@ -52,22 +51,10 @@ static bool choose_view(HuskTrace *trace, HuskTensorView *view, GError **error)
            husk_lanes_parse_for(trace, view->onion, &view->lanes, lane_option, error);
 }
 
-static bool is_same_file(const char *first, const char *second)
-{
-    GStatBuf a;
-    GStatBuf b;
-
-    return g_stat(first, &a) == 0 && g_stat(second, &b) == 0 && a.st_dev == b.st_dev &&
-           a.st_ino == b.st_ino;
-}
-
 static bool save(HuskTrace *trace, const HuskTensorView *view, GError **error)
 {
-    if (is_same_file(output_option, husk_trace_path(trace))) {
-        g_set_error(error, G_OPTION_ERROR, G_OPTION_ERROR_BAD_VALUE,
-                    "cannot write %s: it is the trace itself", output_option);
-        return false;
-    }
+    if (husk_save_would_replace(output_option, husk_trace_path(trace)))
+        return husk_misuse(error, "cannot write %s: it is the trace itself", output_option);
 
     g_autoptr(HuskValues) values =
         husk_values_read(trace, view->onion, view->peel, &view->lanes, error);

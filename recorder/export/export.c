@@ -54,20 +54,11 @@ static bool write_draft(const char *draft, const void *data, GError **error)
     return true;
 }
 
-static bool is_same_file(const char *first, const char *second)
-{
-    GStatBuf a;
-    GStatBuf b;
-
-    return g_stat(first, &a) == 0 && g_stat(second, &b) == 0 && a.st_dev == b.st_dev &&
-           a.st_ino == b.st_ino;
-}
-
 static bool check_output(const char *trace_path, const char *output, GError **error)
 {
     g_autofree char *log = g_strconcat(output, "-wal", NULL);
 
-    if (is_same_file(trace_path, output))
+    if (husk_save_would_replace(output, trace_path))
         g_set_error(error, G_IO_ERROR, G_IO_ERROR_EXISTS,
                     "cannot write %s: it is the trace being exported", output);
     else if (g_file_test(log, G_FILE_TEST_EXISTS)) /* SQLite would replay it into the new file */

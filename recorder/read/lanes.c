@@ -172,9 +172,9 @@ bool husk_lanes_parse_for(HuskTrace *trace, const HuskOnion *onion, HuskLanes *l
 
     if (g_strv_length(indices) > levels->len && in_rule) {
         g_set_error(error, HUSK_TRACE_ERROR, HUSK_TRACE_ERROR_OUT_OF_RANGE,
-                    "there is no lane '%s': tensor %" G_GINT64_FORMAT
-                    " was made inside a batching rule, where it holds the whole batch",
-                    text, onion->rings[0].tensor);
+                    "there is no lane '%s': a batching rule made this tensor on its way, and no "
+                    "call has it as an operand",
+                    text);
         return false;
     }
     if (g_strv_length(indices) > levels->len)

@@ -1,6 +1,7 @@
 gio = dependency('gio-2.0', version: '>= 2.68')
 
 reader_sources = files(
+  'breakpoint.c',
   'cursor.c',
   'database.c',
   'describe-action.c',

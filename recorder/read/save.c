@@ -12,6 +12,15 @@ bool husk_save_failed(const char *path, int cause, GError **error)
     return false;
 }
 
+bool husk_save_would_replace(const char *path, const char *precious)
+{
+    GStatBuf a;
+    GStatBuf b;
+
+    return g_stat(path, &a) == 0 && g_stat(precious, &b) == 0 && a.st_dev == b.st_dev &&
+           a.st_ino == b.st_ino;
+}
+
 static bool pour(const char *draft, const char *path, GError **error)
 {
     g_autoptr(GFile) from = g_file_new_for_path(draft);

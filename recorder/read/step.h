@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "recorder/read/breakpoint.h"
 #include "recorder/read/event.h"
 
 typedef enum {
@@ -13,18 +14,6 @@ typedef enum {
     HUSK_STEP_LINE, /* the first op of the next line of the user's code */
     HUSK_STEP_RUN,  /* the next breakpoint or error, or else the end of the trace */
 } HuskStep;
-
-typedef struct {
-    enum {
-        HUSK_BREAK_AT_LINE,  /* the first op, each time that @line of @source runs */
-        HUSK_BREAK_AT_OP,    /* each op called @name, once on its way down */
-        HUSK_BREAK_AT_LEVEL, /* where @level opens, and each op that it handles */
-    } kind;
-    HuskId source;
-    int line;
-    int level;
-    char name[64];
-} HuskBreakpoint;
 
 typedef struct {
     int level;           /* if not 0, only this level's events are stops */

@@ -1,8 +1,15 @@
 support_deps = [writer_dep, gio, sqlite, math]
+support_sources = files(
+  'command.c',
+  'inspect.c',
+  'samples.c',
+  'scratch.c',
+  'toy-ops.c',
+  'toy.c',
+)
 
 support_dep = declare_dependency(
-  link_with: static_library('husk-test-support', 'inspect.c', 'samples.c', 'scratch.c', 'toy-ops.c', 'toy.c',
-                            dependencies: support_deps),
+  link_with: static_library('husk-test-support', support_sources, dependencies: support_deps),
   dependencies: support_deps,
 )
 
