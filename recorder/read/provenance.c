@@ -129,15 +129,33 @@ static HuskId next_reader(HuskTrace *trace, HuskId after, GHashTable *tensors)
     return found;
 }
 
+/* The rings of an op's result are one value, and later ops may be given any of them. Returns the
+ * id after which they can be read. */
+static HuskId add_guises(HuskTrace *trace, HuskId tensor, GHashTable *guises)
+{
+    HuskEvent maker;
+
+    add_id(guises, tensor);
+    if (!get_maker(trace, tensor, &maker))
+        return 0;
+    if (!husk_event_is_op(&maker))
+        return maker.id;
+
+    g_autoptr(HuskOnion) onion =
+        husk_onion_read(trace, husk_onion_outermost(trace, tensor, maker.id), NULL);
+    for (int r = 0; onion && r < onion->n_rings; r++)
+        add_id(guises, onion->rings[r].tensor);
+    climb_with_result(trace, &maker, tensor, true);
+    return maker.last;
+}
+
 GArray *husk_provenance_consumers(HuskTrace *trace, HuskId tensor, guint limit)
 {
     GArray *consumers = g_array_new(FALSE, FALSE, sizeof(HuskId));
     g_autoptr(GHashTable) guises = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
-    HuskEvent event = {0};
+    HuskEvent event;
 
-    add_id(guises, tensor);
-    get_maker(trace, tensor, &event);
-    for (HuskId after = event.id; consumers->len < limit;) {
+    for (HuskId after = add_guises(trace, tensor, guises); consumers->len < limit;) {
         HuskId reader = next_reader(trace, after, guises);
 
         if (reader <= after || !husk_event_get(trace, reader, &event))

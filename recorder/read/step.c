@@ -61,9 +61,12 @@ static HuskId step_back_over(const Search *search, const HuskEvent *from)
 
 static HuskId step_out(const Search *search, HuskEvent event, HuskDirection direction)
 {
+    HuskId from = event.id;
+
     if (!climb_to_stop(search, &event))
         return 0;
-    return direction == HUSK_FORWARDS ? next_stop(search, event.last, direction) : event.id;
+    return direction == HUSK_FORWARDS ? next_stop(search, MAX(event.last, from), direction)
+                                      : event.id;
 }
 
 /* ---- By source line ---- */

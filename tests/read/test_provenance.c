@@ -48,6 +48,7 @@ Test(provenance, consumers_are_seen_through_edges_and_include_the_backward_pass)
     cr_expect_str_eq(ids_as_text(husk_provenance_consumers(trace, output_of(SUM), 9)), "27");
     cr_expect_str_eq(ids_as_text(husk_provenance_consumers(trace, output_of(MUL), 9)), "16 51");
     cr_expect_str_eq(ids_as_text(husk_provenance_consumers(trace, output_of(MUL), 1)), "16");
+    cr_expect_str_eq(ids_as_text(husk_provenance_consumers(trace, output_of(LOG_KERNEL), 9)), "21");
     cr_expect_str_eq(ids_as_text(husk_provenance_consumers(trace, output_of(OUTER_VMAP), 9)), "");
 }
 
