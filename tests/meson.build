@@ -1,5 +1,6 @@
-# Benchmarks use it too, so it needs no Criterion.
+# These two need no Criterion.
 subdir('support')
+subdir('bench')
 
 criterion = dependency('criterion', required: get_option('tests'))
 if not criterion.found()

@@ -1,0 +1,1 @@
+executable('bench-long-trace', 'long-trace.c', dependencies: [reader_dep, support_dep])
