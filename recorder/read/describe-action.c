@@ -72,6 +72,11 @@ const char *husk_describe_non_finite(HuskTrace *trace, HuskId event)
     return non_finite_among(trace, event, HUSK_ROLE_OUT);
 }
 
+const char *husk_describe_non_finite_inputs(HuskTrace *trace, HuskId event)
+{
+    return non_finite_among(trace, event, HUSK_ROLE_IN);
+}
+
 static void describe_kernel(HuskText *text, HuskTrace *trace, const HuskEvent *event)
 {
     const char *non_finite = husk_describe_non_finite(trace, event->id);

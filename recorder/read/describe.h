@@ -36,3 +36,6 @@ void husk_describe_action(HuskText *text, HuskTrace *trace, const HuskEvent *eve
 
 /* "NaN", "Inf" or "NaN, Inf" if an output holds any; else NULL. */
 const char *husk_describe_non_finite(HuskTrace *trace, HuskId event);
+
+/* The same for the inputs. */
+const char *husk_describe_non_finite_inputs(HuskTrace *trace, HuskId event);

@@ -13,6 +13,7 @@ reader_sources = files(
   'npy.c',
   'onion-context.c',
   'onion.c',
+  'opening.c',
   'outline.c',
   'provenance.c',
   'query.c',

@@ -1,0 +1,242 @@
+#include "gui/events/event-pane.h"
+
+#include "gui/application.h"
+#include "gui/events/event-row.h"
+
+/* How many rows to keep in view on each side of the cursor. */
+#define CONTEXT_ROWS 2
+
+struct _HuskEventPane {
+    HuskPane parent_instance;
+
+    GtkStack *pages;
+    GtkWidget *scroller;
+    GtkWidget *list;
+    GtkWidget *empty;
+
+    HuskOutlineModel *model;
+    GtkSingleSelection *selection;
+    bool syncing;    /* the selection and the cursor are being brought into line */
+    HuskId revealed; /* the op that the cursor unfolded by entering it, or 0 */
+};
+
+G_DEFINE_FINAL_TYPE(HuskEventPane, husk_event_pane, HUSK_TYPE_PANE)
+
+static HuskOutline *outline_of(HuskEventPane *self)
+{
+    return husk_outline_model_outline(self->model);
+}
+
+static HuskEventRow *find_widget(HuskEventPane *self, guint position)
+{
+    for (GtkWidget *item = gtk_widget_get_first_child(self->list); item;
+         item = gtk_widget_get_next_sibling(item)) {
+        GtkWidget *child = gtk_widget_get_first_child(item);
+
+        if (HUSK_IS_EVENT_ROW(child) && husk_event_row_position(HUSK_EVENT_ROW(child)) == position)
+            return HUSK_EVENT_ROW(child);
+    }
+    return NULL;
+}
+
+static void redraw_rows(HuskEventPane *self)
+{
+    for (GtkWidget *item = gtk_widget_get_first_child(self->list); item;
+         item = gtk_widget_get_next_sibling(item))
+        gtk_widget_queue_draw(gtk_widget_get_first_child(item));
+}
+
+static void scroll_to(HuskEventPane *self, guint position)
+{
+    GtkAdjustment *scroll = gtk_scrollable_get_vadjustment(GTK_SCROLLABLE(self->list));
+    guint n_rows = husk_outline_n_rows(outline_of(self));
+    double top = gtk_adjustment_get_value(scroll) / HUSK_EVENT_ROW_HEIGHT;
+    double page = gtk_adjustment_get_page_size(scroll) / HUSK_EVENT_ROW_HEIGHT;
+    bool is_near = position + CONTEXT_ROWS >= top && position <= top + page + CONTEXT_ROWS;
+    guint margin = is_near ? CONTEXT_ROWS : (guint)MAX(page / 2 - 1, CONTEXT_ROWS);
+    guint edge = position < top + page / 2 ? position - MIN(position, margin)
+                                           : MIN(position + margin, n_rows - 1);
+
+    gtk_widget_activate_action(self->list, "list.scroll-to-item", "u", edge);
+}
+
+static gboolean husk_event_pane_grab_focus(GtkWidget *widget)
+{
+    HuskEventPane *self = HUSK_EVENT_PANE(widget);
+    HuskEventRow *row = find_widget(self, gtk_single_selection_get_selected(self->selection));
+
+    return gtk_widget_grab_focus(row ? gtk_widget_get_parent(GTK_WIDGET(row)) : self->list);
+}
+
+/* The focus goes along, so that the arrow keys carry on from there. */
+static void select_row(HuskEventPane *self, guint position, bool focus)
+{
+    gtk_single_selection_set_selected(self->selection, position);
+    scroll_to(self, position);
+    if (focus)
+        gtk_widget_grab_focus(GTK_WIDGET(self));
+}
+
+static bool has_focus(HuskEventPane *self)
+{
+    return gtk_widget_get_focus_child(GTK_WIDGET(self)) != NULL;
+}
+
+/* The outermost op or backward node that holds the cursor and is folded. */
+static HuskId op_to_unfold(HuskEventPane *self, const HuskState *state)
+{
+    g_autoptr(GArray) path = husk_event_path(state->trace, state->event.id);
+    guint position;
+
+    for (guint i = 0; i + 1 < path->len; i++) {
+        const HuskEvent *event = &g_array_index(path, HuskEvent, i);
+
+        if (event->kind != HUSK_EVENT_TRANSFORM &&
+            husk_outline_reveal(outline_of(self), event->id, &position) &&
+            !husk_outline_row(outline_of(self), position)->expanded)
+            return event->id;
+    }
+    return 0;
+}
+
+/* An op folds again once the cursor has left it, so that stepping leaves the tree tidy. */
+static void follow_cursor(HuskEventPane *self, const HuskState *state)
+{
+    HuskOutline *outline = outline_of(self);
+    bool focus = has_focus(self);
+    HuskEvent op;
+    guint position;
+
+    if (husk_event_get(state->trace, self->revealed, &op) &&
+        !husk_event_contains(&op, state->event.id)) {
+        if (husk_outline_find(outline, op.id, &position))
+            husk_outline_collapse(outline, position);
+        self->revealed = 0;
+    }
+    if (!self->revealed)
+        self->revealed = op_to_unfold(self, state);
+    if (husk_outline_reveal(outline, state->event.id, &position))
+        select_row(self, position, focus);
+}
+
+static void husk_event_pane_update(HuskPane *pane, HuskState *state, HuskChanges changes)
+{
+    HuskEventPane *self = HUSK_EVENT_PANE(pane);
+    bool moved_by_list = self->syncing;
+
+    self->syncing = true;
+    if (changes & HUSK_CHANGED_FILTER) {
+        self->revealed = 0;
+        husk_outline_model_reset(self->model, state->trace,
+                                 state->trace ? state->cursor->stops.level : 0);
+        gtk_stack_set_visible_child(self->pages, state->event.id ? self->scroller : self->empty);
+    }
+    if ((changes & HUSK_CHANGED_CURSOR) && state->event.id && !moved_by_list)
+        follow_cursor(self, state);
+    if (changes & (HUSK_CHANGED_MARKS | HUSK_CHANGED_STYLE))
+        redraw_rows(self);
+    self->syncing = moved_by_list;
+}
+
+static void on_selected(HuskEventPane *self)
+{
+    const HuskOutlineRow *row =
+        husk_outline_model_row(self->model, gtk_single_selection_get_selected(self->selection));
+
+    if (self->syncing || !row || row->is_group)
+        return;
+    self->syncing = true;
+    husk_session_move(husk_pane_session(self), row->event);
+    self->syncing = false;
+}
+
+/* The row that was unfolded or folded has another expander now. */
+static void on_rows_changed(HuskEventPane *self, guint position)
+{
+    HuskEventRow *parent = position > 0 ? find_widget(self, position - 1) : NULL;
+
+    if (parent)
+        gtk_widget_queue_draw(GTK_WIDGET(parent));
+}
+
+static void toggle(HuskEventPane *self, guint position)
+{
+    const HuskOutlineRow *row = husk_outline_model_row(self->model, position);
+    HuskId cursor = husk_pane_state(self)->event.id;
+
+    if (!row)
+        return;
+    if (row->event == self->revealed)
+        self->revealed = 0;
+    if (!row->expanded) {
+        husk_outline_expand(outline_of(self), position);
+        return;
+    }
+    if (cursor >= row->event && cursor <= row->last)
+        select_row(self, position, has_focus(self));
+    husk_outline_collapse(outline_of(self), position);
+}
+
+static void on_toggle(GtkWidget *widget, const char *action, GVariant *position)
+{
+    toggle(HUSK_EVENT_PANE(widget), g_variant_get_uint32(position));
+}
+
+/* Right unfolds, then enters. Left folds, then leaves. */
+static void on_arrow(GtkWidget *widget, const char *action, GVariant *parameter)
+{
+    HuskEventPane *self = HUSK_EVENT_PANE(widget);
+    guint position = gtk_single_selection_get_selected(self->selection);
+    const HuskOutlineRow *row = husk_outline_model_row(self->model, position);
+    bool unfold = g_str_equal(action, "events.unfold");
+
+    if (!row || (unfold && !row->expandable))
+        return;
+    if (row->expanded != unfold)
+        toggle(self, position);
+    else if (unfold)
+        select_row(self, position + 1, true);
+    else if (husk_outline_model_climb(self->model, &position))
+        select_row(self, position, true);
+}
+
+static void on_setup(HuskEventPane *self, GtkListItem *item)
+{
+    gtk_list_item_set_child(item, husk_event_row_new(husk_pane_session(self), self->model, item));
+}
+
+static void on_bind(HuskEventPane *self, GtkListItem *item)
+{
+    gtk_widget_queue_draw(gtk_list_item_get_child(item));
+}
+
+static void husk_event_pane_class_init(HuskEventPaneClass *class)
+{
+    GtkWidgetClass *widget_class = GTK_WIDGET_CLASS(class);
+
+    HUSK_PANE_CLASS(class)->update = husk_event_pane_update;
+    HUSK_PANE_CLASS(class)->interests =
+        HUSK_CHANGED_CURSOR | HUSK_CHANGED_FILTER | HUSK_CHANGED_MARKS | HUSK_CHANGED_STYLE;
+    widget_class->grab_focus = husk_event_pane_grab_focus;
+    gtk_widget_class_install_action(widget_class, "events.toggle", "u", on_toggle);
+    gtk_widget_class_install_action(widget_class, "events.fold", NULL, on_arrow);
+    gtk_widget_class_install_action(widget_class, "events.unfold", NULL, on_arrow);
+    g_type_ensure(HUSK_TYPE_OUTLINE_MODEL);
+    gtk_widget_class_set_template_from_resource(widget_class, HUSK_RESOURCES "event-pane.ui");
+    gtk_widget_class_bind_template_child(widget_class, HuskEventPane, pages);
+    gtk_widget_class_bind_template_child(widget_class, HuskEventPane, scroller);
+    gtk_widget_class_bind_template_child(widget_class, HuskEventPane, list);
+    gtk_widget_class_bind_template_child(widget_class, HuskEventPane, empty);
+    gtk_widget_class_bind_template_child(widget_class, HuskEventPane, model);
+    gtk_widget_class_bind_template_child(widget_class, HuskEventPane, selection);
+    gtk_widget_class_bind_template_callback(widget_class, toggle);
+    gtk_widget_class_bind_template_callback(widget_class, on_selected);
+    gtk_widget_class_bind_template_callback(widget_class, on_rows_changed);
+    gtk_widget_class_bind_template_callback(widget_class, on_setup);
+    gtk_widget_class_bind_template_callback(widget_class, on_bind);
+}
+
+static void husk_event_pane_init(HuskEventPane *self)
+{
+    gtk_widget_init_template(GTK_WIDGET(self));
+}

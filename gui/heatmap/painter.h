@@ -1,0 +1,22 @@
+/* Draws a grid: its colours, numbers, rulers, tile frames and the picked cell. */
+#pragma once
+
+#include "gui/heatmap/raster.h"
+#include "gui/widgets/draw.h"
+
+typedef struct {
+    const HuskGrid *grid;
+    const HuskRaster *raster;
+    HuskScale scale;
+    int first_tiled_level, last_tiled_level; /* the vmap levels whose colours frame the tiles */
+} HuskHeatmapContent;
+
+typedef struct {
+    HuskBox frame; /* what is visible of the grid, in whole pixels; the rulers lie outside it */
+    double x, y;   /* of the grid's corner */
+    double cell_width, cell_height;
+    int64_t picked_row, picked_column;
+} HuskHeatmapView;
+
+void husk_heatmap_paint(GtkWidget *widget, GtkSnapshot *snapshot, const HuskHeatmapContent *content,
+                        const HuskHeatmapView *view);

@@ -1,0 +1,250 @@
+#include "gui/panes/source-view.h"
+
+#include "gui/widgets/draw.h"
+#include "gui/widgets/markup.h"
+#include "gui/widgets/palette.h"
+#include "recorder/read/line-results.h"
+
+#include <math.h>
+
+#define LEFT_MARGIN 16
+#define RESULT_GAP 20
+/* Results start at multiples of this, so that those of neighbouring lines tend to align. */
+#define RESULT_TAB 48
+
+struct _HuskSourceView {
+    GtkSourceView parent_instance;
+
+    HuskSession *session;
+    HuskId source; /* 0 while nothing is shown */
+    int line;
+    GArray *path;    /* of HuskEvent */
+    GArray *results; /* of HuskLineResult */
+};
+
+G_DEFINE_FINAL_TYPE(HuskSourceView, husk_source_view, GTK_SOURCE_TYPE_VIEW)
+
+static void apply_scheme(GtkSourceBuffer *buffer)
+{
+    gtk_source_buffer_set_style_scheme(buffer,
+                                       gtk_source_style_scheme_manager_get_scheme(
+                                           gtk_source_style_scheme_manager_get_default(),
+                                           husk_palette_is_dark() ? "Adwaita-dark" : "Adwaita"));
+}
+
+void husk_source_buffer_follow_style(GtkSourceBuffer *buffer)
+{
+    apply_scheme(buffer);
+    g_signal_connect_object(adw_style_manager_get_default(), "notify::dark",
+                            G_CALLBACK(apply_scheme), buffer, G_CONNECT_SWAPPED);
+}
+
+static GtkTextBuffer *buffer_of(HuskSourceView *self)
+{
+    return gtk_text_view_get_buffer(GTK_TEXT_VIEW(self));
+}
+
+/* Gives the visible width of @line and where its text ends. Returns false if it is out of view. */
+static bool locate(HuskSourceView *self, int line, HuskBox *box, int *text_end)
+{
+    GtkTextView *view = GTK_TEXT_VIEW(self);
+    GdkRectangle visible, end;
+    GtkTextIter iter;
+    int y, height;
+
+    if (line < 1 || line > gtk_text_buffer_get_line_count(buffer_of(self)))
+        return false;
+    gtk_text_buffer_get_iter_at_line(buffer_of(self), &iter, line - 1);
+    gtk_text_view_get_line_yrange(view, &iter, &y, &height);
+    gtk_text_view_get_visible_rect(view, &visible);
+    if (y + height < visible.y || y > visible.y + visible.height)
+        return false;
+
+    *box = (HuskBox){visible.x, y, visible.width, height};
+    if (text_end) {
+        if (!gtk_text_iter_ends_line(&iter))
+            gtk_text_iter_forward_to_line_end(&iter);
+        gtk_text_view_get_iter_location(view, &iter, &end);
+        *text_end = end.x;
+    }
+    return true;
+}
+
+static void draw_highlights(HuskSourceView *self, GtkSnapshot *snapshot)
+{
+    const GArray *breakpoints = husk_session_state(self->session)->cursor->stops.breakpoints;
+    int last_line = 0;
+    int stacked = 0; /* how many levels this line has opened already */
+    HuskBox box;
+
+    for (guint i = 0; i < self->path->len; i++) {
+        const HuskEvent *event = &g_array_index(self->path, HuskEvent, i);
+        uint32_t color = husk_palette_level(event->level);
+
+        if (event->kind != HUSK_EVENT_TRANSFORM || !event->frame ||
+            event->frame->source != self->source || !locate(self, event->frame->line, &box, NULL))
+            continue;
+        stacked = event->frame->line == last_line ? stacked + 1 : 0;
+        last_line = event->frame->line;
+        if (stacked == 0 && last_line != self->line)
+            husk_draw_box(snapshot, box, 0, husk_color_fade(color, 0.12));
+        husk_draw_box(snapshot, (HuskBox){4 * (stacked % 3), box.y, 3, box.height}, 0, color);
+    }
+    if (locate(self, self->line, &box, NULL))
+        husk_draw_box(snapshot, box, 0, husk_color_fade(husk_palette_cursor(), 0.18));
+
+    for (guint i = 0; i < breakpoints->len; i++) {
+        const HuskBreakpoint *breakpoint = &g_array_index(breakpoints, HuskBreakpoint, i);
+
+        if (breakpoint->source == self->source && locate(self, breakpoint->line, &box, NULL))
+            husk_draw_box(snapshot, (HuskBox){3, round(box.y + box.height / 2 - 5), 10, 10}, 5,
+                          husk_palette_error());
+    }
+}
+
+static void describe_result(HuskText *text, HuskTrace *trace, const HuskLineResult *result)
+{
+    const char *non_finite = husk_describe_non_finite(trace, result->event);
+
+    if (result->name)
+        husk_text_plain(text, "%s: ", result->name);
+    husk_describe_operand(text, trace, result->tensor, result->event);
+    if (non_finite)
+        husk_text_add(text, HUSK_STYLE_ALERT, 0, " %s", non_finite);
+}
+
+/* A result with no room after its line is drawn over the line's end, against the right edge. */
+static void draw_results(HuskSourceView *self, GtkSnapshot *snapshot)
+{
+    HuskTrace *trace = husk_session_state(self->session)->trace;
+    g_autoptr(PangoLayout) layout = husk_draw_new_layout(GTK_WIDGET(self), 1, PANGO_WEIGHT_NORMAL);
+    int text_end, width;
+    HuskBox line;
+
+    for (guint i = 0; i < self->results->len; i++) {
+        const HuskLineResult *result = &g_array_index(self->results, HuskLineResult, i);
+        g_autoptr(HuskText) text = husk_text_new();
+
+        if (!locate(self, result->line, &line, &text_end))
+            continue;
+        describe_result(text, trace, result);
+        husk_layout_set_styled(layout, text, 0.88);
+        pango_layout_get_pixel_size(layout, &width, NULL);
+
+        double tabbed = ceil((double)(text_end + RESULT_GAP) / RESULT_TAB) * RESULT_TAB;
+        double flush_right = line.x + line.width - width - 14;
+        HuskBox pill = {fmin(tabbed, flush_right), line.y + 1, width + 10, line.height - 2};
+
+        if (pill.x < text_end + 4 && result->line != self->line)
+            pill.x = text_end + 4;
+        husk_draw_box(snapshot, pill, 4, husk_palette_background());
+        husk_draw_box(snapshot, pill, 4, husk_color_fade(husk_palette_text(), 0.06));
+        husk_draw_layout(snapshot, layout, pill, 0.5, husk_color_fade(husk_palette_text(), 0.7));
+    }
+}
+
+static void husk_source_view_snapshot_layer(GtkTextView *view, GtkTextViewLayer layer,
+                                            GtkSnapshot *snapshot)
+{
+    HuskSourceView *self = HUSK_SOURCE_VIEW(view);
+
+    GTK_TEXT_VIEW_CLASS(husk_source_view_parent_class)->snapshot_layer(view, layer, snapshot);
+    if (self->source && layer == GTK_TEXT_VIEW_LAYER_BELOW_TEXT)
+        draw_highlights(self, snapshot);
+    else if (self->source)
+        draw_results(self, snapshot);
+}
+
+static void load(HuskSourceView *self, HuskTrace *trace, const HuskFrame *frame)
+{
+    GtkSourceLanguageManager *languages = gtk_source_language_manager_get_default();
+    const char *language = g_str_has_suffix(frame->file, ".c") ? "c" : "python3";
+
+    gtk_source_buffer_set_language(GTK_SOURCE_BUFFER(buffer_of(self)),
+                                   gtk_source_language_manager_get_language(languages, language));
+    gtk_text_buffer_set_text(buffer_of(self), husk_source_text(trace, frame->source), -1);
+    self->source = frame->source;
+}
+
+void husk_source_view_show(HuskSourceView *self, HuskSession *session, const HuskFrame *frame)
+{
+    const HuskState *state = husk_session_state(session);
+    GtkTextBuffer *buffer = buffer_of(self);
+    GtkTextIter iter;
+
+    self->session = session;
+    g_clear_pointer(&self->path, g_array_unref);
+    g_clear_pointer(&self->results, g_array_unref);
+    if (!frame) {
+        self->source = 0;
+        return;
+    }
+
+    if (frame->source != self->source)
+        load(self, state->trace, frame);
+    self->line = frame->line;
+    self->path = husk_event_path(state->trace, state->event.id);
+    self->results = husk_line_results(state->trace, frame->source, state->event.id);
+
+    gtk_text_buffer_get_iter_at_line(buffer, &iter, MAX(frame->line - 1, 0));
+    gtk_text_buffer_place_cursor(buffer, &iter);
+    gtk_text_view_scroll_to_mark(GTK_TEXT_VIEW(self), gtk_text_buffer_get_insert(buffer), 0.25,
+                                 FALSE, 0, 0);
+    gtk_widget_queue_draw(GTK_WIDGET(self));
+}
+
+/* F9 acts on the line of the text cursor, which each step puts on the current line. */
+static void on_cursor_moved(HuskSourceView *self)
+{
+    GtkTextIter iter;
+
+    gtk_text_buffer_get_iter_at_mark(buffer_of(self), &iter,
+                                     gtk_text_buffer_get_insert(buffer_of(self)));
+    if (self->source)
+        husk_session_state(self->session)->line = gtk_text_iter_get_line(&iter) + 1;
+}
+
+static void on_gutter_pressed(HuskSourceView *self, int n_presses, double x, double y)
+{
+    HuskBreakpoint breakpoint = {HUSK_BREAK_AT_LINE, .source = self->source};
+    GtkTextIter iter;
+    int buffer_y;
+
+    gtk_text_view_window_to_buffer_coords(GTK_TEXT_VIEW(self), GTK_TEXT_WINDOW_LEFT, 0, (int)y,
+                                          NULL, &buffer_y);
+    gtk_text_view_get_line_at_y(GTK_TEXT_VIEW(self), &iter, buffer_y, NULL);
+    breakpoint.line = gtk_text_iter_get_line(&iter) + 1;
+    if (self->source)
+        husk_session_toggle_breakpoint(self->session, &breakpoint);
+}
+
+static void husk_source_view_constructed(GObject *object)
+{
+    HuskSourceView *self = HUSK_SOURCE_VIEW(object);
+    GtkGesture *click = gtk_gesture_click_new();
+
+    G_OBJECT_CLASS(husk_source_view_parent_class)->constructed(object);
+    g_object_set(self, "editable", FALSE, "monospace", TRUE, "show-line-numbers", TRUE,
+                 "accepts-tab", FALSE, "left-margin", LEFT_MARGIN, "top-margin", 6, "bottom-margin",
+                 6, "pixels-above-lines", 2, "pixels-below-lines", 2, NULL);
+    g_object_set(buffer_of(self), "enable-undo", FALSE, "highlight-matching-brackets", FALSE, NULL);
+    husk_source_buffer_follow_style(GTK_SOURCE_BUFFER(buffer_of(self)));
+    g_signal_connect_object(buffer_of(self), "notify::cursor-position", G_CALLBACK(on_cursor_moved),
+                            self, G_CONNECT_SWAPPED);
+
+    g_signal_connect_swapped(click, "pressed", G_CALLBACK(on_gutter_pressed), self);
+    gtk_event_controller_set_propagation_phase(GTK_EVENT_CONTROLLER(click), GTK_PHASE_CAPTURE);
+    gtk_widget_add_controller(
+        GTK_WIDGET(gtk_source_view_get_gutter(GTK_SOURCE_VIEW(self), GTK_TEXT_WINDOW_LEFT)),
+        GTK_EVENT_CONTROLLER(click));
+}
+
+static void husk_source_view_class_init(HuskSourceViewClass *class)
+{
+    G_OBJECT_CLASS(class)->constructed = husk_source_view_constructed;
+    GTK_TEXT_VIEW_CLASS(class)->snapshot_layer = husk_source_view_snapshot_layer;
+}
+
+static void husk_source_view_init(HuskSourceView *self)
+{
+}

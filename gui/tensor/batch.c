@@ -1,0 +1,250 @@
+#include "gui/tensor/batch.h"
+
+#include "gui/widgets/number.h"
+#include "recorder/read/provenance.h"
+
+#include <math.h>
+
+int husk_subject_ring(const HuskOnion *onion, int top_level)
+{
+    int ring = 0;
+
+    while (onion->rings[ring].wrapper && onion->rings[ring].level > top_level)
+        ring++;
+    return ring;
+}
+
+/* A derivative has the shape of its ring, and so the same batch axes. */
+static HuskOnion *read_derivative(HuskTrace *trace, const HuskRing *ring, HuskBatch *batch,
+                                  GError **error)
+{
+    bool is_tangent = g_strcmp0(ring->wrapper, "jvp") == 0;
+    HuskId tensor =
+        is_tangent ? husk_provenance_tangent(trace, ring) : husk_provenance_gradient(trace, ring);
+
+    if (!tensor) {
+        batch->absence = is_tangent ? "No Tangent" : "No Gradient";
+        batch->reason = g_strdup_printf(is_tangent ? "The trace holds no tangent of jvp %d for it."
+                                                   : "The trace holds no gradient of grad %d that "
+                                                     "reached it.",
+                                        ring->level);
+        return NULL;
+    }
+
+    HuskOnion *onion = husk_onion_read(trace, tensor, error);
+    int levels[HUSK_TRACE_MAX_DIMS] = {0};
+
+    if (onion && onion->rings[0].ndim == ring->ndim) {
+        for (int i = 0; i < ring->ndim; i++)
+            if (onion->rings[0].axes[i].size == ring->axes[i].size)
+                levels[onion->rings[0].axes[i].physical] = ring->axes[i].level;
+        husk_onion_mark_axes(onion, levels);
+    }
+    return onion;
+}
+
+static void explain_absence(HuskBatch *batch, const HuskOnion *onion, const char *why)
+{
+    const HuskStoredStatistics *stored = &onion->stored;
+    GString *reason = g_string_new(why);
+
+    reason->str[0] = g_ascii_toupper(reason->str[0]);
+    g_string_append_c(reason, '.');
+    if (stored->known) {
+        g_string_append(reason, "\n\nOver all lanes: ");
+        if (stored->has_range)
+            g_string_append_printf(reason, "min %s, max %s, ", husk_number_fit(stored->min, 8).text,
+                                   husk_number_fit(stored->max, 8).text);
+        g_string_append_printf(reason, "%s NaN, %s Inf", husk_number_count(stored->nans).text,
+                               husk_number_count(stored->infs).text);
+    }
+    batch->absence = "Values Not in the Trace";
+    batch->reason = g_string_free(reason, FALSE);
+}
+
+static int axis_of_level(const HuskValues *values, int level)
+{
+    for (int axis = 0; axis < values->ndim; axis++)
+        if (values->level[axis] == level)
+            return axis;
+    return -1;
+}
+
+static void assign_roles(HuskBatch *batch, int top_level)
+{
+    const HuskValues *values = batch->values;
+    int drawn = 0;
+
+    for (int axis = values->ndim - 1; axis >= 0; axis--) {
+        int level = values->level[axis];
+        bool is_batch = level && axis_of_level(values, level) == axis;
+
+        if (is_batch && level <= top_level)
+            batch->roles[axis] = HUSK_AXIS_LANE;
+        else if (drawn++ < 2)
+            batch->roles[axis] = HUSK_AXIS_DRAWN;
+        else
+            batch->roles[axis] = is_batch ? HUSK_AXIS_PEELED : HUSK_AXIS_INDEXED;
+    }
+}
+
+/* What is known of the levels that are live at the event, before looking at the tensor's axes. */
+static void note_live_levels(HuskTrace *trace, const HuskSubject *subject, HuskBatchLevel *by_level)
+{
+    g_autoptr(GArray) path = husk_event_path(trace, subject->event);
+    HuskTransformDetails details;
+
+    for (guint i = 0; i + 1 < path->len; i++) {
+        const HuskEvent *event = &g_array_index(path, HuskEvent, i);
+        HuskEventKind inner = event[1].kind;
+        bool at_edge =
+            i + 2 == path->len && (inner == HUSK_EVENT_WRAP || inner == HUSK_EVENT_UNWRAP);
+        HuskBatchLevel *level = &by_level[event->level];
+
+        if (husk_event_transform(trace, event->id, &details) && details.batch_size >= 0)
+            *level =
+                (HuskBatchLevel){event->level, details.batch_size, -1,
+                                 at_edge ? "not batched on this side" : "same for every index"};
+        else if (g_strcmp0(event->action, "batched") == 0)
+            level->remark = "no axis of its own under the batching rule";
+    }
+}
+
+static void list_levels(HuskTrace *trace, const HuskSubject *subject, HuskBatch *batch)
+{
+    HuskBatchLevel by_level[HUSK_TRACE_MAX_LEVELS + 1] = {0};
+
+    note_live_levels(trace, subject, by_level);
+    for (int level = 1; level <= HUSK_TRACE_MAX_LEVELS; level++) {
+        int axis = axis_of_level(batch->values, level);
+
+        if (axis >= 0 && batch->roles[axis] == HUSK_AXIS_LANE)
+            by_level[level] = (HuskBatchLevel){level, batch->values->shape[axis], axis, NULL};
+        else if (axis >= 0)
+            by_level[level] = (HuskBatchLevel){level, batch->values->shape[axis], -1,
+                                               "peeled: every index is on show"};
+        if (by_level[level].level)
+            g_array_append_val(batch->levels, by_level[level]);
+    }
+}
+
+static void summarise(HuskBatch *batch)
+{
+    const HuskValues *values = batch->values;
+    const HuskStatistics *statistics = &batch->statistics;
+
+    husk_values_statistics(values, &batch->statistics);
+    if (values->type->category == HUSK_ELEMENT_FLOAT)
+        batch->scale = husk_scale_for_floats(statistics->min, statistics->max, statistics->rms);
+    else
+        batch->scale = husk_scale_for_integers(statistics->min, statistics->max);
+
+    for (int axis = 0; axis < values->ndim && !husk_batch_is_finite(batch); axis++)
+        if (batch->roles[axis] != HUSK_AXIS_DRAWN)
+            batch->non_finite[axis] = husk_values_non_finite(values, axis);
+}
+
+static bool fill(HuskTrace *trace, const HuskSubject *subject, const HuskOnion *onion,
+                 HuskBatch *batch, GError **error)
+{
+    const char *why_absent = husk_values_why_absent(trace, onion);
+
+    if (why_absent) {
+        explain_absence(batch, onion, why_absent);
+        return true;
+    }
+
+    batch->values =
+        husk_values_read(trace, onion, husk_subject_ring(onion, subject->top_level), NULL, error);
+    if (!batch->values)
+        return false;
+    if (batch->values->count == 0) {
+        g_clear_pointer(&batch->values, husk_values_free);
+        batch->absence = "No Elements";
+        batch->reason = g_strdup("One of its axes has size 0.");
+        return true;
+    }
+    assign_roles(batch, subject->top_level);
+    list_levels(trace, subject, batch);
+    summarise(batch);
+    return true;
+}
+
+HuskBatch *husk_batch_read(HuskTrace *trace, const HuskSubject *subject, GError **error)
+{
+    g_autoptr(HuskBatch) batch = g_atomic_rc_box_new0(HuskBatch);
+    g_autoptr(HuskOnion) primal = husk_onion_read_at(trace, subject->tensor, subject->event, error);
+    g_autoptr(HuskOnion) derivative = NULL;
+
+    batch->levels = g_array_new(FALSE, FALSE, sizeof(HuskBatchLevel));
+    if (!primal)
+        return NULL;
+    if (subject->derivative_level) {
+        const HuskRing *ring = &primal->rings[husk_subject_ring(primal, subject->derivative_level)];
+
+        derivative = read_derivative(trace, ring, batch, error);
+        if (!derivative)
+            return batch->absence ? g_steal_pointer(&batch) : NULL;
+    }
+    return fill(trace, subject, derivative ? derivative : primal, batch, error)
+               ? g_steal_pointer(&batch)
+               : NULL;
+}
+
+HuskBatch *husk_batch_ref(HuskBatch *batch)
+{
+    return g_atomic_rc_box_acquire(batch);
+}
+
+static void clear_batch(void *data)
+{
+    HuskBatch *batch = data;
+
+    for (int axis = 0; axis < HUSK_TRACE_MAX_DIMS; axis++)
+        g_clear_pointer(&batch->non_finite[axis], g_byte_array_unref);
+    husk_values_free(batch->values);
+    g_array_unref(batch->levels);
+    g_free(batch->reason);
+}
+
+void husk_batch_unref(HuskBatch *batch)
+{
+    g_atomic_rc_box_release_full(batch, clear_batch);
+}
+
+bool husk_batch_is_finite(const HuskBatch *batch)
+{
+    return !batch->values || batch->statistics.finite == batch->values->count;
+}
+
+/* These count elements in row-major order. */
+typedef struct {
+    int64_t seen, after;
+    int64_t found; /* the first there is, until one beyond @after turns up; -1 for none */
+} Hunt;
+
+static bool hunt_in_run(const HuskValues *values, int64_t offset, int64_t stride, int64_t length,
+                        void *data)
+{
+    Hunt *hunt = data;
+
+    for (int64_t i = 0; i < length && hunt->found <= hunt->after; i++, hunt->seen++)
+        if (!isfinite(values->type->real(values->data, offset + i * stride)) &&
+            (hunt->found < 0 || hunt->seen > hunt->after))
+            hunt->found = hunt->seen;
+    return hunt->found <= hunt->after;
+}
+
+void husk_batch_next_non_finite(const HuskBatch *batch, int64_t *index)
+{
+    const HuskValues *values = batch->values;
+    Hunt hunt = {.found = -1};
+
+    for (int axis = 0; axis < values->ndim; axis++)
+        hunt.after = hunt.after * values->shape[axis] + index[axis];
+    husk_values_foreach(values, hunt_in_run, &hunt);
+    for (int axis = values->ndim - 1; axis >= 0 && hunt.found >= 0; axis--) {
+        index[axis] = hunt.found % values->shape[axis];
+        hunt.found /= values->shape[axis];
+    }
+}

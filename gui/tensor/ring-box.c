@@ -1,0 +1,107 @@
+#include "gui/tensor/ring-box.h"
+
+#include "gui/application.h"
+#include "gui/widgets/markup.h"
+#include "gui/widgets/palette.h"
+
+struct _HuskRingBox {
+    GtkBox parent_instance;
+
+    GtkActionable *button;
+    GtkLabel *chip;
+    GtkLabel *wrapper;
+    GtkLabel *remark;
+    GtkButton *derivative;
+    GtkLabel *shape;
+
+    HuskRingBox *inner;
+};
+
+G_DEFINE_FINAL_TYPE(HuskRingBox, husk_ring_box, GTK_TYPE_BOX)
+
+const char *husk_ring_derivative_name(const HuskRing *ring)
+{
+    if (g_strcmp0(ring->wrapper, "grad") == 0)
+        return "Gradient";
+    return g_strcmp0(ring->wrapper, "jvp") == 0 ? "Tangent" : NULL;
+}
+
+static void show_words(HuskRingBox *self, const HuskOnionView *view, int index, bool escaped)
+{
+    const HuskRing *ring = &view->onion->rings[index];
+    g_autoptr(HuskText) label = husk_text_new();
+    g_autoptr(HuskText) wrapper = husk_text_new();
+    g_autoptr(HuskText) shape = husk_text_new();
+
+    husk_describe_ring_label(label, ring);
+    husk_describe_wrapper(wrapper, view->onion, index);
+    if (escaped)
+        husk_text_add(wrapper, HUSK_STYLE_ALERT, 0, "  escaped");
+    husk_describe_ring(shape, ring);
+    husk_chip_set(self->chip, label, ring->level);
+    husk_label_set_styled(self->wrapper, wrapper);
+    husk_label_set_styled(self->shape, shape);
+    husk_label_printf(self->remark, "%s",
+                      view->at_cursor > 0 && index == view->at_cursor ? "at this event" : "");
+}
+
+void husk_ring_box_show(HuskRingBox *self, const HuskOnionView *view, int index)
+{
+    const HuskRing *ring = &view->onion->rings[index];
+    const char *derivative = husk_ring_derivative_name(ring);
+    bool escaped = ring->wrapper && husk_ring_has_escaped(view->trace, ring, view->cursor);
+    bool innermost = index + 1 == view->onion->n_rings;
+
+    show_words(self, view, index, escaped);
+    gtk_actionable_set_action_target(self->button, "i", index);
+    gtk_widget_set_visible(GTK_WIDGET(self->derivative), derivative != NULL);
+    if (derivative) {
+        gtk_button_set_label(self->derivative, derivative);
+        gtk_actionable_set_action_target(GTK_ACTIONABLE(self->derivative), "i", ring->level);
+    }
+
+    husk_palette_tint(GTK_WIDGET(self), ring->level);
+    husk_widget_set_class(self, "chosen", index == view->chosen && view->onion->n_rings > 1);
+    husk_widget_set_class(self, "peeled", index < view->chosen);
+    husk_widget_set_class(self, "escaped", escaped);
+    husk_widget_set_class(self, "innermost", innermost);
+
+    if (!innermost && !self->inner) {
+        self->inner = g_object_new(HUSK_TYPE_RING_BOX, NULL);
+        gtk_box_append(GTK_BOX(self), GTK_WIDGET(self->inner));
+    }
+    if (self->inner)
+        gtk_widget_set_visible(GTK_WIDGET(self->inner), !innermost);
+    if (!innermost)
+        husk_ring_box_show(self->inner, view, index + 1);
+}
+
+/* A click on the shape or the border counts as one on the button. */
+static void on_click(HuskRingBox *self, int n_presses, double x, double y, GtkGesture *click)
+{
+    gtk_gesture_set_state(click, GTK_EVENT_SEQUENCE_CLAIMED);
+    gtk_widget_activate_action_variant(GTK_WIDGET(self), "tensor.ring",
+                                       gtk_actionable_get_action_target_value(self->button));
+}
+
+static void husk_ring_box_class_init(HuskRingBoxClass *class)
+{
+    GtkWidgetClass *widget_class = GTK_WIDGET_CLASS(class);
+
+    gtk_widget_class_set_template_from_resource(widget_class, HUSK_RESOURCES "ring-box.ui");
+    gtk_widget_class_bind_template_child(widget_class, HuskRingBox, button);
+    gtk_widget_class_bind_template_child(widget_class, HuskRingBox, chip);
+    gtk_widget_class_bind_template_child(widget_class, HuskRingBox, wrapper);
+    gtk_widget_class_bind_template_child(widget_class, HuskRingBox, remark);
+    gtk_widget_class_bind_template_child(widget_class, HuskRingBox, derivative);
+    gtk_widget_class_bind_template_child(widget_class, HuskRingBox, shape);
+}
+
+static void husk_ring_box_init(HuskRingBox *self)
+{
+    GtkGesture *click = gtk_gesture_click_new();
+
+    gtk_widget_init_template(GTK_WIDGET(self));
+    g_signal_connect_swapped(click, "released", G_CALLBACK(on_click), self);
+    gtk_widget_add_controller(GTK_WIDGET(self), GTK_EVENT_CONTROLLER(click));
+}
