@@ -1,5 +1,7 @@
 test_cli = executable('test-cli',
   'fixture.c',
+  'test_export.c',
+  'test_launch.c',
   'test_main.c',
   'test_show.c',
   'test_step.c',

@@ -4,6 +4,5 @@ test('export',
     'test_report.c', 'test_saving.c', 'test_scrub.c', 'test_trace.c',
     dependencies: [criterion, export_dep, support_dep],
   ),
-  env: {'HUSK': husk.full_path(), 'PYTHON': python.full_path()},
-  depends: husk,
+  env: {'PYTHON': python.full_path()},
 )
