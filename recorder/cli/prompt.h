@@ -33,8 +33,8 @@ extern const HuskPromptCommand husk_prompt_looks[];
 /* Prints the event at the cursor, with its source line. */
 void husk_prompt_print_cursor(const HuskPrompt *prompt);
 
-/* Prints one line about @event. */
-void husk_prompt_print_event(const HuskPrompt *prompt, HuskId event);
+/* Prints one line about the event @id. */
+void husk_prompt_print_event(const HuskPrompt *prompt, HuskId id);
 
 /* Reads "in", "out1" or a tensor's id. Without @text, takes the cursor's first operand in @usual,
  * or else its first of all. Returns 0 on failure. */

@@ -26,6 +26,10 @@ struct HuskTrace {
     GStringChunk *strings;
     GCancellable *cancellable;
     GError *failure;
+
+    /* What onion-context.c last read, because each operand of an event asks for the same. */
+    HuskId surrounded;
+    GPtrArray *surroundings;
 };
 
 /* A query in progress. Declare it with g_auto(), which ends it. */

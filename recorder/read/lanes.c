@@ -13,7 +13,7 @@ static HuskLaneLevel describe_level(HuskTrace *trace, int level, HuskId transfor
     HuskTransformDetails details;
 
     husk_event_transform(trace, transform, &details);
-    return (HuskLaneLevel){level, transform, details.first_lane, MAX(details.batch_size, 0), -1};
+    return (HuskLaneLevel){level, -1, transform, details.first_lane, MAX(details.batch_size, 0)};
 }
 
 static bool is_vmap(const HuskEvent *event)

@@ -16,10 +16,10 @@ void husk_lanes_init(HuskLanes *lanes, int64_t index);
 /* A vmap level that a tensor was made under. */
 typedef struct {
     int level;
+    int ring;         /* the wrapper that it put on this tensor; -1 if the same for every index */
     HuskId transform; /* its event, or 0 */
     int64_t first;    /* its indices are @first to @first + @size - 1 */
     int64_t size;
-    int ring; /* the wrapper that it put on this tensor; -1 if the same for every index */
 } HuskLaneLevel;
 
 /* Returns the vmap levels that were live where the tensor was made, outermost first, as an array

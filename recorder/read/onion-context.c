@@ -36,6 +36,17 @@ static GPtrArray *read_surroundings(HuskTrace *trace, HuskId id)
     return onions;
 }
 
+/* Valid until the next call. */
+static const GPtrArray *get_surroundings(HuskTrace *trace, HuskId event)
+{
+    if (!trace->surroundings || trace->surrounded != event) {
+        g_clear_pointer(&trace->surroundings, g_ptr_array_unref);
+        trace->surroundings = read_surroundings(trace, event);
+        trace->surrounded = event;
+    }
+    return trace->surroundings;
+}
+
 /* A rule moves a batch axis with views before it sends an op down. A view shows the same bytes, so
  * its batch axis is the one that steps through them in the same way. */
 static bool is_same_axis(const HuskOnion *a, int a_axis, const HuskOnion *b, int b_axis)
@@ -71,22 +82,22 @@ HuskOnion *husk_onion_read_at(HuskTrace *trace, HuskId tensor, HuskId event, GEr
     if (!onion || onion->rings[0].ndim == 0)
         return onion;
 
-    g_autoptr(GPtrArray) surroundings = read_surroundings(trace, event);
-    const HuskOnion *wrapper = NULL;
+    const GPtrArray *surroundings = get_surroundings(trace, event);
+    bool is_wrapped = false;
     for (guint i = 0; i < surroundings->len; i++) {
         if (husk_onion_find(surroundings->pdata[i], tensor) > 0) {
-            wrapper = surroundings->pdata[i];
-            borrow_marks(onion, wrapper);
+            is_wrapped = true;
+            borrow_marks(onion, surroundings->pdata[i]);
         }
     }
-    for (guint i = 0; !wrapper && i < surroundings->len; i++)
+    for (guint i = 0; !is_wrapped && i < surroundings->len; i++)
         borrow_marks(onion, surroundings->pdata[i]);
     return onion;
 }
 
 HuskId husk_onion_outermost(HuskTrace *trace, HuskId tensor, HuskId event)
 {
-    g_autoptr(GPtrArray) surroundings = read_surroundings(trace, event);
+    const GPtrArray *surroundings = get_surroundings(trace, event);
 
     for (guint i = 0; i < surroundings->len; i++) {
         const HuskOnion *onion = surroundings->pdata[i];

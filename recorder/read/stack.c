@@ -13,17 +13,17 @@ static void clear_row(void *row)
 static bool descend(HuskTrace *trace, HuskEvent *op)
 {
     g_autoptr(GArray) children = husk_event_children(trace, op, MAX_SENT);
-    const HuskEvent *chosen = NULL;
+    HuskEvent chosen = {.name = ""};
 
     for (guint i = 0; i < children->len; i++) {
         const HuskEvent *child = &g_array_index(children, HuskEvent, i);
 
-        if (husk_event_is_op(child) && !(chosen && g_str_equal(chosen->name, op->name)))
-            chosen = child;
+        if (husk_event_is_op(child) && g_strcmp0(chosen.name, op->name) != 0)
+            chosen = *child;
     }
-    if (chosen)
-        *op = *chosen;
-    return chosen != NULL;
+    if (chosen.id)
+        *op = chosen;
+    return chosen.id != 0;
 }
 
 /* Puts @op in its row of @by_level, where the kernel's row is 0. */

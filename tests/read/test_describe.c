@@ -1,8 +1,6 @@
 /* Events and tensors in words. */
 #include "tests/read/fixture.h"
 
-#define RIGHT_TO_LEFT "\xe2\x80\xae" /* NOLINT(misc-misleading-bidirectional) */
-
 TestSuite(describe, .init = fixture_open_per_sample, .fini = fixture_end);
 
 static const char *flatten(HuskText *text)
@@ -67,7 +65,9 @@ Test(describe, what_each_level_did)
 
 Test(describe, spells_out_what_would_steer_a_terminal)
 {
-    g_autofree char *printable = husk_printable("a\033[2J\r\n\xc2\x9b" RIGHT_TO_LEFT "\xff é");
+    g_autoptr(GString) text = g_string_new("a\033[2J\r\n\xff é");
 
-    cr_expect_str_eq(printable, "a\\x1b[2J\\x0d\\n\\x9b\\u202e\uFFFD é");
+    g_string_append_unichar(g_string_append_unichar(text, 0x9B), 0x202E);
+    g_autofree char *printable = husk_printable(text->str);
+    cr_expect_str_eq(printable, "a\\x1b[2J\\x0d\\n\uFFFD é\\x9b\\u202e");
 }

@@ -128,12 +128,12 @@ static Toy *wrap(Toy *inner, int level, int batch_dim, HuskId made_by)
 
 static bool is_at(const Toy *x, int level)
 {
-    return x && x->inner && x->level == level;
+    return x->inner && x->level == level;
 }
 
 static Toy *peel(Toy *x, int level)
 {
-    return is_at(x, level) ? x->inner : x;
+    return x && is_at(x, level) ? x->inner : x;
 }
 
 /* ---- Events ---- */
@@ -141,8 +141,8 @@ static Toy *peel(Toy *x, int level)
 static HuskId begin(HuskWriteEvent event, const Toy *a, const Toy *b)
 {
     bool peels = event.kind == HUSK_EVENT_DISPATCH || event.kind == HUSK_EVENT_UNWRAP;
-    HuskWriteInput inputs[] = {{toy_id(a), peels && is_at(a, event.level)},
-                               {toy_id(b), peels && is_at(b, event.level)}};
+    HuskWriteInput inputs[] = {{toy_id(a), peels && a && is_at(a, event.level)},
+                               {toy_id(b), peels && b && is_at(b, event.level)}};
 
     event.transform = event.level ? transform_names[toy.levels[event.level].transform] : NULL;
     event.grad_enabled = !toy.backward_at;
@@ -220,11 +220,12 @@ static Toy *push_tangents(const ToyCall *call, int level)
     ToyCall inner = peel_call(*call, level);
     Toy *sum = NULL;
 
+    g_assert(call->in[0]);
     if (!call->op->element) {
         inner.in[0] = call->in[0]->derivative;
         return toy_call(inner);
     }
-    for (int i = 0; i < 2; i++) {
+    for (int i = 0; i < 2 && call->in[i]; i++) {
         if (is_at(call->in[i], level) && call->in[i]->derivative) {
             Toy *term = call->op->chain(&inner, call->in[i]->derivative, i);
             sum = sum ? toy_add(sum, term) : term;
@@ -237,7 +238,7 @@ static bool concerns(const Toy *x, int level)
 {
     Transform transform = toy.levels[level].transform;
 
-    if (!is_at(x, level) || toy.backward_at == level)
+    if (!x || !is_at(x, level) || toy.backward_at == level)
         return false;
     return transform == VMAP || (transform == GRAD ? x->requires_grad : x->derivative != NULL);
 }
@@ -378,7 +379,7 @@ static void run_node(const Node *node, int level)
     toy.frame = node->frame;
     begin((HuskWriteEvent){HUSK_EVENT_BACKWARD, call->op->name, level, .partner = node->dispatch},
           seed, NULL);
-    for (int i = 0; i < 2; i++) {
+    for (int i = 0; i < 2 && call->in[i]; i++) {
         Toy *input = call->in[i];
 
         if (is_at(input, level) && input->requires_grad) {
