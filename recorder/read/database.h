@@ -28,8 +28,8 @@ struct HuskTrace {
     GError *failure;
 
     /* What onion-context.c last read, because each operand of an event asks for the same. */
-    HuskId surrounded;
-    GPtrArray *surroundings;
+    HuskId stages_of;
+    GPtrArray *stages;
 };
 
 /* A query in progress. Declare it with g_auto(), which ends it. */

@@ -157,6 +157,11 @@ bool husk_event_is_op(const HuskEvent *event)
            event->kind == HUSK_EVENT_KERNEL;
 }
 
+bool husk_event_is_batching(const HuskEvent *event)
+{
+    return event->kind == HUSK_EVENT_DISPATCH && g_strcmp0(event->action, "batched") == 0;
+}
+
 bool husk_event_is_users_call(HuskTrace *trace, const HuskEvent *event)
 {
     HuskEvent parent = *event;

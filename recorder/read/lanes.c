@@ -1,6 +1,6 @@
 #include "recorder/read/lanes.h"
 
-#include "recorder/read/database.h"
+#include "recorder/read/scan.h"
 
 void husk_lanes_init(HuskLanes *lanes, int64_t index)
 {
@@ -19,11 +19,6 @@ static HuskLaneLevel describe_level(HuskTrace *trace, int level, HuskId transfor
 static bool is_vmap(const HuskEvent *event)
 {
     return event->kind == HUSK_EVENT_TRANSFORM && g_strcmp0(event->transform, "vmap") == 0;
-}
-
-static bool is_batching(const HuskEvent *event)
-{
-    return event->kind == HUSK_EVENT_DISPATCH && g_strcmp0(event->action, "batched") == 0;
 }
 
 static GArray *list_levels(const HuskLaneLevel *by_level)
@@ -64,7 +59,7 @@ static bool find_levels(HuskTrace *trace, const HuskOnion *onion, HuskLaneLevel 
         /* A transform's results are made inside its event, but by then its level is gone. */
         if (is_vmap(event) && !g_str_equal(event[1].name, "unwrap"))
             by_level[event->level] = describe_level(trace, event->level, event->id);
-        if (is_batching(event)) {
+        if (husk_event_is_batching(event)) {
             by_level[event->level].level = 0;
             in_rule = true;
         }

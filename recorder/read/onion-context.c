@@ -10,100 +10,145 @@
 #define MAX_OPERANDS_SEARCHED 64
 #define MAX_EVENTS_CLIMBED (2 * HUSK_TRACE_MAX_LEVELS)
 
-/* Returns the onions of the operands of the op that @id is part of, outermost event first. */
-static GPtrArray *read_surroundings(HuskTrace *trace, HuskId id)
-{
-    GPtrArray *onions = g_ptr_array_new_with_free_func((GDestroyNotify)husk_onion_free);
-    HuskEvent event;
+/* An event that an op went through on its way down. */
+typedef struct {
+    int batching_level;  /* 0 unless a batching rule ran here */
+    GPtrArray *operands; /* of HuskOnion */
+} Stage;
 
-    if (!husk_event_get(trace, id, &event))
-        return onions;
-    for (int i = 0; i < MAX_EVENTS_CLIMBED && husk_event_climb(trace, &event) &&
-                    event.kind != HUSK_EVENT_TRANSFORM && event.kind != HUSK_EVENT_BACKWARD;
+static void free_stage(void *stage)
+{
+    g_ptr_array_unref(((Stage *)stage)->operands);
+    g_free(stage);
+}
+
+static Stage *read_stage(HuskTrace *trace, const HuskEvent *event)
+{
+    g_autoptr(GArray) operands = husk_event_operands(trace, event->id);
+    Stage *stage = g_new(Stage, 1);
+
+    stage->batching_level = husk_event_is_batching(event) ? event->level : 0;
+    stage->operands = g_ptr_array_new_with_free_func((GDestroyNotify)husk_onion_free);
+    for (guint i = 0; i < MIN(operands->len, MAX_OPERANDS_SEARCHED); i++) {
+        HuskOnion *onion =
+            husk_onion_read(trace, g_array_index(operands, HuskOperand, i).tensor, NULL);
+
+        if (onion)
+            g_ptr_array_add(stage->operands, onion);
+    }
+    return stage;
+}
+
+/* Returns the call and the batching rules around @id, outermost first. Valid until the next call.
+ */
+static const GPtrArray *get_stages(HuskTrace *trace, HuskId id)
+{
+    HuskEvent event = {0};
+
+    if (trace->stages && trace->stages_of == id)
+        return trace->stages;
+    g_clear_pointer(&trace->stages, g_ptr_array_unref);
+    trace->stages = g_ptr_array_new_with_free_func(free_stage);
+    trace->stages_of = id;
+
+    husk_event_get(trace, id, &event);
+    for (int i = 0;
+         i < MAX_EVENTS_CLIMBED && husk_event_climb(trace, &event) && husk_event_is_op(&event);
          i++) {
-        /* Only a level that batches hides an axis. */
-        if (event.kind == HUSK_EVENT_DISPATCH && g_strcmp0(event.action, "batched") != 0)
-            continue;
+        if (event.kind == HUSK_EVENT_CALL || husk_event_is_batching(&event))
+            g_ptr_array_insert(trace->stages, 0, read_stage(trace, &event));
+    }
+    return trace->stages;
+}
 
-        g_autoptr(GArray) operands = husk_event_operands(trace, event.id);
-        for (guint j = 0; j < MIN(operands->len, MAX_OPERANDS_SEARCHED); j++) {
-            HuskOnion *onion =
-                husk_onion_read(trace, g_array_index(operands, HuskOperand, j).tensor, NULL);
-            if (onion)
-                g_ptr_array_insert(onions, 0, onion);
+static bool is_inside(const HuskOnion *onion, const HuskOnion *other)
+{
+    return husk_onion_find(other, onion->rings[0].tensor) >= 0;
+}
+
+static bool shares_bytes(const HuskOnion *onion, const HuskOnion *other)
+{
+    return onion->value && onion->value == other->value && onion->strides && other->strides;
+}
+
+/* The physical axis of @onion that is the batch of @level in @other, or -1. A rule moves a batch
+ * axis with views, so it is the one that steps through the bytes in the same way. */
+static int matching_axis(const HuskOnion *onion, const HuskOnion *other, int level)
+{
+    const HuskRing *core = husk_onion_core(onion);
+    const HuskRing *outer = other->rings;
+
+    if (outer->level != level || outer->batch_dim < 0)
+        return -1;
+
+    const HuskAxis *batch = &outer[1].axes[outer->batch_dim];
+    if (core->tensor == husk_onion_core(other)->tensor)
+        return batch->physical;
+
+    int64_t stride = other->strides[batch->physical];
+    for (int axis = 0; axis < core->ndim && stride > 0 && batch->size > 1; axis++) {
+        if (onion->strides[axis] == stride && core->axes[axis].size == batch->size)
+            return axis;
+    }
+    return -1;
+}
+
+/* Asks the operands of @stage that are @related to @onion where its batch axis is. One tensor can
+ * be both batched and closed over; if they disagree, @axis is -1. Returns whether any was related.
+ */
+static bool agree_on_axis(const HuskOnion *onion, const Stage *stage,
+                          bool (*related)(const HuskOnion *, const HuskOnion *), int *axis)
+{
+    bool asked = false;
+
+    for (guint i = 0; i < stage->operands->len; i++) {
+        const HuskOnion *other = stage->operands->pdata[i];
+
+        if (related(onion, other)) {
+            int answer = matching_axis(onion, other, stage->batching_level);
+
+            *axis = asked && answer != *axis ? -1 : answer;
+            asked = true;
         }
     }
-    return onions;
-}
-
-/* Valid until the next call. */
-static const GPtrArray *get_surroundings(HuskTrace *trace, HuskId event)
-{
-    if (!trace->surroundings || trace->surrounded != event) {
-        g_clear_pointer(&trace->surroundings, g_ptr_array_unref);
-        trace->surroundings = read_surroundings(trace, event);
-        trace->surrounded = event;
-    }
-    return trace->surroundings;
-}
-
-/* A rule moves a batch axis with views before it sends an op down. A view shows the same bytes, so
- * its batch axis is the one that steps through them in the same way. */
-static bool is_same_axis(const HuskOnion *a, int a_axis, const HuskOnion *b, int b_axis)
-{
-    const HuskRing *a_core = husk_onion_core(a);
-    const HuskRing *b_core = husk_onion_core(b);
-
-    if (a_core->tensor == b_core->tensor)
-        return a_axis == b_axis;
-    return a->value && a->value == b->value && a->strides && b->strides && a->strides[a_axis] > 0 &&
-           a->strides[a_axis] == b->strides[b_axis] && a_core->axes[a_axis].size > 1 &&
-           a_core->axes[a_axis].size == b_core->axes[b_axis].size;
-}
-
-static void borrow_marks(HuskOnion *onion, const HuskOnion *other)
-{
-    int levels[HUSK_TRACE_MAX_DIMS] = {0};
-    const HuskRing *marked = husk_onion_core(other);
-
-    for (int axis = 0; axis < husk_onion_core(onion)->ndim; axis++) {
-        for (int i = 0; i < marked->ndim; i++) {
-            if (marked->axes[i].level && is_same_axis(onion, axis, other, i))
-                levels[axis] = marked->axes[i].level;
-        }
-    }
-    husk_onion_mark_axes(onion, levels);
+    return asked;
 }
 
 HuskOnion *husk_onion_read_at(HuskTrace *trace, HuskId tensor, HuskId event, GError **error)
 {
     HuskOnion *onion = husk_onion_read(trace, tensor, error);
+    int levels[HUSK_TRACE_MAX_DIMS] = {0};
 
     if (!onion || onion->rings[0].ndim == 0)
         return onion;
 
-    const GPtrArray *surroundings = get_surroundings(trace, event);
-    bool is_wrapped = false;
-    for (guint i = 0; i < surroundings->len; i++) {
-        if (husk_onion_find(surroundings->pdata[i], tensor) > 0) {
-            is_wrapped = true;
-            borrow_marks(onion, surroundings->pdata[i]);
-        }
+    const GPtrArray *stages = get_stages(trace, event);
+    for (guint i = 0; i < stages->len; i++) {
+        const Stage *stage = stages->pdata[i];
+        int axis = -1;
+
+        if (stage->batching_level && !agree_on_axis(onion, stage, is_inside, &axis))
+            agree_on_axis(onion, stage, shares_bytes, &axis);
+        if (axis >= 0)
+            levels[axis] = stage->batching_level;
     }
-    for (guint i = 0; !is_wrapped && i < surroundings->len; i++)
-        borrow_marks(onion, surroundings->pdata[i]);
+    husk_onion_mark_axes(onion, levels);
     return onion;
 }
 
 HuskId husk_onion_outermost(HuskTrace *trace, HuskId tensor, HuskId event)
 {
-    const GPtrArray *surroundings = get_surroundings(trace, event);
+    const GPtrArray *stages = get_stages(trace, event);
 
-    for (guint i = 0; i < surroundings->len; i++) {
-        const HuskOnion *onion = surroundings->pdata[i];
+    for (guint i = 0; i < stages->len; i++) {
+        const GPtrArray *operands = ((const Stage *)stages->pdata[i])->operands;
 
-        if (husk_onion_find(onion, tensor) >= 0)
-            return onion->rings[0].tensor;
+        for (guint j = 0; j < operands->len; j++) {
+            const HuskOnion *onion = operands->pdata[j];
+
+            if (husk_onion_find(onion, tensor) >= 0)
+                return onion->rings[0].tensor;
+        }
     }
     return tensor;
 }

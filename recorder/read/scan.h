@@ -18,5 +18,8 @@ bool husk_event_climb(HuskTrace *trace, HuskEvent *event);
 /* Whether @event is an op on its way down: a call, a dispatch or a kernel. */
 bool husk_event_is_op(const HuskEvent *event);
 
+/* Whether @event is a dispatch in which a batching rule ran. */
+bool husk_event_is_batching(const HuskEvent *event);
+
 /* Whether @event is a call that the user's code made, not a transform or a backward node. */
 bool husk_event_is_users_call(HuskTrace *trace, const HuskEvent *event);

@@ -179,7 +179,7 @@ void husk_trace_free(HuskTrace *trace)
     for (int i = 0; i < HUSK_N_CACHES; i++)
         g_hash_table_unref(trace->caches[i]);
     g_string_chunk_free(trace->strings);
-    g_clear_pointer(&trace->surroundings, g_ptr_array_unref);
+    g_clear_pointer(&trace->stages, g_ptr_array_unref);
     g_clear_object(&trace->cancellable);
     g_clear_error(&trace->failure);
     g_free(trace->path);

@@ -63,6 +63,13 @@ static const char *shape_of(const HuskRing *ring)
     return g_intern_string(plain);
 }
 
+static const char *shape_at(HuskId tensor, HuskId event)
+{
+    g_autoptr(HuskOnion) onion = husk_onion_read_at(trace, tensor, event, NULL);
+
+    return shape_of(&onion->rings[0]);
+}
+
 Test(onion, has_a_ring_for_each_wrapper_and_marks_the_batch_axes)
 {
     g_autoptr(HuskOnion) z = onion_of(output_of(LOG));
@@ -79,11 +86,35 @@ Test(onion, has_a_ring_for_each_wrapper_and_marks_the_batch_axes)
 
 Test(onion, finds_the_wrappers_that_were_taken_off_above_a_kernel)
 {
-    g_autoptr(HuskOnion) plain =
-        husk_onion_read_at(trace, input_of(LOG_KERNEL, 0), LOG_KERNEL, NULL);
-
-    cr_expect_str_eq(shape_of(&plain->rings[0]), "f32[v1:4, v3:2, 3]");
+    cr_expect_str_eq(shape_at(input_of(LOG_KERNEL, 0), LOG_KERNEL), "f32[v1:4, v3:2, 3]");
     cr_expect_eq(husk_onion_outermost(trace, output_of(LOG_KERNEL), LOG_KERNEL), output_of(LOG));
+}
+
+Test(onion, follows_a_batch_axis_through_the_views_of_a_rule)
+{
+    g_clear_pointer(&trace, husk_trace_free);
+    sample_tangents(fixture_path());
+    fixture_open();
+
+    HuskId kernel = scratch_sql(fixture_path(), "SELECT min(id) FROM events WHERE kind = 'kernel'");
+    cr_assert_str_eq(event_at(kernel).name, "movedim");
+    cr_expect_str_eq(shape_at(input_of(kernel, 0), kernel), "f32[3, v1:2]");
+    cr_expect_str_eq(shape_at(output_of(kernel), kernel), "f32[v1:2, 3]");
+}
+
+Test(onion, marks_no_axis_where_a_tensor_is_both_batched_and_not)
+{
+    g_clear_pointer(&trace, husk_trace_free);
+    start_toy();
+    Toy *x = toy_tensor(NULL, 2);
+    toy_push_vmap("f", 2);
+    toy_mul(toy_expand(toy_wrap_batched("row", x, 0), 0, 2), x);
+    toy_finish();
+    fixture_open();
+
+    HuskId kernel = scratch_sql(fixture_path(), "SELECT max(id) FROM events");
+    cr_expect_str_eq(shape_at(input_of(kernel - 1, 0), kernel - 1), "f32[2]");
+    cr_expect_str_eq(shape_at(output_of(kernel), kernel), "f32[v1:2, 2]");
 }
 
 Test(onion, knows_when_a_wrapper_has_outlived_its_level)
