@@ -161,18 +161,13 @@ void husk_session_move(HuskSession *self, HuskId event)
 
 int husk_session_live_lanes(HuskSession *self, int64_t lanes[HUSK_TRACE_MAX_LEVELS])
 {
-    g_autoptr(GArray) path = husk_event_path(self->state.trace, self->state.event.id);
-    HuskTransformDetails vmap;
-    int count = 0;
+    g_autoptr(GArray) levels = husk_lane_levels_at(self->state.trace, self->state.event.id);
+    HuskLanes chosen = self->state.cursor->lanes;
 
-    for (guint i = 0; i < path->len && count < HUSK_TRACE_MAX_LEVELS; i++) {
-        const HuskEvent *event = &g_array_index(path, HuskEvent, i);
-
-        if (husk_event_transform(self->state.trace, event->id, &vmap) && vmap.batch_size > 0)
-            lanes[count++] = CLAMP(self->state.cursor->lanes.index[event->level], vmap.first_lane,
-                                   vmap.first_lane + vmap.batch_size - 1);
-    }
-    return count;
+    husk_lanes_clamp(&chosen, levels);
+    for (guint i = 0; i < levels->len; i++)
+        lanes[i] = chosen.index[g_array_index(levels, HuskLaneLevel, i).level];
+    return (int)levels->len;
 }
 
 void husk_session_stop_search(HuskSession *self)

@@ -159,10 +159,11 @@ static void load(HuskSourceView *self, HuskTrace *trace, const HuskFrame *frame)
 {
     GtkSourceLanguageManager *languages = gtk_source_language_manager_get_default();
     const char *language = g_str_has_suffix(frame->file, ".c") ? "c" : "python3";
+    const char *text = husk_source_text(trace, frame->source);
 
     gtk_source_buffer_set_language(GTK_SOURCE_BUFFER(buffer_of(self)),
                                    gtk_source_language_manager_get_language(languages, language));
-    gtk_text_buffer_set_text(buffer_of(self), husk_source_text(trace, frame->source), -1);
+    gtk_text_buffer_set_text(buffer_of(self), text, (int)strlen(text) - g_str_has_suffix(text, "\n"));
     self->source = frame->source;
 }
 

@@ -49,6 +49,15 @@ static void describe_sent(HuskText *text, const HuskStackRow *row)
                         sent[i].name);
 }
 
+/* The file that the source pane shows needs no naming. */
+static void show_place(HuskLevelRow *self, const HuskFrame *frame, const HuskFrame *current)
+{
+    if (current && current->source == frame->source)
+        husk_label_printf(self->place, "line %d", frame->line);
+    else
+        husk_label_printf(self->place, "%s:%d", husk_frame_basename(frame), frame->line);
+}
+
 static void show_level(HuskLevelRow *self, const HuskState *state, const HuskStackRow *row)
 {
     const HuskEvent *event = row->op.id ? &row->op : &row->transform;
@@ -72,7 +81,7 @@ static void show_level(HuskLevelRow *self, const HuskState *state, const HuskSta
     gtk_widget_set_visible(GTK_WIDGET(self->did), did->spans->len > 0);
     gtk_widget_set_visible(GTK_WIDGET(self->place), opened_at != NULL);
     if (opened_at)
-        husk_label_printf(self->place, "%s:%d", husk_frame_basename(opened_at), opened_at->line);
+        show_place(self, opened_at, state->event.frame);
 
     husk_widget_set_class(self, "current", event->id == state->event.id);
     husk_widget_set_class(self, "not-reached", row->op.id && !row->reached);
