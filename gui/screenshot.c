@@ -17,9 +17,9 @@ void husk_screenshot_settle(GtkWindow *window)
         gtk_test_widget_wait_for_draw(GTK_WIDGET(window));
 }
 
-static GdkTexture *render(GtkWindow *window)
+GdkTexture *husk_screenshot_render(GtkWidget *widget)
 {
-    g_autoptr(GdkPaintable) paintable = gtk_widget_paintable_new(GTK_WIDGET(window));
+    g_autoptr(GdkPaintable) paintable = gtk_widget_paintable_new(widget);
     GtkSnapshot *snapshot = gtk_snapshot_new();
     int width = gdk_paintable_get_intrinsic_width(paintable);
     int height = gdk_paintable_get_intrinsic_height(paintable);
@@ -31,7 +31,7 @@ static GdkTexture *render(GtkWindow *window)
 
     if (!node)
         return NULL;
-    return gsk_renderer_render_texture(gtk_native_get_renderer(GTK_NATIVE(window)), node,
+    return gsk_renderer_render_texture(gtk_native_get_renderer(gtk_widget_get_native(widget)), node,
                                        &GRAPHENE_RECT_INIT(0, 0, (float)width, (float)height));
 }
 
@@ -39,7 +39,7 @@ bool husk_screenshot_save(GtkWindow *window, const char *path, GError **error)
 {
     husk_screenshot_settle(window);
 
-    g_autoptr(GdkTexture) texture = render(window);
+    g_autoptr(GdkTexture) texture = husk_screenshot_render(GTK_WIDGET(window));
 
     if (!texture) {
         g_set_error_literal(error, G_IO_ERROR, G_IO_ERROR_FAILED, "the window was never drawn");

@@ -162,31 +162,31 @@ static void paint_chip(Painter *painter)
     husk_draw_layout(painter->snapshot, layout, chip, 0.5, color);
 }
 
-/* A badge where finite inputs gave NaN or Inf; a dot where it was handed on. */
-static void paint_non_finite(Painter *painter)
+static void paint_badge(Painter *painter, const char *text, uint32_t color)
 {
-    const HuskEvent *event = &painter->event;
-    const char *holds = husk_describe_non_finite(painter->trace, event->id);
-    uint32_t color = husk_palette_non_finite();
-
-    if (!holds)
-        return;
-    if (event->kind == HUSK_EVENT_TRANSFORM || event->kind == HUSK_EVENT_DISPATCH ||
-        event->kind == HUSK_EVENT_KERNEL ||
-        husk_describe_non_finite_inputs(painter->trace, event->id)) {
-        husk_draw_box(painter->snapshot, centred(take_right(painter, 6), 6), 3, color);
-        return;
-    }
-
     g_autoptr(PangoLayout) layout =
         husk_draw_new_layout(GTK_WIDGET(painter->self), 0.74, PANGO_WEIGHT_BOLD);
-    HuskBox badge = centred(
-        take_right(painter,
-                   husk_draw_measure(layout, strstr(holds, "NaN") ? "new NaN" : "new Inf") + 12),
-        16);
+    HuskBox badge = centred(take_right(painter, husk_draw_measure(layout, text) + 12), 16);
 
     husk_draw_box(painter->snapshot, badge, 8, color);
     husk_draw_layout(painter->snapshot, layout, badge, 0.5, husk_palette_background());
+}
+
+/* A badge on an op that raised, or that made NaN or Inf of finite inputs; a dot on what holds it. */
+static void paint_trouble(Painter *painter)
+{
+    const HuskEvent *event = &painter->event;
+    const char *holds = husk_describe_non_finite(painter->trace, event->id);
+    bool is_op = event->kind == HUSK_EVENT_CALL || event->kind == HUSK_EVENT_BACKWARD;
+    uint32_t color = husk_palette_non_finite();
+    HuskEvent last;
+
+    if (is_op && husk_event_get(painter->trace, event->last, &last) && last.kind == HUSK_EVENT_ERROR)
+        paint_badge(painter, "raised", husk_palette_error());
+    else if (holds && is_op && !husk_describe_non_finite_inputs(painter->trace, event->id))
+        paint_badge(painter, strstr(holds, "NaN") ? "new NaN" : "new Inf", color);
+    else if (holds)
+        husk_draw_box(painter->snapshot, centred(take_right(painter, 6), 6), 3, color);
 }
 
 static int fit(PangoLayout *layout, double room)
@@ -249,7 +249,7 @@ static void paint_words(Painter *painter, const HuskOutlineRow *row)
         paint_chip(painter);
         paint_outcome(painter,
                       painter->room.width - fit(layout, painter->room.width * 0.6) - 3 * GAP);
-        paint_non_finite(painter);
+        paint_trouble(painter);
     }
     fit(layout, painter->room.width);
     husk_draw_layout(painter->snapshot, layout, painter->room, 0, husk_palette_text());

@@ -113,7 +113,7 @@ static void paint_text(const Painter *painter, double cell_size)
     g_autoptr(PangoLayout) layout = husk_draw_new_layout(
         painter->widget, cell_size < NUMBERS_FROM + 6 ? 0.72 : 0.8, PANGO_WEIGHT_NORMAL);
     int digit_width = MAX(husk_draw_measure(layout, "0"), 1);
-    int characters = cell_size < NUMBERS_FROM ? 0 : MAX((int)(cell_size - 8) / digit_width, 5);
+    int characters = cell_size < NUMBERS_FROM ? 0 : MAX((int)(cell_size * 0.7) / digit_width, 5);
 
     for (int64_t row = painter->first_row; row < painter->end_row; row++)
         for (int64_t column = painter->first_column; column < painter->end_column; column++)
