@@ -1,6 +1,7 @@
 #include "gui/application.h"
 #include "gui/screenshot.h"
 #include "gui/window.h"
+#include "recorder/read/save.h"
 #include "recorder/read/text.h"
 
 #include <locale.h>
@@ -47,6 +48,9 @@ static bool parse(Launch *launch, int argc, char **argv, GError **error)
         misuse = "--event needs a trace";
     else if (event && !g_ascii_string_to_signed(event, 10, 1, G_MAXINT64, &launch->event, NULL))
         misuse = "--event takes an event's number, as `husk show` prints it";
+    else if (launch->traces && launch->screenshot &&
+             husk_save_would_replace(launch->screenshot, launch->traces[0]))
+        misuse = "the screenshot would replace the trace; choose another file";
     if (misuse)
         g_set_error_literal(error, G_OPTION_ERROR, G_OPTION_ERROR_FAILED, misuse);
     return !misuse;

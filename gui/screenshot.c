@@ -1,6 +1,7 @@
 #include "gui/screenshot.h"
 
 #include "gui/worker.h"
+#include "recorder/read/save.h"
 
 /* Scrolling to a line takes a frame to measure the text and another to move. */
 #define QUIET_FRAMES 3
@@ -35,6 +36,15 @@ GdkTexture *husk_screenshot_render(GtkWidget *widget)
                                        &GRAPHENE_RECT_INIT(0, 0, (float)width, (float)height));
 }
 
+static bool write_bytes(const char *draft, const void *bytes, GError **error)
+{
+    gsize size;
+    const char *data = g_bytes_get_data((GBytes *)bytes, &size);
+
+    return g_file_set_contents_full(draft, data, (gssize)size, G_FILE_SET_CONTENTS_NONE, 0666,
+                                    error);
+}
+
 bool husk_screenshot_save(GtkWindow *window, const char *path, GError **error)
 {
     husk_screenshot_settle(window);
@@ -48,6 +58,5 @@ bool husk_screenshot_save(GtkWindow *window, const char *path, GError **error)
 
     g_autoptr(GBytes) png = gdk_texture_save_to_png_bytes(texture);
 
-    return g_file_set_contents(path, g_bytes_get_data(png, NULL), (gssize)g_bytes_get_size(png),
-                               error);
+    return husk_save(path, write_bytes, png, error);
 }

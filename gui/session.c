@@ -53,9 +53,15 @@ void husk_session_changed(HuskSession *self, HuskChanges changes)
             changes |= HUSK_CHANGED_FILTER;
         }
     }
-    g_signal_emit(self, changed_signal, 0, changes);
+    if (!state->trace) {
+        g_signal_emit(self, changed_signal, 0, changes);
+        return;
+    }
 
-    if (state->trace && !husk_trace_check(state->trace, &error) && !self->reported_damage) {
+    husk_trace_begin_reads(state->trace);
+    g_signal_emit(self, changed_signal, 0, changes);
+    husk_trace_end_reads(state->trace);
+    if (!husk_trace_check(state->trace, &error) && !self->reported_damage) {
         self->reported_damage = true;
         husk_session_notify(self, "%s", error->message);
     }

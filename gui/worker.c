@@ -49,9 +49,11 @@ static void work(GTask *task, void *source, void *data, GCancellable *unused)
         trace = husk_trace_open(job->pool->path, &job->error);
     if (trace) {
         husk_trace_set_cancellable(trace, job->cancellable);
+        husk_trace_begin_reads(trace);
         job->type->work(trace, job->data, job->cancellable, &job->error);
         husk_trace_check(trace, job->error ? NULL : &job->error);
         husk_trace_set_cancellable(trace, NULL);
+        husk_trace_end_reads(trace);
         g_async_queue_push(job->pool->spare, trace);
     }
     g_async_queue_push(job->ended, job);
@@ -81,11 +83,22 @@ static void on_ended(GObject *source, GAsyncResult *result, void *data)
     n_jobs--;
 }
 
+static void run(gpointer data)
+{
+    Job *job = data;
+    g_autoptr(GTask) task = g_task_new(NULL, NULL, on_ended, job);
+
+    g_task_set_task_data(task, job, NULL);
+    if (g_cancellable_is_cancelled(job->cancellable))
+        g_task_return_boolean(task, FALSE);
+    else
+        g_task_run_in_thread(task, work);
+}
+
 void husk_worker_start(HuskWorker *worker, HuskPool *pool, const HuskJobType *type, void *owner,
                        void *data)
 {
     Job *job = g_new(Job, 1);
-    g_autoptr(GTask) task = g_task_new(NULL, NULL, on_ended, job);
 
     husk_worker_cancel(worker);
     worker->cancellable = g_cancellable_new();
@@ -99,8 +112,10 @@ void husk_worker_start(HuskWorker *worker, HuskPool *pool, const HuskJobType *ty
         .ended = g_async_queue_new(),
     };
     n_jobs++;
-    g_task_set_task_data(task, job, NULL);
-    g_task_run_in_thread(task, work);
+    if (type->delay_ms > 0)
+        g_timeout_add_once(type->delay_ms, run, job);
+    else
+        run(job);
     if (type->patience_ms > 0 &&
         g_async_queue_timeout_pop(job->ended, type->patience_ms * G_TIME_SPAN_MILLISECOND))
         deliver(job);

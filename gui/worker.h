@@ -17,6 +17,8 @@ typedef struct {
     GDestroyNotify free;
     /* How long to wait for it on the spot, so that a quick job acts like a plain call. */
     int patience_ms;
+    /* How long to put it off, so that a costly job does not start at all if another follows. */
+    int delay_ms;
 } HuskJobType;
 
 /* Has one job at a time. Zero it at first, and cancel it before its owner goes. */

@@ -139,7 +139,9 @@ static void husk_workspace_update(HuskPane *pane, HuskState *state, HuskChanges 
     HuskWorkspace *self = HUSK_WORKSPACE(pane);
 
     for (size_t i = 0; (changes & HUSK_CHANGED_TRACE) && i < G_N_ELEMENTS(actions); i++)
-        husk_commands_enable(self->window, actions[i].name, state->trace != NULL);
+        husk_commands_enable(self->window, actions[i].name,
+                             state->event.id != 0 ||
+                                 (state->trace && actions[i].activate == focus));
     gtk_widget_set_visible(GTK_WIDGET(self->go_to_button), state->event.id != 0);
     husk_label_printf(self->position, "#%" G_GINT64_FORMAT, state->event.id);
 

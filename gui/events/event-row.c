@@ -172,7 +172,8 @@ static void paint_badge(Painter *painter, const char *text, uint32_t color)
     husk_draw_layout(painter->snapshot, layout, badge, 0.5, husk_palette_background());
 }
 
-/* A badge on an op that raised, or that made NaN or Inf of finite inputs; a dot on what holds it. */
+/* A badge on an op that raised, or that made NaN or Inf of finite inputs; a dot on what holds it.
+ */
 static void paint_trouble(Painter *painter)
 {
     const HuskEvent *event = &painter->event;
@@ -181,7 +182,8 @@ static void paint_trouble(Painter *painter)
     uint32_t color = husk_palette_non_finite();
     HuskEvent last;
 
-    if (is_op && husk_event_get(painter->trace, event->last, &last) && last.kind == HUSK_EVENT_ERROR)
+    if (is_op && husk_event_get(painter->trace, event->last, &last) &&
+        last.kind == HUSK_EVENT_ERROR)
         paint_badge(painter, "raised", husk_palette_error());
     else if (holds && is_op && !husk_describe_non_finite_inputs(painter->trace, event->id))
         paint_badge(painter, strstr(holds, "NaN") ? "new NaN" : "new Inf", color);
@@ -287,11 +289,13 @@ static void husk_event_row_snapshot(GtkWidget *widget, GtkSnapshot *snapshot)
 
     if (!row || !husk_event_get(painter.trace, row->event, &painter.event))
         return;
+    husk_trace_begin_reads(painter.trace);
     paint_number(&painter, row->is_group);
     paint_rails(&painter);
     paint_expander(&painter, row);
     paint_words(&painter, row);
     label_for_screen_readers(&painter, row);
+    husk_trace_end_reads(painter.trace);
 }
 
 static gboolean husk_event_row_query_tooltip(GtkWidget *widget, int x, int y, gboolean by_keyboard,

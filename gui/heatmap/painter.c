@@ -11,6 +11,9 @@
 #define LINES_FROM 10
 #define FRAMES_FROM 12
 #define TILE_LABELS_FROM 56
+#define RINGS_BELOW 4
+
+#define MAX_STRAYS 32
 
 typedef struct {
     GtkWidget *widget;
@@ -40,6 +43,39 @@ static HuskBox grow(HuskBox box, double by)
     return (HuskBox){box.x - by, box.y - by, box.width + 2 * by, box.height + 2 * by};
 }
 
+static bool is_non_finite(uint32_t color)
+{
+    return color == HUSK_COLOR_NAN || color == HUSK_COLOR_PLUS_INF || color == HUSK_COLOR_MINUS_INF;
+}
+
+/* A pixel or two among thousands would be missed, so while they are few each gets a ring. */
+static void ring_strays(const Painter *painter, const uint32_t *pixels,
+                        const HuskViewport *viewport, int density)
+{
+    int strays[MAX_STRAYS];
+    int count = 0;
+
+    for (int i = 0; i < viewport->width * viewport->height; i++) {
+        bool continues_one = (i > 0 && pixels[i - 1] == pixels[i]) ||
+                             (i >= viewport->width && pixels[i - viewport->width] == pixels[i]);
+
+        if (!is_non_finite(pixels[i]) || continues_one)
+            continue;
+        if (count == MAX_STRAYS)
+            return;
+        strays[count++] = i;
+    }
+    for (int i = 0; i < count; i++) {
+        div_t at = div(strays[i], viewport->width);
+        HuskBox cell = {painter->view->frame.x + (double)at.rem / density,
+                        painter->view->frame.y + (double)at.quot / density,
+                        ceil(painter->view->cell_width), ceil(painter->view->cell_height)};
+
+        husk_draw_outline(painter->snapshot, grow(cell, 9), 12, 5, husk_palette_background());
+        husk_draw_outline(painter->snapshot, grow(cell, 8), 11, 3, pixels[strays[i]]);
+    }
+}
+
 /* GTK 4.8 blurs a scaled texture, so this one has exactly the screen's pixels. */
 static void paint_colors(const Painter *painter)
 {
@@ -66,6 +102,8 @@ static void paint_colors(const Painter *painter)
                                 &GRAPHENE_RECT_INIT((float)view->frame.x, (float)view->frame.y,
                                                     (float)view->frame.width,
                                                     (float)view->frame.height));
+    if (fmax(view->cell_width, view->cell_height) < RINGS_BELOW)
+        ring_strays(painter, pixels, &viewport, density);
 }
 
 static void paint_lines(const Painter *painter)

@@ -163,7 +163,8 @@ static void load(HuskSourceView *self, HuskTrace *trace, const HuskFrame *frame)
 
     gtk_source_buffer_set_language(GTK_SOURCE_BUFFER(buffer_of(self)),
                                    gtk_source_language_manager_get_language(languages, language));
-    gtk_text_buffer_set_text(buffer_of(self), text, (int)strlen(text) - g_str_has_suffix(text, "\n"));
+    gtk_text_buffer_set_text(buffer_of(self), text,
+                             (int)strlen(text) - g_str_has_suffix(text, "\n"));
     self->source = frame->source;
 }
 

@@ -260,7 +260,7 @@ static void forget_trace(HuskTimelinePane *self, const HuskState *state)
 
 static void husk_timeline_pane_update(HuskPane *pane, HuskState *state, HuskChanges changes)
 {
-    static const HuskJobType type = {find_partners, take_partners, free_job, .patience_ms = 0};
+    static const HuskJobType type = {find_partners, take_partners, free_job, .delay_ms = 120};
     HuskTimelinePane *self = HUSK_TIMELINE_PANE(pane);
 
     if (changes & HUSK_CHANGED_TRACE)

@@ -196,6 +196,16 @@ void husk_trace_set_cancellable(HuskTrace *trace, GCancellable *cancellable)
     g_set_object(&trace->cancellable, cancellable);
 }
 
+void husk_trace_begin_reads(HuskTrace *trace)
+{
+    sqlite3_exec(trace->db, "SAVEPOINT reads", NULL, NULL, NULL);
+}
+
+void husk_trace_end_reads(HuskTrace *trace)
+{
+    sqlite3_exec(trace->db, "RELEASE reads", NULL, NULL, NULL);
+}
+
 bool husk_trace_check(HuskTrace *trace, GError **error)
 {
     if (!trace->failure)

@@ -46,6 +46,10 @@ const char *husk_trace_path(const HuskTrace *trace);
  * NULL removes it. */
 void husk_trace_set_cancellable(HuskTrace *trace, GCancellable *cancellable);
 
+/* Between these two the file is locked once, rather than for each lookup. Pairs may nest. */
+void husk_trace_begin_reads(HuskTrace *trace);
+void husk_trace_end_reads(HuskTrace *trace);
+
 /* Returns false, and forgets the failure, if a read has failed since the last call. */
 bool husk_trace_check(HuskTrace *trace, GError **error);
 

@@ -1,8 +1,8 @@
 /*
  * How the real window copes with a long trace: the one that `write-sample long` makes.
  *
- * The time of a step or a pan is what the main thread spends on the action and on every frame that
- * follows from it, up to the display server's reply. Waiting for the next 60 Hz tick is left out.
+ * The time of a step or a pan is what the main thread spends on the action and on the frames that
+ * follow it, up to the display server's reply. Waiting for the next 60 Hz tick is left out.
  */
 #include "gui/application.h"
 #include "gui/heatmap/heatmap.h"
@@ -14,29 +14,47 @@
 #include <unistd.h>
 
 #define REPEATS 100
+#define FRAMES_PER_ROUND 2 /* the pace of a key held down */
 #define STAT_START_TIME 19 /* of the fields after the command's name in /proc/self/stat */
 
 static GtkWindow *window;
-static double frame_start, busy_ms;
 
-static double now_ms(void)
+/* Wall time, and the thread's CPU time, which a busy machine disturbs less. */
+static double wall_ms, cpu_ms;
+
+static double read_ms(clockid_t clock)
 {
-    return (double)g_get_monotonic_time() / 1000;
+    struct timespec now;
+
+    clock_gettime(clock, &now);
+    return (double)now.tv_sec * 1e3 + (double)now.tv_nsec / 1e6;
+}
+
+static void start_clocks(void)
+{
+    wall_ms -= read_ms(CLOCK_MONOTONIC);
+    cpu_ms -= read_ms(CLOCK_THREAD_CPUTIME_ID);
+}
+
+static void stop_clocks(void)
+{
+    gdk_display_sync(gdk_display_get_default());
+    wall_ms += read_ms(CLOCK_MONOTONIC);
+    cpu_ms += read_ms(CLOCK_THREAD_CPUTIME_ID);
 }
 
 static double ms_since_exec(void)
 {
     g_autofree char *stat = NULL;
-    struct timespec now;
+    double now = read_ms(CLOCK_BOOTTIME);
 
-    clock_gettime(CLOCK_BOOTTIME, &now);
     if (!g_file_get_contents("/proc/self/stat", &stat, NULL, NULL))
         g_error("cannot read /proc/self/stat");
 
     g_auto(GStrv) fields = g_strsplit(strrchr(stat, ')') + 2, " ", -1);
     double start = g_ascii_strtod(fields[STAT_START_TIME], NULL) / (double)sysconf(_SC_CLK_TCK);
 
-    return ((double)now.tv_sec - start) * 1e3 + (double)now.tv_nsec / 1e6;
+    return now - start * 1e3;
 }
 
 static void report_memory(const char *what)
@@ -47,17 +65,6 @@ static void report_memory(const char *what)
     g_print("%-38s %6.0f MB\n", what, (double)usage.ru_maxrss * 1024 / 1e6);
 }
 
-static void on_before_paint(void)
-{
-    frame_start = now_ms();
-}
-
-static void on_after_paint(void)
-{
-    gdk_display_sync(gdk_display_get_default());
-    busy_ms += now_ms() - frame_start;
-}
-
 static int compare(const void *a, const void *b)
 {
     return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
@@ -65,22 +72,23 @@ static int compare(const void *a, const void *b)
 
 static void measure(const char *what, void (*act)(const void *data, int round), const void *data)
 {
-    double times[REPEATS];
+    double wall[REPEATS], cpu[REPEATS];
 
     husk_screenshot_settle(window);
     for (int round = 0; round < REPEATS; round++) {
-        double start = now_ms();
-
+        wall_ms = cpu_ms = 0;
+        start_clocks();
         act(data, round);
-        busy_ms = now_ms() - start;
-        do
+        stop_clocks();
+        for (int frame = 0; frame < FRAMES_PER_ROUND; frame++)
             gtk_test_widget_wait_for_draw(GTK_WIDGET(window));
-        while (!husk_workers_are_idle());
-        times[round] = busy_ms;
+        wall[round] = wall_ms;
+        cpu[round] = cpu_ms;
     }
-    qsort(times, REPEATS, sizeof *times, compare);
-    g_print("%-38s %6.1f ms median, %.1f ms at the 95th percentile\n", what, times[REPEATS / 2],
-            times[REPEATS * 95 / 100]);
+    qsort(wall, REPEATS, sizeof *wall, compare);
+    qsort(cpu, REPEATS, sizeof *cpu, compare);
+    g_print("%-38s %6.1f ms median, %5.1f at the 95th percentile; CPU %5.1f median\n", what,
+            wall[REPEATS / 2], wall[REPEATS * 95 / 100], cpu[REPEATS / 2]);
 }
 
 static void activate(const void *action, int round)
@@ -120,11 +128,12 @@ static void measure_steps(HuskSession *session)
 static void measure_heatmap(HuskSession *session)
 {
     GtkWidget *heatmap = look_find(GTK_WIDGET(window), HUSK_TYPE_HEATMAP);
-    double start = now_ms();
+    double start = read_ms(CLOCK_MONOTONIC);
 
     husk_session_jump(session, 1);
     husk_screenshot_settle(window);
-    g_print("%-38s %6.0f ms\n", "4096x4096 tensor: first drawn after", now_ms() - start);
+    g_print("%-38s %6.0f ms\n", "4096x4096 tensor: first drawn after",
+            read_ms(CLOCK_MONOTONIC) - start);
     g_print("%-38s %6d\n", "  pixels that show its one NaN",
             look_count_pixels(heatmap, HUSK_COLOR_NAN));
     husk_heatmap_zoom(HUSK_HEATMAP(heatmap), 3);
@@ -158,8 +167,8 @@ int main(int argc, char **argv)
 
     GdkFrameClock *clock = gtk_widget_get_frame_clock(GTK_WIDGET(window));
 
-    g_signal_connect(clock, "before-paint", G_CALLBACK(on_before_paint), NULL);
-    g_signal_connect_after(clock, "after-paint", G_CALLBACK(on_after_paint), NULL);
+    g_signal_connect(clock, "before-paint", G_CALLBACK(start_clocks), NULL);
+    g_signal_connect_after(clock, "after-paint", G_CALLBACK(stop_clocks), NULL);
     gtk_test_widget_wait_for_draw(GTK_WIDGET(window));
     g_print("%-38s %6.0f ms\n", "first frame", ms_since_exec());
 

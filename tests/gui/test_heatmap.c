@@ -63,6 +63,18 @@ Test(grid, shows_every_element_exactly_once)
     }
 }
 
+Test(grid, finds_the_cell_of_an_index)
+{
+    HuskGrid tiled = grid_of(NULL, 2, 2, (HuskGridAxis[]){{2, 60}, {3, 20}, {4, 5}, {5, 1}});
+    HuskGrid wrapped = grid_of(NULL, 0, 1, (HuskGridAxis[]){{20, 1}});
+    int64_t row, column;
+
+    husk_grid_cell(&tiled, (int64_t[]){1, 2, 3, 4}, &row, &column);
+    cr_expect(row == 4 + 3 && column == 2 * 5 + 4);
+    husk_grid_cell(&wrapped, (int64_t[]){19}, &row, &column);
+    cr_expect(row == 2 && column == 3);
+}
+
 Test(grid, follows_strides)
 {
     const double values[] = {1, 2, 3, 4, 5, 6};

@@ -1,0 +1,156 @@
+#include "tests/gui/driver.h"
+
+#include "gui/application.h"
+#include "gui/screenshot.h"
+
+static HuskApplication *application;
+static GtkWidget *window;
+
+static void xdotool(const char *format, ...) G_GNUC_PRINTF(1, 2);
+
+static void xdotool(const char *format, ...)
+{
+    va_list arguments;
+    int status = -1;
+
+    va_start(arguments, format);
+    g_autofree char *words = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+
+    g_autofree char *command = g_strconcat("xdotool ", words, NULL);
+
+    cr_assert(g_spawn_command_line_sync(command, NULL, NULL, &status, NULL) && status == 0, "%s",
+              command);
+    driver_settle();
+}
+
+void driver_start(void)
+{
+    g_setenv("GTK_A11Y", "test", TRUE);
+    g_log_set_always_fatal(G_LOG_LEVEL_WARNING | G_LOG_LEVEL_CRITICAL);
+    application = husk_application_new();
+    cr_assert(g_application_register(G_APPLICATION(application), NULL, NULL));
+    husk_screenshot_prepare();
+    window = GTK_WIDGET(husk_window_new(GTK_APPLICATION(application)));
+    gtk_window_present(GTK_WINDOW(window));
+    while (!gtk_window_is_active(GTK_WINDOW(window)))
+        g_main_context_iteration(NULL, TRUE);
+}
+
+void driver_stop(void)
+{
+    g_object_add_weak_pointer(G_OBJECT(window), (gpointer *)&window);
+    gtk_window_destroy(GTK_WINDOW(window));
+    while (!husk_workers_are_idle() || g_main_context_pending(NULL))
+        g_main_context_iteration(NULL, TRUE);
+    if (window)
+        g_error("the window outlived its closing");
+    g_object_unref(application);
+    scratch_remove();
+}
+
+GtkWidget *driver_window(void)
+{
+    return window;
+}
+
+HuskState *driver_state(void)
+{
+    return husk_session_state(husk_window_session(HUSK_WINDOW(window)));
+}
+
+GtkWidget *driver_find(GType type)
+{
+    return look_find(window, type);
+}
+
+GtkWidget *driver_dialog(void)
+{
+    GListModel *windows = gtk_window_get_toplevels();
+
+    for (guint i = 0; i < g_list_model_get_n_items(windows); i++) {
+        g_autoptr(GtkWidget) other = g_list_model_get_item(windows, i);
+
+        if (other != window && gtk_widget_get_visible(other))
+            return other;
+    }
+    return NULL;
+}
+
+const char *driver_path(void)
+{
+    return scratch_path("café <b> run.husk");
+}
+
+bool driver_open(HuskId event)
+{
+    g_autoptr(GFile) file = g_file_new_for_path(driver_path());
+    bool opened = husk_window_open(HUSK_WINDOW(window), file, event, NULL);
+
+    driver_settle();
+    return opened;
+}
+
+void driver_open_per_sample(HuskId event)
+{
+    sample_per_sample(driver_path(), HUSK_KEEP_ALL);
+    cr_assert(driver_open(event));
+}
+
+void driver_settle(void)
+{
+    gdk_display_sync(gdk_display_get_default());
+    husk_screenshot_settle(GTK_WINDOW(window));
+}
+
+void driver_act(GtkWidget *widget, const char *detailed_action)
+{
+    g_autoptr(GVariant) target = NULL;
+    g_autofree char *name = NULL;
+
+    cr_assert(g_action_parse_detailed_name(detailed_action, &name, &target, NULL));
+    cr_assert(gtk_widget_activate_action_variant(widget, name, target), "no action %s", name);
+    driver_settle();
+}
+
+void driver_choose_file(GtkWidget *widget, const char *action, const char *path)
+{
+    g_autofree char *uri = g_filename_to_uri(path, NULL, NULL);
+
+    cr_assert(gtk_widget_activate_action(widget, action, "s", uri), "no action %s", action);
+    driver_settle();
+}
+
+void driver_press(const char *keys)
+{
+    g_auto(GStrv) each = g_strsplit(keys, " ", -1);
+
+    for (char **key = each; *key; key++)
+        xdotool("key --delay 0 %s", *key);
+}
+
+void driver_enter(const char *text)
+{
+    g_autofree char *quoted = g_shell_quote(text);
+
+    xdotool("type --delay 1 %s", quoted);
+    driver_press("Return");
+}
+
+/* With no window manager, the window is at the screen's corner. */
+void driver_click(GtkWidget *widget, double x, double y)
+{
+    graphene_rect_t bounds;
+    double left, top;
+
+    cr_assert(widget && gtk_widget_compute_bounds(widget, window, &bounds));
+    gtk_native_get_surface_transform(GTK_NATIVE(window), &left, &top);
+    xdotool("mousemove %.0f %.0f click 1", left + bounds.origin.x + x * bounds.size.width,
+            top + bounds.origin.y + y * bounds.size.height);
+}
+
+void driver_wait_for_text(const char *text)
+{
+    while (!look_find_text(window, text))
+        driver_settle();
+}

@@ -1,0 +1,177 @@
+#include "gui/events/event-pane.h"
+#include "gui/panes/find-bar.h"
+#include "gui/panes/mark-pane.h"
+#include "tests/gui/driver.h"
+
+TestSuite(stepping, .init = driver_start, .fini = driver_stop);
+
+static guint count_rows(void)
+{
+    GtkWidget *list = look_find(driver_find(HUSK_TYPE_EVENT_PANE), GTK_TYPE_LIST_VIEW);
+
+    return g_list_model_get_n_items(G_LIST_MODEL(gtk_list_view_get_model(GTK_LIST_VIEW(list))));
+}
+
+Test(stepping, keys_step_both_ways)
+{
+    static const struct {
+        const char *key;
+        HuskId lands_on;
+    } steps[] = {
+        {"F10", AT_LOG},
+        {"F11", AT_LOG + 1},
+        {"F11", AT_LOG + 2},
+        {"ctrl+F11", AT_LOG + 1},
+        {"ctrl+shift+F11", AT_LOG},
+        {"F7", AT_SUM},
+        {"ctrl+F7", AT_LOG},
+        {"ctrl+F10", AT_MUL},
+        {"shift+F11", AT_SCALING},
+        {"F5", AT_END},
+        {"F11", AT_END},
+        {"ctrl+F5", AT_VMAP_1},
+    };
+
+    driver_open_per_sample(0);
+    expect_cursor(AT_MUL);
+    for (size_t i = 0; i < G_N_ELEMENTS(steps); i++) {
+        driver_press(steps[i].key);
+        expect_cursor(steps[i].lands_on);
+    }
+}
+
+Test(stepping, every_event_can_be_shown)
+{
+    driver_open_per_sample(AT_VMAP_1);
+    for (HuskId id = AT_VMAP_1 + 1; id <= AT_END; id++) {
+        gtk_widget_activate_action(driver_window(), "win.step-into", NULL);
+        gtk_test_widget_wait_for_draw(driver_window());
+        expect_cursor(id);
+    }
+}
+
+Test(stepping, an_op_folds_again_once_it_is_left)
+{
+    driver_open_per_sample(AT_LOG);
+
+    guint folded = count_rows();
+
+    driver_act(driver_window(), "win.step-into");
+    cr_expect(count_rows() == folded + 1);
+    driver_act(driver_window(), "win.step-out");
+    expect_cursor(AT_SUM);
+    cr_expect(count_rows() == folded);
+}
+
+Test(stepping, arrow_keys_carry_on_from_a_step)
+{
+    driver_open_per_sample(0);
+    driver_press("F10 Down");
+    expect_cursor(AT_SUM);
+    driver_press("Up Right Right");
+    expect_cursor(AT_LOG + 1);
+    driver_press("Left Left Left");
+    expect_cursor(AT_VMAP_3);
+}
+
+Test(stepping, runs_to_each_kind_of_breakpoint)
+{
+    driver_open_per_sample(AT_LOG);
+    driver_press("F9 ctrl+F5");
+    expect_cursor(AT_VMAP_1);
+    driver_press("F5");
+    expect_cursor(AT_LOG);
+
+    driver_press("F9 alt+2");
+    driver_enter("sum");
+    expect_text(driver_find(HUSK_TYPE_MARK_PANE), "op sum");
+    driver_press("F5");
+    expect_cursor(AT_SUM);
+
+    driver_act(driver_find(HUSK_TYPE_MARK_PANE), "marks.unbreak(uint32 0)");
+    driver_press("ctrl+F9 ctrl+F5");
+    expect_text(driver_find(HUSK_TYPE_MARK_PANE), "level 3");
+    expect_cursor(AT_LOG + 1);
+}
+
+Test(stepping, jumps_enter_the_history)
+{
+    driver_open_per_sample(AT_LOG);
+    driver_press("ctrl+j");
+    expect_cursor(AT_LOG_BACKWARD);
+    driver_press("ctrl+j");
+    expect_cursor(AT_LOG + 2);
+    driver_press("alt+Left alt+Left");
+    expect_cursor(AT_LOG);
+    driver_press("alt+Right");
+    expect_cursor(AT_LOG_BACKWARD);
+}
+
+Test(stepping, follows_a_tensor_to_its_producer_and_consumers)
+{
+    driver_open_per_sample(AT_LOG);
+    driver_press("alt+6 o F12");
+    expect_cursor(AT_MUL);
+
+    /* Both log and the div of its backward node read s. */
+    driver_press("o o shift+F12");
+    expect_text(driver_window(), "Ops That Read This Tensor | 16  log  train.py:6");
+    driver_press("Down Return");
+    cr_expect_str_eq(driver_state()->event.name, "div");
+    cr_expect(!look_find_text(driver_window(), "Ops That Read"));
+}
+
+Test(stepping, the_level_filter_keeps_one_levels_stops)
+{
+    driver_open_per_sample(AT_LOG + 2);
+    driver_act(driver_window(), "win.filter(2)");
+    for (int i = 0; i < 3; i++) {
+        HuskId before = driver_state()->event.id;
+
+        driver_act(driver_window(), "win.step-into");
+        cr_expect(driver_state()->event.id > before && driver_state()->event.level == 2);
+    }
+    cr_expect(!look_find_text(driver_window(), "All Levels"));
+
+    driver_act(driver_window(), "win.jump(int64 20)");
+    expect_cursor(AT_LOG_KERNEL);
+    expect_text(driver_window(), "All Levels");
+}
+
+Test(stepping, finds_by_name_and_keeps_the_query_when_nothing_matches)
+{
+    driver_open_per_sample(AT_VMAP_1);
+    driver_press("ctrl+f");
+    driver_enter("LOG");
+    expect_cursor(AT_LOG);
+    driver_press("Escape F3");
+    expect_cursor(AT_LOG_BACKWARD);
+    driver_press("F3");
+    expect_text(driver_find(HUSK_TYPE_FIND_BAR), "No match after this event");
+    driver_press("shift+F3");
+    expect_cursor(AT_LOG);
+}
+
+Test(stepping, goes_to_an_event_or_a_bookmark)
+{
+    driver_open_per_sample(AT_LOG);
+    driver_press("ctrl+b ctrl+g");
+    driver_enter("999");
+    expect_text(driver_window(), "no event 999");
+    driver_press("ctrl+a");
+    driver_enter("27");
+    expect_cursor(AT_SCALING);
+    driver_press("shift+F2");
+    expect_cursor(AT_LOG);
+}
+
+Test(stepping, reaches_any_event_of_a_long_trace_through_groups)
+{
+    sample_long_run(driver_path(), 100000, 8);
+    driver_open(0);
+    driver_press("F5");
+    cr_expect(driver_state()->event.id >= 100000);
+    cr_expect(count_rows() < 3000, "%u rows", count_rows());
+    driver_press("ctrl+F5");
+    expect_cursor(1);
+}
