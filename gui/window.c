@@ -68,9 +68,9 @@ static const char *failure_title(const GError *error)
     }
 }
 
-static void set_titles(HuskWindow *self, const char *subtitle)
+static void set_titles(HuskWindow *self, GFile *file, const char *subtitle)
 {
-    g_autofree char *path = g_file_get_parse_name(self->file);
+    g_autofree char *path = g_file_get_parse_name(file);
     g_autofree char *basename = g_path_get_basename(path);
     g_autofree char *name = husk_printable(basename);
     g_autofree char *title = g_strconcat(name, " – Husk", NULL);
@@ -106,25 +106,34 @@ static char *summarise(HuskTrace *trace)
     return husk_text_to_plain(text);
 }
 
-static bool load(HuskWindow *self, HuskId event, GError **error)
+static bool has_trace(HuskWindow *self)
 {
-    const char *path = g_file_peek_path(self->file);
+    return husk_session_state(self->session)->trace != NULL;
+}
+
+/* A file that does not open leaves the last trace in place, with its marks. */
+static bool load(HuskWindow *self, GFile *file, HuskId event, GError **error)
+{
+    const char *path = g_file_peek_path(file);
     g_autoptr(GError) failure = NULL;
 
     if (path && husk_session_open(self->session, path, event, &failure)) {
         g_autofree char *summary = summarise(husk_session_state(self->session)->trace);
 
-        set_titles(self, summary);
+        set_titles(self, file, summary);
         gtk_stack_set_visible_child(self->pages, self->workspace);
         return true;
     }
     if (!path)
         g_set_error_literal(&failure, G_IO_ERROR, G_IO_ERROR_NOT_SUPPORTED,
                             "a trace must be a local file; copy it to this computer first");
-    husk_session_close(self->session);
-    set_titles(self, "");
-    husk_status_page_set(self->failure, failure_title(failure), failure->message);
-    gtk_stack_set_visible_child(self->pages, self->failure);
+    if (has_trace(self)) {
+        husk_session_notify(self->session, "%s", failure->message);
+    } else {
+        set_titles(self, file, "");
+        husk_status_page_set(self->failure, failure_title(failure), failure->message);
+        gtk_stack_set_visible_child(self->pages, self->failure);
+    }
     g_propagate_error(error, g_steal_pointer(&failure));
     return false;
 }
@@ -134,7 +143,7 @@ static void on_reload_timer(gpointer data)
     HuskWindow *self = data;
 
     self->reload_timer = 0;
-    if (g_file_query_exists(self->file, NULL) && load(self, 0, NULL))
+    if (g_file_query_exists(self->file, NULL) && load(self, self->file, 0, NULL))
         on_notice(self, "Reloaded: the trace was recorded again");
 }
 
@@ -156,7 +165,7 @@ static void forget_file(HuskWindow *self)
     g_clear_handle_id(&self->reload_timer, g_source_remove);
 }
 
-bool husk_window_open(HuskWindow *self, GFile *file, HuskId event, GError **error)
+static void watch(HuskWindow *self, GFile *file)
 {
     forget_file(self);
     self->file = g_object_ref(file);
@@ -164,7 +173,15 @@ bool husk_window_open(HuskWindow *self, GFile *file, HuskId event, GError **erro
     if (self->monitor)
         g_signal_connect_swapped(self->monitor, "changed", G_CALLBACK(on_file_changed), self);
     husk_commands_enable(G_ACTION_MAP(self), "reload", true);
-    if (!load(self, event, error))
+}
+
+bool husk_window_open(HuskWindow *self, GFile *file, HuskId event, GError **error)
+{
+    bool opened = load(self, file, event, error);
+
+    if (opened || !has_trace(self))
+        watch(self, file);
+    if (!opened)
         return false;
 
     husk_welcome_remember(file);
@@ -193,7 +210,7 @@ static void open_uri(GSimpleAction *action, GVariant *uri, gpointer self)
 
 static void reload(GSimpleAction *action, GVariant *parameter, gpointer self)
 {
-    load(self, 0, NULL);
+    load(self, HUSK_WINDOW(self)->file, 0, NULL);
 }
 
 static void show_export(GSimpleAction *action, GVariant *parameter, gpointer self)

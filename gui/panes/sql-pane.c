@@ -214,8 +214,8 @@ static void husk_sql_pane_init(HuskSqlPane *self)
                                    gtk_source_language_manager_get_language(languages, "sql"));
     husk_source_buffer_follow_style(buffer);
     gtk_text_buffer_set_text(GTK_TEXT_BUFFER(buffer),
-                             "-- Also: tensors, operands, unwraps,\n"
-                             "-- transforms, errors, frames\n"
+                             "-- Also: tensors, operands,\n"
+                             "-- unwraps, transforms, errors\n"
                              "SELECT id, name, function, line\n"
                              "FROM events\n"
                              "WHERE kind = 'call'",

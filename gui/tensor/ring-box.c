@@ -42,7 +42,7 @@ static void show_words(HuskRingBox *self, const HuskOnionView *view, int index, 
     husk_label_set_styled(self->wrapper, wrapper);
     husk_label_set_styled(self->shape, shape);
     husk_label_printf(self->remark, "%s",
-                      view->at_cursor > 0 && index == view->at_cursor ? "at this event" : "");
+                      view->at_cursor > 0 && index == view->at_cursor ? "at cursor" : "");
 }
 
 void husk_ring_box_show(HuskRingBox *self, const HuskOnionView *view, int index)

@@ -189,7 +189,7 @@ static void draw_counts(GtkSnapshot *snapshot, const HuskTimeline *summary, int 
         if (height > 0)
             husk_draw_box(snapshot,
                           (HuskBox){box.x, box.y + box.height - height, box.width, height}, 0,
-                          husk_color_fade(color, 0.6));
+                          husk_color_fade(color, 0.45));
     }
 }
 

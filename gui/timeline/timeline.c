@@ -300,20 +300,6 @@ static GskRenderNode *draw_picture(HuskTimelinePane *self, const HuskChartFrame 
     return gtk_snapshot_free_to_node(snapshot);
 }
 
-static void draw_partners(HuskTimelinePane *self, GtkSnapshot *snapshot,
-                          const HuskChartFrame *frame)
-{
-    husk_draw_push_clip(snapshot, frame->plot);
-    for (guint i = 0; self->partners && i < self->partners->len; i++) {
-        const HuskEvent *partner = &g_array_index(self->partners, HuskEvent, i);
-        HuskBox box = husk_chart_box(frame, partner->level, partner->id, partner->last);
-
-        husk_draw_outline(snapshot, (HuskBox){box.x - 2, box.y, box.width + 3, box.height}, 4, 2,
-                          husk_palette_cursor());
-    }
-    gtk_snapshot_pop(snapshot);
-}
-
 static double middle_of(const HuskChartFrame *frame, HuskId event)
 {
     return round((husk_chart_x(frame, event) + husk_chart_x(frame, event + 1)) / 2);
@@ -324,14 +310,46 @@ static bool is_in_range(const HuskChartFrame *frame, HuskId event)
     return event >= frame->range.first && event <= frame->range.last;
 }
 
+/* A label in the ruler, centred over @event as far as the widget's edge allows. */
+static HuskBox flag_box(const HuskChartFrame *frame, PangoLayout *layout, const char *text,
+                        HuskId event)
+{
+    double width = husk_draw_measure(layout, text) + 12;
+    double right = frame->plot.x + frame->plot.width + RIGHT_MARGIN - 2;
+
+    return (HuskBox){fmin(round(middle_of(frame, event) - width / 2), right - width), 2, width, 16};
+}
+
+static void draw_partners(HuskTimelinePane *self, GtkSnapshot *snapshot,
+                          const HuskChartFrame *frame)
+{
+    g_autoptr(PangoLayout) layout = husk_draw_new_layout(GTK_WIDGET(self), 0.76, PANGO_WEIGHT_BOLD);
+    uint32_t color = husk_palette_cursor();
+
+    for (guint i = 0; self->partners && i < self->partners->len; i++) {
+        const HuskEvent *partner = &g_array_index(self->partners, HuskEvent, i);
+        HuskId middle = partner->id + (partner->last - partner->id) / 2;
+        HuskBox box = husk_chart_box(frame, partner->level, partner->id, partner->last);
+        HuskBox flag = flag_box(
+            frame, layout, partner->kind == HUSK_EVENT_BACKWARD ? "backward" : "forward", middle);
+
+        if (!is_in_range(frame, middle))
+            continue;
+        husk_draw_outline(snapshot, (HuskBox){box.x - 2, box.y, box.width + 3, box.height}, 4, 2,
+                          color);
+        husk_draw_box(snapshot, flag, 5, husk_palette_background());
+        husk_draw_outline(snapshot, flag, 5, 1, color);
+        husk_draw_layout(snapshot, layout, flag, 0.5, color);
+    }
+}
+
 static void draw_cursor(HuskTimelinePane *self, GtkSnapshot *snapshot, const HuskChartFrame *frame)
 {
     const HuskState *state = husk_pane_state(self);
     g_autoptr(PangoLayout) layout = husk_draw_new_layout(GTK_WIDGET(self), 0.78, PANGO_WEIGHT_BOLD);
-    double width = husk_draw_measure(layout, husk_number_count(state->event.id).text) + 12;
+    HuskBox flag =
+        flag_box(frame, layout, husk_number_count(state->event.id).text, state->event.id);
     double x = middle_of(frame, state->event.id);
-    double right = frame->plot.x + frame->plot.width + RIGHT_MARGIN - 2;
-    HuskBox flag = {fmin(round(x - width / 2), right - width), 2, width, 16};
 
     for (guint i = 0; i < state->bookmarks->len; i++) {
         HuskId bookmark = g_array_index(state->bookmarks, HuskId, i);

@@ -33,6 +33,15 @@ Test(states, a_file_that_cannot_be_opened_is_named_with_the_reason)
     expect_text(driver_window(), "Not a Trace");
 }
 
+Test(states, a_wrong_file_does_not_close_the_open_trace)
+{
+    driver_open_per_sample(AT_LOG);
+    g_file_set_contents(scratch_path("<notes>.txt"), "import torch\n", -1, NULL);
+    driver_choose_file(driver_window(), "win.open-uri", scratch_path("<notes>.txt"));
+    expect_text(driver_window(), "<notes>.txt is not a husk trace");
+    expect_cursor(AT_LOG);
+}
+
 Test(states, an_exception_opens_on_the_failing_op)
 {
     GtkWidget *banner = driver_find(HUSK_TYPE_BANNER);

@@ -42,7 +42,7 @@ Test(tensor, keeps_its_lanes_while_stepping)
     expect_text(pane(), "z[1, 0, 2] = nan");
     driver_press("F11 F11 F11 F11");
     expect_text(pane(), "z[1, 0, 2] = nan");
-    expect_text(pane(), "96 bytes | at this event");
+    expect_text(pane(), "96 bytes | at cursor");
     driver_press("shift+F11");
     expect_text(pane(), "[1, 0] = nan");
     driver_press("bracketright");
