@@ -28,5 +28,6 @@ python_dir = get_option('libdir') / 'husk' / 'python'
 subdir('schema')
 subdir('engine')
 subdir('recorder')
+subdir('engine/python') # after the bridge, which the extension links
 subdir('gui')
 subdir('tests')

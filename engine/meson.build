@@ -1,0 +1,92 @@
+engine_include = include_directories('include')
+openblas = dependency('openblas')
+
+# Integer tensors wrap around, as PyTorch's do. Nothing reads errno or the floating-point flags, and
+# without that promise the compiler leaves loops with sqrt or a comparison unvectorised.
+engine_args = ['-fwrapv', '-fno-math-errno', '-fno-trapping-math']
+
+engine_sources = files(
+  'core/describe.c',
+  'core/dims.c',
+  'core/dispatch.c',
+  'core/dtype.c',
+  'core/error.c',
+  'core/inspect.c',
+  'core/level.c',
+  'core/memory.c',
+  'core/node.c',
+  'core/observer.c',
+  'core/scope.c',
+  'core/signature.c',
+  'core/storage.c',
+  'core/tensor.c',
+  'kernels/gather.c',
+  'kernels/generator.c',
+  'kernels/lines.c',
+  'kernels/matmul.c',
+  'kernels/pointwise.c',
+  'kernels/reduce.c',
+  'kernels/vector-math.c',
+  'kernels/walk.c',
+  'ops/arithmetic.c',
+  'ops/batching.c',
+  'ops/factories.c',
+  'ops/fitting.c',
+  'ops/functions.c',
+  'ops/gathering.c',
+  'ops/indexing.c',
+  'ops/joining.c',
+  'ops/logic.c',
+  'ops/parts.c',
+  'ops/products.c',
+  'ops/reductions.c',
+  'ops/rounding.c',
+  'ops/scans.c',
+  'ops/selection.c',
+  'ops/shapes.c',
+  'ops/shaping.c',
+  'ops/statistics.c',
+  'ops/table.c',
+  'ops/views.c',
+  'transforms/backward.c',
+  'transforms/edge.c',
+  'transforms/grad.c',
+  'transforms/jacobian.c',
+  'transforms/jvp.c',
+  'transforms/unary.c',
+  'transforms/vmap.c',
+)
+
+engine_needs = [math, threads, openblas]
+engine_parts = []
+if host_machine.cpu_family() == 'x86_64'
+  engine_needs += dependency('sleef')
+  engine_parts += static_library('husk-avx2', 'kernels/vector-math-avx2.c',
+    c_args: ['-mavx2', '-mfma'],
+    include_directories: [root_include, engine_include],
+    dependencies: engine_needs,
+    gnu_symbol_visibility: 'hidden',
+  )
+endif
+
+# The Python extension and the tests link this, and so reach the internal headers too.
+engine_static = static_library('husk-engine', engine_sources,
+  c_args: [engine_args, cc.get_supported_arguments('-fno-semantic-interposition')],
+  include_directories: [root_include, engine_include],
+  dependencies: engine_needs,
+  link_whole: engine_parts,
+  gnu_symbol_visibility: 'hidden',
+)
+engine_dep = declare_dependency(
+  link_with: engine_static,
+  include_directories: [root_include, engine_include],
+  dependencies: engine_needs,
+)
+
+libhusk = shared_library('husk',
+  link_whole: engine_static,
+  dependencies: engine_needs,
+  version: meson.project_version(),
+  install: true,
+)
+install_subdir('include/husk', install_dir: get_option('includedir'))

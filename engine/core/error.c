@@ -56,6 +56,11 @@ void husk_error_raise(HuskErrorKind kind, const char *text)
     husk_error_set(&(HuskError){.kind = kind, .message = text});
 }
 
+HuskErrorKind husk_error_pending(void)
+{
+    return pending;
+}
+
 HuskErrorKind husk_error_take(void)
 {
     HuskErrorKind kind = pending;

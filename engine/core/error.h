@@ -4,6 +4,7 @@
 
 /* Kinds of mistake, as a trace names them. */
 #define HUSK_BAD_DIMS "bad-dims"
+#define HUSK_BAD_INDEX "bad-index"
 #define HUSK_BAD_OUTPUT "bad-output"
 #define HUSK_DATA_DEPENDENT "data-dependent"
 #define HUSK_DTYPE_MISMATCH "dtype-mismatch"
@@ -16,7 +17,9 @@ typedef struct {
     const char *class_name; /* of the exception; NULL for the one that @kind stands for */
     const char *cause;      /* one of the above, or NULL */
     const char *message;
-    HuskTensor *culprit; /* may be NULL */
+    HuskTensor *culprit;     /* may be NULL */
+    struct HuskPlace *place; /* where it was raised; NULL for here */
+    bool passing;            /* an exception on its way up, which may have been reported already */
 } HuskError;
 
 /* Makes @error the pending one and shows it to the observers, unless one is pending already. */

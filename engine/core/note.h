@@ -1,4 +1,4 @@
-/* What an observer remembers about a tensor, storage, level or tape node. It dies with its subject. */
+/* What an observer remembers about a tensor, storage, level, tape node or place. It dies with its subject. */
 #pragma once
 
 #include <stdint.h>
@@ -7,7 +7,7 @@
 /* The head of an observer's own struct, which it allocates with malloc. */
 typedef struct HuskNote {
     struct HuskNote *next;
-    uint64_t observer; /* HuskObserver.serial */
+    uint64_t observer; /* its serial number */
 } HuskNote;
 
 static inline void husk_notes_free(HuskNote *note)

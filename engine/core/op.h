@@ -8,6 +8,7 @@ typedef struct HuskOp HuskOp;
 
 typedef struct {
     const HuskOp *op;
+    const HuskSignature *signature;
     HuskTensor *const *in; /* the tensor and number arguments, with a list spread out in place */
     int n_in;
     const HuskArg *args; /* the others, in the signature's order */
@@ -66,7 +67,7 @@ struct HuskOp {
     /* It then makes a view, or fills in call->out. With both, it copies when @view says no. */
     bool (*view)(const HuskCall *call, HuskLayout *layout);
     bool (*kernel)(const HuskCall *call);
-    const struct HuskLoops *loops; /* for kernels that a family shares */
+    const void *loops; /* what a kernel that a family shares needs to know about this op */
 
     HuskTensor *(*batch)(HuskBatch *batch);
     bool random;
@@ -75,6 +76,7 @@ struct HuskOp {
     HuskChainRule vjp;
     HuskChainRule jvp;
     bool linear;
+    bool indexed; /* input 1 says where; the op is linear in the others */
     unsigned saves[HUSK_SAVING_INPUTS]; /* for the gradient of each input */
 };
 

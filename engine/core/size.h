@@ -110,3 +110,8 @@ static inline uint64_t husk_dim_mask(HuskInts dims)
         mask |= UINT64_C(1) << dims.items[i];
     return mask;
 }
+
+static inline bool husk_has_dim(uint64_t mask, int64_t dim)
+{
+    return (mask >> dim) & 1;
+}

@@ -140,6 +140,15 @@ HuskTensor *husk_boolean(bool value)
     return new_number(HUSK_BOOL, &value);
 }
 
+double husk_number_value(const HuskTensor *number)
+{
+    const void *value = husk_data(number);
+
+    if (number->dtype == HUSK_BOOL)
+        return *(const bool *)value;
+    return number->dtype == HUSK_INT64 ? (double)*(const int64_t *)value : *(const double *)value;
+}
+
 HuskTensor *husk_none(void)
 {
     static HuskTensor none = {.refs = 1, .batch_dim = -1, .is_number = true};
@@ -185,16 +194,42 @@ bool husk_tensors_check(HuskTensors tensors)
     return !husk_thread.failed;
 }
 
-bool husk_is_contiguous(const HuskTensor *plain)
+static bool is_row_major(const HuskTensor *tensor, const HuskSize *strides)
 {
     HuskSize expected = 1;
 
-    for (int i = plain->ndim - 1; i >= 0; i--) {
-        if (plain->sizes[i] != 1 && husk_strides(plain)[i] != expected)
-            return husk_numel(plain) == 0;
-        expected *= plain->sizes[i];
+    for (int i = tensor->ndim - 1; i >= 0; i--) {
+        if (tensor->sizes[i] != 1 && strides[i] != expected)
+            return husk_numel(tensor) == 0;
+        expected *= tensor->sizes[i];
     }
     return true;
+}
+
+bool husk_is_contiguous(const HuskTensor *plain)
+{
+    return is_row_major(plain, husk_strides(plain));
+}
+
+void husk_lane_strides(const HuskTensor *tensor, HuskSize strides[HUSK_MAX_DIMS])
+{
+    int dim = tensor->batch_dim;
+
+    if (!tensor->inner) {
+        memcpy(strides, husk_strides(tensor), (size_t)tensor->ndim * sizeof *strides);
+        return;
+    }
+    husk_lane_strides(tensor->inner, strides);
+    if (dim >= 0)
+        memmove(strides + dim, strides + dim + 1, (size_t)(tensor->ndim - dim) * sizeof *strides);
+}
+
+bool husk_looks_contiguous(const HuskTensor *tensor)
+{
+    HuskSize strides[HUSK_MAX_DIMS];
+
+    husk_lane_strides(tensor, strides);
+    return is_row_major(tensor, strides);
 }
 
 HuskDType husk_tensor_dtype(const HuskTensor *tensor)

@@ -49,6 +49,9 @@ HuskTensor *husk_tensor_view(const HuskTensor *base, HuskInts sizes, const HuskS
 HuskTensor *husk_tensor_wrap(HuskTensor *inner, HuskLevel *level, int batch_dim);
 HuskTensor *husk_boolean(bool value);
 
+/* The value of a tensor that stands for a number. */
+double husk_number_value(const HuskTensor *number);
+
 /* Stands in for an optional tensor that was not given, since NULL means failure. */
 HuskTensor *husk_none(void);
 
@@ -60,6 +63,10 @@ bool husk_tensors_check(HuskTensors tensors);
 bool husk_sizes_check(HuskInts sizes);
 
 bool husk_is_contiguous(const HuskTensor *plain);
+
+/* These two see a tensor as the calling code does, without its batch axes. */
+void husk_lane_strides(const HuskTensor *tensor, HuskSize strides[HUSK_MAX_DIMS]);
+bool husk_looks_contiguous(const HuskTensor *tensor);
 
 static inline HuskInts husk_sizes_of(const HuskTensor *tensor)
 {

@@ -17,6 +17,7 @@ typedef struct {
     HuskAsker asker;
     bool no_grad;
     bool failed;
+    struct HuskEvent *event; /* the innermost open one; unobserved, only transforms have one */
 
     /* What the open scopes own, oldest first. */
     struct HuskOwned *owned;

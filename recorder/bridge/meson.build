@@ -1,0 +1,33 @@
+bridge_include = include_directories('include')
+
+bridge_static = static_library('husk-bridge', 'recording.c', 'subjects.c',
+  include_directories: [root_include, engine_include, bridge_include],
+  dependencies: writer_dep,
+  gnu_symbol_visibility: 'hidden',
+)
+bridge_dep = declare_dependency(
+  link_with: bridge_static,
+  include_directories: bridge_include,
+  dependencies: [engine_dep, writer_dep],
+)
+
+libhusk_record = shared_library('husk-record',
+  link_whole: bridge_static,
+  link_with: libhusk,
+  dependencies: writer_dep,
+  version: meson.project_version(),
+  install: true,
+  install_rpath: '$ORIGIN',
+)
+install_headers('include/husk/record.h', subdir: 'husk')
+
+# What a program outside this tree builds with.
+husk_public_dep = declare_dependency(
+  link_with: [libhusk, libhusk_record],
+  include_directories: [engine_include, bridge_include],
+)
+import('pkgconfig').generate(
+  name: 'husk',
+  description: 'Tensors, function transforms that nest, and their recorder',
+  libraries: ['-L${libdir}', '-lhusk-record', '-lhusk'],
+)

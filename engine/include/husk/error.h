@@ -18,6 +18,9 @@ typedef enum {
     HUSK_ERROR_OS,
 } HuskErrorKind;
 
+/** Returns: the kind of the pending error, or HUSK_OK if there is none. */
+HUSK_API HuskErrorKind husk_error_pending(void);
+
 /**
  * Clears the pending error, so that the engine works again.
  *

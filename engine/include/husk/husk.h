@@ -10,6 +10,7 @@
 #include <husk/debug.h>
 #include <husk/error.h>
 #include <husk/ops.h>
+#include <husk/random.h>
 #include <husk/scope.h>
 #include <husk/tensor.h>
 #include <husk/transforms.h>

@@ -1,0 +1,24 @@
+/* The one door that every op goes through. */
+#pragma once
+
+#include "engine/core/op.h"
+
+/* Runs @call as it was asked for, and returns its first result. Sets @call->results if the op has
+ * several. */
+HuskTensor *husk_dispatch(HuskCall *call);
+
+/* Hands a primitive whose arguments are already normalised to the top of the stack. */
+HuskTensor *husk_descend(const HuskCall *call);
+
+/* For rules: the op of @call again, with other inputs, which may be NULL after a failure. */
+HuskTensor *husk_descend_with(const HuskCall *call, HuskTensor *const *in);
+
+/* For kernels: the view that @call takes of a plain tensor. NULL if the op would have to copy. */
+HuskTensor *husk_make_view(const HuskCall *call, const HuskShape *shape);
+
+/* Takes the dead grad and jvp wrappers off @tensor. Refuses one that has escaped from a vmap, in
+ * the name of @who. */
+HuskTensor *husk_revive(HuskTensor *tensor, const char *who);
+
+/* For composites: makes @results what @call returns. */
+HuskTensor *husk_return_many(HuskCall *call, HuskTensors results);

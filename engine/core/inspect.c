@@ -1,0 +1,117 @@
+#include "engine/core/inspect.h"
+
+#include <math.h>
+
+#include "engine/core/describe.h"
+#include "engine/core/dispatch.h"
+#include "engine/core/level.h"
+#include "engine/kernels/walk.h"
+
+HuskWrapper husk_tensor_wrapper(const HuskTensor *tensor)
+{
+    return tensor->wrapper;
+}
+
+int husk_tensor_level(const HuskTensor *tensor)
+{
+    return tensor->level ? tensor->level->number : 0;
+}
+
+int husk_tensor_batch_dim(const HuskTensor *tensor)
+{
+    return tensor->batch_dim;
+}
+
+bool husk_tensor_is_dead(const HuskTensor *tensor)
+{
+    return tensor->level && !tensor->level->alive;
+}
+
+HuskTensor *husk_debug_unwrap(HuskTensor *tensor, bool recurse)
+{
+    if (!tensor || !tensor->inner)
+        return tensor;
+
+    HuskTensor *result = recurse ? husk_innermost(tensor) : tensor->inner;
+    HuskEvent event = {
+        .step = HUSK_STEP_UNWRAP,
+        .name = "debug_unwrap",
+        .level = tensor->level,
+        .inputs = {&tensor, 1},
+    };
+
+    if (husk_observed()) {
+        husk_observe_begin(&event);
+        for (HuskTensor *ring = tensor->inner; ring != result; ring = ring->inner)
+            husk_observe_peeled(ring);
+        husk_observe_end(&event, HUSK_TENSORS(result));
+    }
+    return result;
+}
+
+static HuskTensor *peel_for_reading(HuskTensor *tensor, bool single, const char *who)
+{
+    HuskTensor *ring = tensor;
+
+    if (single && husk_numel(tensor) != 1) {
+        return husk_fail_on(tensor, HUSK_ERROR_RUNTIME, HUSK_SHAPE_MISMATCH,
+                            "%s needs a tensor of one element, not %s", who, husk_show(tensor).text);
+    }
+    while ((ring = husk_revive(ring, who)) && ring->inner) {
+        if (ring->wrapper == HUSK_BATCHED) {
+            return husk_fail_on(tensor, HUSK_ERROR_RUNTIME, HUSK_DATA_DEPENDENT,
+                                "%s needs the values of a tensor that vmap level %d batches, but "
+                                "each lane has its own. Keep the computation in tensor ops, such "
+                                "as torch.where, or look at it with torch.func.debug_unwrap",
+                                who, ring->level->number);
+        }
+        if (husk_observed())
+            husk_observe_peeled(ring);
+        ring = ring->inner;
+    }
+    return ring;
+}
+
+static HuskTensor *values_of(HuskTensor *tensor, bool single, const char *who)
+{
+    HuskEvent event = {.step = HUSK_STEP_CALL, .name = who, .inputs = {&tensor, 1}};
+    HuskTensor *plain;
+
+    if (!husk_tensor_check(tensor))
+        return NULL;
+    if (husk_thread.asker == HUSK_ASKER_RULE || !husk_observed())
+        return peel_for_reading(tensor, single, who);
+    husk_observe_begin(&event);
+    plain = peel_for_reading(tensor, single, who);
+    husk_observe_end(&event, (HuskTensors){0});
+    return plain;
+}
+
+HuskTensor *husk_values_of(HuskTensor *tensor, const char *who)
+{
+    return values_of(tensor, false, who);
+}
+
+HuskTensor *husk_only_value_of(HuskTensor *tensor, const char *who)
+{
+    return values_of(tensor, true, who);
+}
+
+bool husk_tensor_read(HuskTensor *tensor, HuskDType dtype, void *elements)
+{
+    const HuskTensor *plain = husk_values_of(tensor, "tolist");
+
+    if (plain)
+        husk_copy_out(plain, dtype, elements);
+    return plain != NULL;
+}
+
+double husk_tensor_item(HuskTensor *tensor)
+{
+    const HuskTensor *plain = husk_only_value_of(tensor, "item");
+    double value = NAN;
+
+    if (plain)
+        husk_copy_out(plain, HUSK_FLOAT64, &value);
+    return value;
+}

@@ -1,0 +1,64 @@
+/* One run of a transform: an entry of the interpreter stack. */
+#pragma once
+
+#include <husk/transforms.h>
+
+#include "engine/core/observer.h"
+#include "engine/core/op.h"
+
+typedef struct {
+    const char *name;
+    HuskWrapper wrapper;
+
+    /* Says in @event what @process is about to do. Called only for observers. */
+    void (*plan)(const HuskLevel *level, const HuskCall *call, HuskEvent *event);
+
+    /* Unwraps, sends ops down and wraps the result. The stack is lowered past @level meanwhile. */
+    HuskTensor *(*process)(HuskLevel *level, const HuskCall *call);
+} HuskInterpreter;
+
+/* Wrappers keep their level allocated after its pop. Its number is reused at once, so it is this
+ * struct's address that tells whose a wrapper is. */
+struct HuskLevel {
+    HuskRefs refs;
+    const HuskInterpreter *interpreter;
+    int number;
+    bool alive;
+    HuskLevel *below; /* only while it is alive */
+    HuskNote *notes;
+
+    /* vmap */
+    HuskSize batch_size;
+    HuskSize first_lane;
+    HuskRandomness randomness;
+
+    /* grad */
+    bool no_grad_outside;
+    bool taping;
+    int64_t n_nodes;
+};
+
+/* Returns the new top of the stack, with a reference for the caller. */
+HuskLevel *husk_level_push(const HuskInterpreter *interpreter);
+
+/* Pops the top of the stack, unless that is no longer @level. */
+void husk_level_pop(HuskLevel *level);
+
+HuskLevel *husk_level_ref(HuskLevel *level);
+void husk_level_unref(HuskLevel *level);
+
+/* @tensor as the levels below @level see it. */
+static inline HuskTensor *husk_unwrap_at(HuskTensor *tensor, const HuskLevel *level)
+{
+    return tensor->level == level ? tensor->inner : tensor;
+}
+
+/* Whether any input of @call is wrapped by @level. */
+static inline bool husk_level_owns_input(const HuskLevel *level, const HuskCall *call)
+{
+    for (int i = 0; i < call->n_in; i++) {
+        if (call->in[i]->level == level)
+            return true;
+    }
+    return false;
+}

@@ -1,0 +1,221 @@
+#include "engine/kernels/lines.h"
+
+#include <stdlib.h>
+
+#include "engine/core/scope.h"
+#include "engine/kernels/reduce.h"
+#include "engine/kernels/vector-math.h"
+#include "engine/kernels/walk.h"
+
+/* Floats arrive as float64 and all else as int64. So do they leave, except that indices are int64. */
+typedef struct {
+    const HuskCall *call;
+    bool real;
+    int64_t length;
+    const void *in;
+    void *out;
+} Line;
+
+struct HuskLineFunction {
+    void (*apply)(const Line *line);
+    bool gives_one; /* element for the whole line */
+};
+
+/* Negative if element @i sorts before element @j. NaN is the largest. */
+static int compare(const Line *line, int64_t i, int64_t j)
+{
+    const double *reals = line->in;
+    const int64_t *integers = line->in;
+
+    if (!line->real)
+        return (integers[i] > integers[j]) - (integers[i] < integers[j]);
+    if (isnan(reals[i]) || isnan(reals[j]))
+        return !!isnan(reals[i]) - !!isnan(reals[j]);
+    return (reals[i] > reals[j]) - (reals[i] < reals[j]);
+}
+
+/* The first NaN wins, whichever end is looked for. */
+static void find_extreme(const Line *line, int direction)
+{
+    const double *reals = line->in;
+    int64_t best = 0;
+
+    for (int64_t i = 0; i < line->length; i++) {
+        if (line->real && isnan(reals[i])) {
+            best = i;
+            break;
+        }
+        if (compare(line, i, best) == direction)
+            best = i;
+    }
+    *(int64_t *)line->out = best;
+}
+
+static void argmax(const Line *line)
+{
+    find_extreme(line, 1);
+}
+
+static void argmin(const Line *line)
+{
+    find_extreme(line, -1);
+}
+
+static int compare_stably(const void *a, const void *b, void *context)
+{
+    const Line *line = context;
+    int64_t i = *(const int64_t *)a;
+    int64_t j = *(const int64_t *)b;
+    int order = line->call->args[1].flag ? compare(line, j, i) : compare(line, i, j);
+
+    return order ? order : (i > j) - (i < j);
+}
+
+static void argsort(const Line *line)
+{
+    int64_t *indices = line->out;
+
+    for (int64_t i = 0; i < line->length; i++)
+        indices[i] = i;
+    qsort_r(indices, (size_t)line->length, sizeof *indices, compare_stably, (void *)line);
+}
+
+#define SCAN(T, operator) \
+    for (int64_t i = 0; i < line->length; i++) { \
+        T *out = line->out; \
+        T next = ((const T *)line->in)[i]; \
+\
+        out[i] = i ? out[i - 1] operator next : next; \
+    }
+
+static void cumsum(const Line *line)
+{
+    if (line->real) {
+        SCAN(double, +)
+    } else {
+        SCAN(int64_t, +)
+    }
+}
+
+static void cumprod(const Line *line)
+{
+    if (line->real) {
+        SCAN(double, *)
+    } else {
+        SCAN(int64_t, *)
+    }
+}
+
+static double largest(const Line *line)
+{
+    const double *in = line->in;
+    double most = -INFINITY;
+
+    for (int64_t i = 0; i < line->length; i++)
+        most = in[i] > most ? in[i] : most;
+    return most;
+}
+
+/* Sets the output to exp(x - @shift), and returns its sum. */
+static double exponentiate(const Line *line, double shift)
+{
+    const double *in = line->in;
+    double *out = line->out;
+    double sum = 0;
+
+    for (int64_t done = 0; done < line->length; done += HUSK_BLOCK) {
+        int64_t count = husk_block_length(line->length - done);
+        double shifted[HUSK_BLOCK];
+
+        for (int64_t i = 0; i < count; i++)
+            shifted[i] = in[done + i] - shift;
+        husk_loops_exp.of[HUSK_FLOAT64](out + done, (const void *[]){shifted, shifted, shifted},
+                                        count);
+    }
+    for (int64_t i = 0; i < line->length; i++)
+        sum += out[i];
+    return sum;
+}
+
+static void softmax(const Line *line)
+{
+    double sum = exponentiate(line, largest(line));
+    double *out = line->out;
+
+    for (int64_t i = 0; i < line->length; i++)
+        out[i] /= sum;
+}
+
+static void log_softmax(const Line *line)
+{
+    double shift = largest(line);
+    double log_sum = log(exponentiate(line, shift));
+    const double *in = line->in;
+    double *out = line->out;
+
+    for (int64_t i = 0; i < line->length; i++)
+        out[i] = in[i] - shift - log_sum;
+}
+
+static void logsumexp(const Line *line)
+{
+    double most = largest(line);
+    double shift = isinf(most) ? 0 : most;
+
+    *(double *)line->out = shift + log(exponentiate(line, shift));
+}
+
+static void norm(const Line *line)
+{
+    const double *in = line->in;
+    double sum = 0;
+
+    for (int64_t i = 0; i < line->length; i++)
+        sum += in[i] * in[i];
+    *(double *)line->out = sqrt(sum);
+}
+
+const HuskLineFunction husk_line_argmax = {argmax, true};
+const HuskLineFunction husk_line_argmin = {argmin, true};
+const HuskLineFunction husk_line_argsort = {argsort, false};
+const HuskLineFunction husk_line_cumprod = {cumprod, false};
+const HuskLineFunction husk_line_cumsum = {cumsum, false};
+const HuskLineFunction husk_line_log_softmax = {log_softmax, false};
+const HuskLineFunction husk_line_logsumexp = {logsumexp, true};
+const HuskLineFunction husk_line_norm = {norm, true};
+const HuskLineFunction husk_line_softmax = {softmax, false};
+
+static uint64_t axes_of_line(const HuskCall *call)
+{
+    if (call->signature->parameters[1].type == HUSK_TYPE_DIMS)
+        return husk_dim_mask(call->args[0].ints);
+    return call->in[0]->ndim ? UINT64_C(1) << call->args[0].integer : 0;
+}
+
+bool husk_kernel_lines(const HuskCall *call)
+{
+    const HuskLineFunction *function = call->op->loops;
+    const HuskTensor *in = call->in[0];
+    bool gives_reals = husk_is_float(call->out->dtype);
+    Line line = {.call = call, .real = gives_reals || husk_is_float(in->dtype), .length = 1};
+    int order[HUSK_MAX_DIMS];
+    HuskWalk from;
+    HuskWalk to;
+
+    for (int i = husk_order_with_last(in->ndim, axes_of_line(call), order); i < in->ndim; i++)
+        line.length *= in->sizes[order[i]];
+
+    int64_t written = function->gives_one ? 1 : line.length;
+    void *buffer = HUSK_SCRATCH(double, line.length);
+    line.out = HUSK_SCRATCH(double, line.length + 1);
+    if (!buffer || !line.out)
+        return false;
+    husk_walk_start(&from, in, husk_sizes_of(in), order);
+    husk_walk_start(&to, call->out, husk_sizes_of(call->out), function->gives_one ? NULL : order);
+    for (int64_t left = husk_numel(call->out); left > 0; left -= written) {
+        line.in = husk_walk_read(&from, line.real ? HUSK_FLOAT64 : HUSK_INT64, buffer, line.length);
+        function->apply(&line);
+        husk_walk_write(&to, gives_reals ? HUSK_FLOAT64 : HUSK_INT64, line.out, written);
+    }
+    return true;
+}

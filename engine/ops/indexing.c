@@ -1,0 +1,169 @@
+/* Indexing by tensors, as in x[rows, :, mask]. The indexed axes merge into one, which is gathered. */
+#include "engine/core/inspect.h"
+#include "engine/kernels/walk.h"
+#include "engine/ops/family.h"
+
+/* The shape of the result depends on values, so those are read here and no level is asked. */
+static HuskTensor *compose_nonzero(HuskCall *call)
+{
+    const HuskTensor *plain = husk_values_of(call->in[0], "nonzero, or indexing by a mask,");
+    bool *is_set = plain ? HUSK_SCRATCH(bool, husk_numel(plain)) : NULL;
+    HuskSize count = 0;
+
+    if (!is_set)
+        return NULL;
+    husk_copy_out(plain, HUSK_BOOL, is_set);
+    for (HuskSize i = 0; i < husk_numel(plain); i++)
+        count += is_set[i];
+
+    HuskTensor *positions = husk_tensor_empty(HUSK_INT64, HUSK_INTS(count, plain->ndim));
+    int64_t *row = positions ? husk_data(positions) : NULL;
+
+    for (HuskSize i = 0; row && i < husk_numel(plain); i++) {
+        if (!is_set[i])
+            continue;
+        for (HuskSize dim = plain->ndim - 1, rest = i; dim >= 0; rest /= plain->sizes[dim--])
+            row[dim] = rest % plain->sizes[dim];
+        row += plain->ndim;
+    }
+    return husk_lift_fresh(positions);
+}
+HUSK_COMPOSITE(nonzero, nonzero, "Tensor self");
+
+/* Which elements some index tensors pick. */
+typedef struct {
+    HuskSizes dims;     /* the indexed axes */
+    HuskTensor *rows;   /* positions in those axes merged, in the shape that the indices broadcast to */
+    int place;          /* where that shape goes in the result */
+    HuskSizes placed;   /* the indexed axes, once they are side by side there */
+    HuskTensor *lined;  /* the tensor, with them so */
+    HuskTensor *merged; /* and with them merged */
+    HuskSizes result;
+} Picked;
+
+static void pick_on_axis(Picked *picked, const HuskTensor *self, int dim, HuskTensor *index)
+{
+    HuskSize size = self->sizes[dim];
+    HuskTensor *checked = husk_check_index(husk_to(index, HUSK_INT64), husk_integer(-size),
+                                           husk_integer(size));
+    HuskSizes sizes;
+
+    if (!checked)
+        return;
+    husk_sizes_push(&picked->dims, dim);
+    if (!picked->rows) {
+        picked->rows = checked;
+        return;
+    }
+    husk_sizes_set(&sizes, husk_sizes_of(picked->rows));
+    if (!husk_broadcast(&sizes, husk_sizes_of(index))) {
+        husk_error_format(HUSK_ERROR_INDEX, HUSK_SHAPE_MISMATCH, index,
+                          "indices of the shapes %s and %s do not broadcast",
+                          husk_show_ints(husk_sizes_of(picked->rows)).text,
+                          husk_show_ints(husk_sizes_of(index)).text);
+    }
+    picked->rows = husk_add(husk_mul(picked->rows, husk_integer(size)), checked);
+}
+
+static void pick_by_mask(Picked *picked, HuskTensor *self, int dim, HuskTensor *mask)
+{
+    if (mask->ndim == 0 ||
+        !husk_sizes_eq(husk_sizes_of(mask), (HuskInts){self->sizes + dim, mask->ndim})) {
+        husk_error_format(HUSK_ERROR_INDEX, HUSK_SHAPE_MISMATCH, mask,
+                          "the mask %s does not match %s from dimension %d on", husk_show(mask).text,
+                          husk_show(self).text, dim);
+    }
+
+    HuskTensor *positions = husk_nonzero(mask);
+    for (int i = 0; positions && i < mask->ndim; i++)
+        pick_on_axis(picked, self, dim + i, husk_select(positions, 1, i));
+}
+
+static bool pick_all(Picked *picked, HuskTensor *self, HuskTensors indices)
+{
+    int dim = 0;
+
+    for (int i = 0; i < indices.count && !husk_thread.failed; i++) {
+        HuskTensor *index = indices.items[i];
+        bool is_mask = !husk_is_none(index) && index->dtype == HUSK_BOOL;
+        int n_axes = is_mask ? index->ndim : 1;
+
+        if (dim + n_axes > self->ndim) {
+            return husk_fail_on(self, HUSK_ERROR_INDEX, HUSK_BAD_INDEX, "too many indices for %s",
+                                husk_show(self).text);
+        }
+        if (husk_is_float(index->dtype)) {
+            return husk_fail_on(index, HUSK_ERROR_INDEX, HUSK_DTYPE_MISMATCH,
+                                "an index must hold integers or bools, not %s",
+                                husk_show(index).text);
+        }
+        if (is_mask)
+            pick_by_mask(picked, self, dim, index);
+        else if (!husk_is_none(index))
+            pick_on_axis(picked, self, dim, index);
+        dim += n_axes;
+    }
+    if (!picked->rows)
+        return husk_fail(HUSK_ERROR_INDEX, HUSK_BAD_INDEX, "no index tensor was given");
+    return !husk_thread.failed;
+}
+
+/* Indexed axes that are apart go to the front. */
+static bool pick(Picked *picked, HuskTensor *self, HuskTensors indices)
+{
+    *picked = (Picked){0};
+    if (!pick_all(picked, self, indices))
+        return false;
+
+    int count = picked->dims.count;
+    bool adjacent = picked->dims.items[count - 1] - picked->dims.items[0] == count - 1;
+
+    picked->place = adjacent ? (int)picked->dims.items[0] : 0;
+    for (int i = 0; i < count; i++)
+        husk_sizes_push(&picked->placed, picked->place + i);
+    picked->lined =
+        adjacent ? self : husk_movedim(self, husk_ints(&picked->dims), husk_ints(&picked->placed));
+    picked->merged = husk_flatten(picked->lined, picked->place, picked->place + count - 1);
+    if (!picked->merged)
+        return false;
+    husk_sizes_set(&picked->result, (HuskInts){picked->merged->sizes, picked->place});
+    husk_sizes_extend(&picked->result, picked->rows->sizes, picked->rows->ndim);
+    husk_sizes_extend(&picked->result, picked->merged->sizes + picked->place + 1,
+                      picked->merged->ndim - picked->place - 1);
+    picked->rows = husk_reshape_if_needed(picked->rows, HUSK_INTS(husk_numel(picked->rows)));
+    return picked->rows != NULL;
+}
+
+static HuskTensor *compose_index(HuskCall *call)
+{
+    Picked picked;
+
+    if (!pick(&picked, call->in[0], (HuskTensors){call->in + 1, call->n_in - 1}))
+        return NULL;
+    return husk_reshape_if_needed(husk_index_select(picked.merged, picked.place, picked.rows),
+                                  husk_ints(&picked.result));
+}
+HUSK_COMPOSITE(index, index, "Tensor self, Tensor[] indices", .home = HUSK_HIDDEN);
+
+static HuskTensor *compose_masked_select(HuskCall *call)
+{
+    HuskSizes sizes;
+
+    if (call->in[1]->dtype != HUSK_BOOL)
+        return husk_fail_dtype("masked_select: the mask must be bool");
+    if (!husk_broadcast_all(&sizes, husk_inputs(call), call->op->name))
+        return NULL;
+
+    HuskTensor *values = husk_flatten(husk_expand(call->in[0], husk_ints(&sizes)), 0, -1);
+    HuskTensor *mask = husk_flatten(husk_expand(call->in[1], husk_ints(&sizes)), 0, -1);
+    return husk_call(&husk_op_index, HUSK_TENSORS(values, mask), NULL);
+}
+HUSK_COMPOSITE(masked_select, masked_select, "Tensor self, Tensor mask");
+
+static HuskTensor *compose_take(HuskCall *call)
+{
+    HuskTensor *flat = husk_flatten(call->in[0], 0, -1);
+
+    return husk_call(&husk_op_index, HUSK_TENSORS(flat, call->in[1]), NULL);
+}
+HUSK_COMPOSITE(take, take, "Tensor self, Tensor index");

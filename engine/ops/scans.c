@@ -1,0 +1,146 @@
+/* Ops that run along one axis and keep it. */
+#include "engine/kernels/lines.h"
+#include "engine/ops/family.h"
+
+#define ALONG(op, parameters, shape_rule) \
+    HUSK_NAMED(op, parameters), .shape = shape_rule, .kernel = husk_kernel_lines, \
+                                .loops = &husk_line_##op, .batch = husk_batch_along
+
+static int64_t dim_of(const HuskCall *call)
+{
+    return call->args[0].integer;
+}
+
+static HuskTensor *reversed(const HuskCall *call, HuskTensor *tensor)
+{
+    return husk_flip(tensor, HUSK_INTS(dim_of(call)));
+}
+
+static HuskTensor *line_sum(const HuskCall *call, HuskTensor *tensor)
+{
+    return husk_sum(tensor, HUSK_INTS(dim_of(call)), true);
+}
+
+static bool running_shape(const HuskCall *call, HuskShape *shape)
+{
+    husk_shape_same(call, shape);
+    if (!husk_is_float(shape->dtype))
+        shape->dtype = HUSK_INT64;
+    return true;
+}
+
+static HuskTensor *cumsum_vjp(const HuskCall *call, HuskTensor *seed, int arg)
+{
+    return reversed(call, husk_cumsum(reversed(call, seed), dim_of(call)));
+}
+
+const HuskOp husk_op_cumsum = {ALONG(cumsum, "Tensor self, Dim dim", running_shape),
+                               .vjp = cumsum_vjp, .linear = true};
+
+/* Solves h[i] = gain[i] * h[i - 1] + input[i] in steps of doubling reach. It never divides, so zeros
+ * need no care. */
+static HuskTensor *recurrence(const HuskCall *call, HuskTensor *gain, HuskTensor *input)
+{
+    int64_t dim = dim_of(call);
+
+    for (HuskSize reach = 1; reach < husk_size_at(call->in[0], dim); reach *= 2) {
+        input = husk_add(input, husk_mul(gain, husk_shift(input, dim, reach, 0)));
+        gain = husk_mul(gain, husk_shift(gain, dim, reach, 0));
+    }
+    return input;
+}
+
+static HuskTensor *cumprod_vjp(const HuskCall *call, HuskTensor *seed, int arg)
+{
+    HuskTensor *gain = husk_shift(reversed(call, call->in[0]), dim_of(call), 1, 0);
+    HuskTensor *total = reversed(call, recurrence(call, gain, reversed(call, seed)));
+
+    return husk_mul(total, husk_shift(call->out, dim_of(call), 1, 1));
+}
+
+static HuskTensor *cumprod_jvp(const HuskCall *call, HuskTensor *seed, int arg)
+{
+    return recurrence(call, call->in[0], husk_mul(seed, husk_shift(call->out, dim_of(call), 1, 1)));
+}
+
+const HuskOp husk_op_cumprod = {
+    ALONG(cumprod, "Tensor self, Dim dim", running_shape),
+    .vjp = cumprod_vjp,
+    .jvp = cumprod_jvp,
+    .saves = {HUSK_SAVE(0) | HUSK_SAVE_OUT},
+};
+
+/* With y = softmax(x):  dx = y * (dy - sum(dy * y)). The Jacobian is symmetric. */
+static HuskTensor *softmax_chain(const HuskCall *call, HuskTensor *seed, int arg)
+{
+    HuskTensor *y = call->out;
+
+    return husk_mul(y, husk_sub(seed, line_sum(call, husk_mul(seed, y))));
+}
+
+const HuskOp husk_op_softmax = {
+    ALONG(softmax, "Tensor self, Dim dim", husk_shape_same_float),
+    .home = HUSK_IN_TORCH_AND_FUNCTIONAL,
+    HUSK_CHAIN(softmax_chain),
+    .saves = {HUSK_SAVE_OUT},
+};
+
+static HuskTensor *log_softmax_vjp(const HuskCall *call, HuskTensor *seed, int arg)
+{
+    HuskTensor *total = line_sum(call, seed);
+
+    return husk_sub(seed, husk_mul(husk_exp(call->out), total));
+}
+
+static HuskTensor *log_softmax_jvp(const HuskCall *call, HuskTensor *seed, int arg)
+{
+    return husk_sub(seed, line_sum(call, husk_mul(husk_exp(call->out), seed)));
+}
+
+const HuskOp husk_op_log_softmax = {
+    ALONG(log_softmax, "Tensor self, Dim dim", husk_shape_same_float),
+    .home = HUSK_IN_TORCH_AND_FUNCTIONAL,
+    .vjp = log_softmax_vjp,
+    .jvp = log_softmax_jvp,
+    .saves = {HUSK_SAVE_OUT},
+};
+
+static bool argsort_shape(const HuskCall *call, HuskShape *shape)
+{
+    husk_shape_same(call, shape);
+    shape->dtype = HUSK_INT64;
+    return true;
+}
+
+const HuskOp husk_op_argsort = {ALONG(
+    argsort, "Tensor self, Dim dim=-1, bool descending=False, bool? stable=None", argsort_shape)};
+
+/* Moves the elements @count places along @dim, and fills the gap with @fill. */
+static HuskTensor *compose_shift(HuskCall *call)
+{
+    HuskTensor *self = call->in[0];
+    int64_t dim = dim_of(call);
+    HuskTensor *filled = husk_full(husk_sizes_of(self), husk_number(call->args[2].real), self->dtype);
+    HuskSize kept = husk_size_at(self, dim) - call->args[1].integer;
+
+    if (kept <= 0)
+        return filled;
+    return husk_slice_scatter(filled, husk_slice(self, dim, 0, kept, 1), dim, -kept, INT64_MAX, 1);
+}
+HUSK_COMPOSITE(shift, shift, "Tensor self, Dim dim, int count, float fill", .home = HUSK_HIDDEN);
+
+static HuskTensor *compose_diff(HuskCall *call)
+{
+    HuskTensor *result = call->in[0];
+    int64_t dim = call->args[1].integer;
+
+    if (!husk_require_ndim(call, 0, 1, HUSK_MAX_DIMS))
+        return NULL;
+    for (int64_t i = husk_size_min(call->args[0].integer, result->sizes[dim]); i > 0; i--) {
+        HuskTensor *later = husk_slice(result, dim, 1, INT64_MAX, 1);
+
+        result = husk_sub(later, husk_slice(result, dim, 0, -1, 1));
+    }
+    return result;
+}
+HUSK_COMPOSITE(diff, diff, "Tensor self, int n=1, Dim dim=-1");

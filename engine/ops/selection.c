@@ -1,0 +1,162 @@
+/* Ops that choose, element by element, among their operands. */
+#include <float.h>
+
+#include "engine/kernels/pointwise.h"
+#include "engine/ops/family.h"
+
+/* Selects, where a product with the mask would let a NaN of the other branch through. */
+static HuskTensor *only_where(HuskTensor *mask, HuskTensor *seed)
+{
+    return husk_where(mask, seed, husk_integer(0));
+}
+
+static HuskTensor *except_where(HuskTensor *mask, HuskTensor *seed)
+{
+    return husk_where(mask, husk_integer(0), seed);
+}
+
+static HuskTensor *where_chain(const HuskCall *call, HuskTensor *seed, int arg)
+{
+    return arg == 1 ? only_where(call->in[0], seed) : except_where(call->in[0], seed);
+}
+
+HUSK_BOOL_LOOP(where, a ? b : c)
+HUSK_LOOP(where_int32, int32_t, bool, int32_t, a ? b : c)
+HUSK_LOOP(where_int64, int64_t, bool, int64_t, a ? b : c)
+HUSK_LOOP(where_float32, float, bool, float, a ? b : c)
+HUSK_LOOP(where_float64, double, bool, double, a ? b : c)
+static const HuskLoops where_loops = {.of = {HUSK_OF_ALL(where)}, .n_conditions = 1};
+
+const HuskOp husk_op_where = {
+    HUSK_NAMED(where, "Tensor condition, Operand input, Operand other"),
+    HUSK_POINTWISE(where_loops, pointwise),
+    HUSK_CHAIN(where_chain),
+    .saves = {0, HUSK_SAVE(0), HUSK_SAVE(0)},
+};
+
+static HuskTensor *compose_masked_fill(HuskCall *call)
+{
+    HuskTensor *self = call->in[0];
+    HuskTensor *value = call->in[2];
+
+    if (!husk_require_ndim(call, 2, 0, 0))
+        return NULL;
+    if (husk_promote(HUSK_TENSORS(self, value)) != self->dtype)
+        value = husk_to(value, self->dtype);
+    return husk_where(call->in[1], value, self);
+}
+HUSK_COMPOSITE(masked_fill, masked_fill, "Tensor self, Tensor mask, Operand value");
+
+#define CHOICE(op, parameters, rule, comparison) \
+    HUSK_BOOL_LOOP(op, comparison ? a : b) \
+    HUSK_INTEGER_LOOPS(op, comparison ? a : b) \
+    HUSK_FLOAT_LOOPS(op, (comparison) || isnan(a) ? a : b) \
+    static const HuskLoops op##_loops = {.of = {HUSK_OF_ALL(op)}}; \
+    const HuskOp husk_op_##op = {HUSK_NAMED(op, parameters), HUSK_POINTWISE(op##_loops, rule), \
+                                 HUSK_CHAIN(op##_chain), .saves = {HUSK_SAVE_BOTH, HUSK_SAVE_BOTH}}
+
+/* Operands that tie share the derivative. */
+static HuskTensor *share_of_winner(const HuskCall *call, HuskTensor *seed, HuskTensor *loses)
+{
+    HuskTensor *ties = husk_eq(call->in[0], call->in[1]);
+
+    return except_where(loses, husk_where(ties, husk_mul(seed, husk_number(0.5)), seed));
+}
+
+static HuskTensor *maximum_chain(const HuskCall *call, HuskTensor *seed, int arg)
+{
+    return share_of_winner(call, seed, husk_lt(call->in[arg], call->in[1 - arg]));
+}
+CHOICE(maximum, "Tensor self, Tensor other", pointwise, a > b);
+
+static HuskTensor *minimum_chain(const HuskCall *call, HuskTensor *seed, int arg)
+{
+    return share_of_winner(call, seed, husk_gt(call->in[arg], call->in[1 - arg]));
+}
+CHOICE(minimum, "Tensor self, Tensor other", pointwise, a < b);
+
+/* On the bound itself, the input keeps the whole derivative. */
+static HuskTensor *clamp_min_chain(const HuskCall *call, HuskTensor *seed, int arg)
+{
+    return only_where((arg == 0 ? husk_ge : husk_lt)(call->in[0], call->in[1]), seed);
+}
+CHOICE(clamp_min, "Tensor self, Operand min", scalar_or_pointwise, a > b);
+
+static HuskTensor *clamp_max_chain(const HuskCall *call, HuskTensor *seed, int arg)
+{
+    return only_where((arg == 0 ? husk_le : husk_gt)(call->in[0], call->in[1]), seed);
+}
+CHOICE(clamp_max, "Tensor self, Operand max", scalar_or_pointwise, a < b);
+
+static HuskTensor *compose_clamp(HuskCall *call)
+{
+    HuskTensor *result = call->in[0];
+
+    if (husk_is_none(call->in[1]) && husk_is_none(call->in[2]))
+        return husk_fail(HUSK_ERROR_RUNTIME, NULL, "clamp needs min, max or both");
+    if (!husk_is_none(call->in[1]))
+        result = husk_clamp_min(result, call->in[1]);
+    return husk_is_none(call->in[2]) ? result : husk_clamp_max(result, call->in[2]);
+}
+HUSK_COMPOSITE(clamp, clamp, "Tensor self, Operand? min=None, Operand? max=None");
+
+static HuskTensor *relu_chain(const HuskCall *call, HuskTensor *seed, int arg)
+{
+    return except_where(husk_le(call->out, husk_integer(0)), seed);
+}
+
+HUSK_LOOPS_ON_NUMBERS(relu, a < 0 ? 0 : a, a < 0 ? 0 : a);
+
+const HuskOp husk_op_relu = {
+    HUSK_NAMED(relu, "Tensor self"),
+    .home = HUSK_IN_TORCH_AND_FUNCTIONAL,
+    HUSK_POINTWISE(relu_loops, unary),
+    HUSK_CHAIN(relu_chain),
+    .saves = {HUSK_SAVE_OUT},
+};
+
+static HuskTensor *replace(HuskTensor *self, HuskTensor *mask, const HuskArg *by, double fallback)
+{
+    return husk_masked_fill(self, mask, husk_number(by->absent ? fallback : by->real));
+}
+
+static HuskTensor *compose_nan_to_num(HuskCall *call)
+{
+    HuskTensor *self = call->in[0];
+    double largest = self->dtype == HUSK_FLOAT32 ? FLT_MAX : DBL_MAX;
+    HuskTensor *result;
+
+    if (!husk_is_float(self->dtype))
+        return husk_clone(self);
+    result = replace(self, husk_isnan(self), &call->args[0], 0);
+    result = replace(result, husk_isposinf(self), &call->args[1], largest);
+    return replace(result, husk_isneginf(self), &call->args[2], -largest);
+}
+HUSK_COMPOSITE(nan_to_num, nan_to_num,
+               "Tensor self, float? nan=None, float? posinf=None, float? neginf=None");
+
+/* Whether each element of a matrix is on or above diagonal number @diagonal. */
+static HuskTensor *upper_mask(const HuskCall *call, int64_t diagonal)
+{
+    const HuskTensor *self = call->in[0];
+
+    if (!husk_require_ndim(call, 0, 2, HUSK_MAX_DIMS))
+        return NULL;
+
+    HuskTensor *rows = husk_unsqueeze(husk_count_to(self->sizes[self->ndim - 2]), 1);
+    HuskTensor *offsets = husk_sub(husk_count_to(self->sizes[self->ndim - 1]), rows);
+    return husk_ge(offsets, husk_integer(diagonal));
+}
+
+static HuskTensor *compose_triu(HuskCall *call)
+{
+    return husk_where(upper_mask(call, call->args[0].integer), call->in[0], husk_boolean(false));
+}
+HUSK_COMPOSITE(triu, triu, "Tensor self, int diagonal=0");
+
+static HuskTensor *compose_tril(HuskCall *call)
+{
+    return husk_where(upper_mask(call, husk_size_add(call->args[0].integer, 1)),
+                      husk_boolean(false), call->in[0]);
+}
+HUSK_COMPOSITE(tril, tril, "Tensor self, int diagonal=0");

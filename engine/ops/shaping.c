@@ -1,0 +1,185 @@
+/* Composites that rearrange or repeat a tensor. */
+#include "engine/ops/family.h"
+
+static HuskTensor *compose_movedim(HuskCall *call)
+{
+    HuskTensor *self = call->in[0];
+    HuskInts from = call->args[0].ints;
+    HuskInts to = call->args[1].ints;
+    uint64_t moved = husk_dim_mask(from);
+    uint64_t taken = husk_dim_mask(to);
+    int64_t order[HUSK_MAX_DIMS];
+
+    if (from.count != to.count) {
+        return husk_fail(HUSK_ERROR_RUNTIME, HUSK_BAD_DIMS,
+                         "movedim: source and destination differ in length");
+    }
+    for (int i = 0; i < from.count; i++)
+        order[to.items[i]] = from.items[i];
+    for (int place = 0, dim = 0; place < self->ndim; place++) {
+        if (husk_has_dim(taken, place))
+            continue;
+        while (husk_has_dim(moved, dim))
+            dim++;
+        order[place] = dim++;
+    }
+    return husk_permute(self, (HuskInts){order, self->ndim});
+}
+HUSK_COMPOSITE(movedim, movedim, "Tensor self, Dim[] source, Dim[] destination");
+
+static HuskTensor *compose_t(HuskCall *call)
+{
+    return husk_require_ndim(call, 0, 0, 2) ? husk_transpose(call->in[0], 0, -1) : NULL;
+}
+HUSK_COMPOSITE(t, t, "Tensor self");
+
+/* Replaces the axes of input 0 from @first to @last by @middle. */
+static HuskTensor *reshape_axes(const HuskCall *call, int first, int last, HuskInts middle)
+{
+    HuskTensor *self = call->in[0];
+    HuskSizes sizes;
+
+    if (middle.count > HUSK_MAX_DIMS)
+        return husk_reshape(self, middle);
+    husk_sizes_set(&sizes, (HuskInts){self->sizes, first});
+    husk_sizes_extend(&sizes, middle.items, middle.count);
+    husk_sizes_extend(&sizes, self->sizes + last + 1, self->ndim - last - 1);
+    return husk_reshape(self, husk_ints(&sizes));
+}
+
+static HuskTensor *compose_flatten(HuskCall *call)
+{
+    HuskTensor *self = call->in[0];
+    int first = (int)call->args[0].integer;
+    int last = (int)call->args[1].integer;
+
+    if (first > last)
+        return husk_fail(HUSK_ERROR_RUNTIME, HUSK_BAD_DIMS, "flatten: start_dim is after end_dim");
+    if (self->ndim == 0)
+        return husk_reshape(self, HUSK_INTS(1));
+    if (first == last)
+        return self;
+    return reshape_axes(call, first, last,
+                        HUSK_INTS(husk_size_product(self->sizes + first, last - first + 1)));
+}
+HUSK_COMPOSITE(flatten, flatten, "Tensor self, Dim start_dim=0, Dim end_dim=-1");
+
+static HuskTensor *compose_unflatten(HuskCall *call)
+{
+    int dim = (int)call->args[0].integer;
+
+    if (!husk_require_ndim(call, 0, 1, HUSK_MAX_DIMS))
+        return NULL;
+    return reshape_axes(call, dim, dim, call->args[1].ints);
+}
+HUSK_COMPOSITE(unflatten, unflatten, "Tensor self, Dim dim, int[] sizes");
+
+static HuskTensor *compose_ravel(HuskCall *call)
+{
+    return husk_reshape(call->in[0], HUSK_INTS(husk_numel(call->in[0])));
+}
+HUSK_COMPOSITE(ravel, ravel, "Tensor self");
+
+#define SHAPED_AS(op) \
+    static HuskTensor *compose_##op##_as(HuskCall *call) \
+    { \
+        return husk_##op(call->in[0], husk_sizes_of(call->in[1])); \
+    } \
+    HUSK_COMPOSITE(op##_as, op##_as, "Tensor self, Tensor other", .home = HUSK_AS_METHOD)
+
+SHAPED_AS(expand);
+SHAPED_AS(reshape);
+SHAPED_AS(view);
+
+static HuskTensor *compose_broadcast_to(HuskCall *call)
+{
+    return husk_expand(call->in[0], call->args[0].ints);
+}
+HUSK_COMPOSITE(broadcast_to, broadcast_to, "Tensor self, int[] size");
+
+static HuskTensor *compose_broadcast_tensors(HuskCall *call)
+{
+    HuskTensor **results = HUSK_SCRATCH(HuskTensor *, call->n_in);
+    HuskSizes sizes;
+
+    if (!results || !husk_broadcast_all(&sizes, husk_inputs(call), call->op->name))
+        return NULL;
+    for (int i = 0; i < call->n_in; i++)
+        results[i] = husk_expand(call->in[i], husk_ints(&sizes));
+    return husk_return_many(call, (HuskTensors){results, call->n_in});
+}
+HUSK_COMPOSITE_MANY(broadcast_tensors, broadcast_tensors, "Tensor[] tensors", "Tensor[]");
+
+/* Makes axis @dim @count times as long, by repeating each element or else the whole of it. */
+static HuskTensor *repeat_axis(HuskTensor *tensor, int dim, HuskSize count, bool each_element)
+{
+    HuskTensor *widened = husk_unsqueeze(tensor, dim + each_element);
+    HuskSizes sizes;
+
+    if (!widened)
+        return NULL;
+    if (count < 0)
+        return husk_fail_shape("a tensor cannot be repeated %" PRId64 " times", count);
+    husk_sizes_set(&sizes, husk_sizes_of(widened));
+    sizes.items[dim + each_element] = count;
+    return husk_flatten(husk_expand(widened, husk_ints(&sizes)), dim, dim + 1);
+}
+
+static HuskTensor *compose_tile(HuskCall *call)
+{
+    HuskTensor *result = call->in[0];
+    HuskInts counts = call->args[0].ints;
+
+    while (result && result->ndim < counts.count)
+        result = husk_unsqueeze(result, 0);
+    for (int i = 0; result && i < counts.count; i++) {
+        if (counts.items[i] != 1)
+            result = repeat_axis(result, result->ndim - counts.count + i, counts.items[i], false);
+    }
+    return husk_contiguous_copy(result);
+}
+HUSK_COMPOSITE(tile, tile, "Tensor self, int[] dims");
+
+static HuskTensor *compose_repeat(HuskCall *call)
+{
+    return husk_require_ndim(call, 0, 0, call->args[0].ints.count) ? compose_tile(call) : NULL;
+}
+HUSK_COMPOSITE(repeat, repeat, "Tensor self, int[] repeats", .home = HUSK_AS_METHOD);
+
+static HuskTensor *compose_repeat_interleave(HuskCall *call)
+{
+    bool flat = call->args[1].absent || call->in[0]->ndim == 0;
+    HuskTensor *self = flat ? compose_ravel(call) : call->in[0];
+    int dim = flat ? 0 : (int)call->args[1].integer;
+
+    return husk_contiguous_copy(repeat_axis(self, dim, call->args[0].integer, true));
+}
+HUSK_COMPOSITE(repeat_interleave, repeat_interleave, "Tensor self, int repeats, Dim? dim=None");
+
+static HuskTensor *roll_axis(HuskTensor *tensor, int64_t shift, int64_t dim)
+{
+    if (!tensor || !husk_wrap_dim(&dim, tensor->ndim, "roll"))
+        return NULL;
+
+    HuskSize size = husk_size_max(husk_size_at(tensor, dim), 1);
+    HuskSize cut = (size - shift % size) % size;
+    HuskTensor *tail = husk_slice(tensor, dim, cut, INT64_MAX, 1);
+
+    return husk_cat(HUSK_TENSORS(tail, husk_slice(tensor, dim, 0, cut, 1)), dim);
+}
+
+static HuskTensor *compose_roll(HuskCall *call)
+{
+    HuskTensor *result = call->in[0];
+    HuskInts shifts = call->args[0].ints;
+    HuskInts dims = call->args[1].absent ? HUSK_NO_INTS : call->args[1].ints;
+
+    if (dims.count == 0 && shifts.count == 1)
+        return husk_reshape(roll_axis(compose_ravel(call), shifts.items[0], 0), husk_sizes_of(result));
+    if (dims.count != shifts.count || dims.count == 0)
+        return husk_fail(HUSK_ERROR_RUNTIME, HUSK_BAD_DIMS, "roll: each shift needs a dimension");
+    for (int i = 0; i < dims.count; i++)
+        result = roll_axis(result, shifts.items[i], dims.items[i]);
+    return result;
+}
+HUSK_COMPOSITE(roll, roll, "Tensor self, int[] shifts, int[]? dims=None");

@@ -1,0 +1,80 @@
+/* Expands the lists of ops into the table, and into a C function for each. */
+#include "engine/ops/table.h"
+
+#include "engine/core/dispatch.h"
+
+#define HUSK_SCRIPT_OP(id) HUSK_OP(id, , , )
+
+enum {
+#define HUSK_OP(id, parameters, inputs, args) INDEX_##id,
+#include <husk/op-list.h>
+#include "engine/ops/private-list.h"
+#undef HUSK_OP
+    N_OPS
+};
+
+static const HuskOp *const ops[] = {
+#define HUSK_OP(id, parameters, inputs, args) &husk_op_##id,
+#include <husk/op-list.h> // NOLINT(readability-duplicate-include)
+#include "engine/ops/private-list.h" // NOLINT(readability-duplicate-include)
+#undef HUSK_OP
+};
+
+static HuskEntry table[N_OPS];
+
+/* A test checks that every signature parses. */
+__attribute__((constructor)) static void fill_table(void)
+{
+    for (int i = 0; i < N_OPS; i++) {
+        table[i].op = ops[i];
+        husk_signature_parse(ops[i]->signature, &table[i].signature);
+    }
+}
+
+int husk_op_table(const HuskEntry **entries)
+{
+    *entries = table;
+    return N_OPS;
+}
+
+static HuskTensor *call_op(int index, HuskTensors inputs, const HuskArg *args)
+{
+    return husk_dispatch(&(HuskCall){
+        .op = table[index].op,
+        .signature = &table[index].signature,
+        .in = inputs.items,
+        .n_in = inputs.count,
+        .args = args,
+    });
+}
+
+HuskTensor *husk_call(const HuskOp *op, HuskTensors inputs, const HuskArg *args)
+{
+    int index = 0;
+
+    while (ops[index] != op)
+        index++;
+    return call_op(index, inputs, args);
+}
+
+/* The vocabulary of the lists' last two columns. */
+#define IN(...) HUSK_TENSORS(__VA_ARGS__)
+#define NO_INPUTS ((HuskTensors){0})
+#define ARGS(...) ((const HuskArg[]){__VA_ARGS__})
+#define NO_ARGS NULL
+#define INT(value) {.integer = value}
+#define INTS(value) {.ints = value}
+#define REAL(value) {.real = value}
+#define FLAG(value) {.flag = value}
+#define DTYPE(value) {.dtype = value}
+#define NONE {.absent = true}
+
+#undef HUSK_SCRIPT_OP
+#define HUSK_SCRIPT_OP(id)
+#define HUSK_OP(id, parameters, inputs, args) \
+    HuskTensor *husk_##id parameters \
+    { \
+        return call_op(INDEX_##id, inputs, args); \
+    }
+#include <husk/op-list.h> // NOLINT(readability-duplicate-include)
+#include "engine/ops/private-list.h" // NOLINT(readability-duplicate-include)

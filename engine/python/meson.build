@@ -1,0 +1,21 @@
+# Built on the limited API, so that one build serves every CPython from 3.11 on.
+husk_extension = shared_module('_husk',
+  'native/binding.c',
+  'native/convert.c',
+  'native/errors.c',
+  'native/module.c',
+  'native/operators.c',
+  'native/places.c',
+  'native/recording.c',
+  'native/subscript.c',
+  'native/tensor-type.c',
+  'native/transforms.c',
+  dependencies: [bridge_dep, python.dependency(include_type: 'system')],
+  gnu_symbol_visibility: 'hidden',
+  name_prefix: '',
+  name_suffix: 'abi3.so',
+  install: true,
+  install_dir: python_dir,
+)
+
+install_subdir('husk', install_dir: python_dir)

@@ -1,0 +1,111 @@
+/* Python objects as the engine's arguments, and back. */
+#include "engine/core/inspect.h"
+#include "engine/kernels/walk.h"
+#include "engine/python/native/native.h"
+
+PyObject *husk_py_item(HuskTensor *tensor, const char *who)
+{
+    const HuskTensor *plain = husk_only_value_of(tensor, who);
+    double real;
+    int64_t integer;
+
+    if (!plain)
+        return husk_py_raise();
+    if (husk_is_float(plain->dtype)) {
+        husk_copy_out(plain, HUSK_FLOAT64, &real);
+        return PyFloat_FromDouble(real);
+    }
+    husk_copy_out(plain, HUSK_INT64, &integer);
+    return plain->dtype == HUSK_BOOL ? PyBool_FromLong(integer) : PyLong_FromLongLong(integer);
+}
+
+/* NumPy's scalars are no subclasses of int or float, but for float64. Its arrays have a length. */
+static HuskTensor *foreign_number(PyObject *object)
+{
+    if (PySequence_Check(object) || !PyNumber_Check(object) || PyComplex_Check(object))
+        return NULL;
+
+    HUSK_PY_OWNED *number = PyIndex_Check(object) ? PyNumber_Index(object) : PyNumber_Float(object);
+    return number ? husk_py_number(number) : NULL;
+}
+
+HuskTensor *husk_py_number(PyObject *object)
+{
+    if (PyFloat_Check(object))
+        return husk_number(PyFloat_AsDouble(object));
+    if (PyBool_Check(object))
+        return husk_boolean(object == Py_True);
+    if (PyLong_Check(object)) {
+        long long value = PyLong_AsLongLong(object);
+
+        return value == -1 && PyErr_Occurred() ? NULL : husk_integer(value);
+    }
+    return husk_py_tensor(object) ? NULL : foreign_number(object);
+}
+
+HuskTensor *husk_py_operand(PyObject *object)
+{
+    HuskTensor *tensor = husk_py_tensor(object);
+
+    return tensor ? tensor : husk_py_number(object);
+}
+
+bool husk_py_integer(PyObject *object, int64_t *value)
+{
+    const HuskTensor *tensor = husk_py_tensor(object);
+    bool is_integer = tensor ? tensor->ndim == 0 && !husk_is_float(tensor->dtype)
+                             : PyIndex_Check(object) && !PySequence_Check(object);
+
+    if (!is_integer || PyBool_Check(object))
+        return false;
+    *value = PyLong_AsLongLong(object);
+    return *value != -1 || !PyErr_Occurred();
+}
+
+bool husk_py_dtype(PyObject *object, HuskDType *dtype)
+{
+    const PyTypeObject *builtins[HUSK_N_DTYPES] = {
+        [HUSK_BOOL] = &PyBool_Type, [HUSK_INT64] = &PyLong_Type, [HUSK_FLOAT64] = &PyFloat_Type};
+
+    for (*dtype = 0; *dtype < HUSK_N_DTYPES; (*dtype)++) {
+        if (object == PyTuple_GetItem(husk_py_hooks.dtypes, *dtype) ||
+            object == (PyObject *)builtins[*dtype])
+            return true;
+    }
+    return false;
+}
+
+/* A tuple, so that nothing changes the items while they are read. */
+static PyObject *items_of(PyObject *object)
+{
+    return PyTuple_Check(object) || PyList_Check(object) ? PySequence_Tuple(object) : NULL;
+}
+
+bool husk_py_integers(PyObject *object, HuskInts *ints)
+{
+    HUSK_PY_OWNED *items = items_of(object);
+    int count = items ? (int)PyTuple_Size(items) : 0;
+    int64_t *values = items ? HUSK_SCRATCH(int64_t, count) : NULL;
+
+    for (int i = 0; values && i < count; i++) {
+        if (!husk_py_integer(PyTuple_GetItem(items, i), &values[i]))
+            return false;
+    }
+    *ints = (HuskInts){values, count};
+    return values != NULL;
+}
+
+bool husk_py_tensors(PyObject *object, HuskTensors *tensors)
+{
+    HUSK_PY_OWNED *items = items_of(object);
+    int count = items ? (int)PyTuple_Size(items) : 0;
+    HuskTensor **values = items ? HUSK_SCRATCH(HuskTensor *, count) : NULL;
+
+    for (int i = 0; values && i < count; i++) {
+        values[i] = husk_scope_adopt(husk_tensor_ref(husk_py_tensor(PyTuple_GetItem(items, i))));
+        if (!values[i])
+            return false;
+    }
+    *tensors = (HuskTensors){values, count};
+    return values != NULL;
+}

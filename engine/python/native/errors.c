@@ -1,0 +1,62 @@
+/* Errors on their way between the engine and Python. */
+#include "engine/python/native/places.h"
+
+static PyObject *exception_class(HuskErrorKind kind)
+{
+    switch (kind) {
+    case HUSK_ERROR_VALUE:
+        return PyExc_ValueError;
+    case HUSK_ERROR_INDEX:
+        return PyExc_IndexError;
+    case HUSK_ERROR_TYPE:
+        return PyExc_TypeError;
+    case HUSK_ERROR_NOT_IMPLEMENTED:
+        return PyExc_NotImplementedError;
+    case HUSK_ERROR_MEMORY:
+        return PyExc_MemoryError;
+    case HUSK_ERROR_OS:
+        return PyExc_OSError;
+    default:
+        return PyExc_RuntimeError;
+    }
+}
+
+PyObject *husk_py_raise(void)
+{
+    HuskErrorKind kind = husk_error_take();
+
+    if (!PyErr_Occurred())
+        PyErr_Format(exception_class(kind), "%s", husk_error_message());
+    return NULL;
+}
+
+/* The bytes of str(@object), or NULL if it has none. */
+static PyObject *encoded(PyObject *object)
+{
+    HUSK_PY_OWNED *text = object ? PyObject_Str(object) : NULL;
+    PyObject *bytes = text ? PyUnicode_AsEncodedString(text, "utf-8", "backslashreplace") : NULL;
+
+    PyErr_Clear();
+    return bytes;
+}
+
+void husk_py_fail_with(PyObject *exception)
+{
+    if (!husk_observed()) {
+        husk_error_raise(HUSK_ERROR_RUNTIME, "the function raised an exception");
+        return;
+    }
+
+    HUSK_PY_OWNED *name = PyType_GetName(Py_TYPE(exception));
+    HUSK_PY_OWNED *class_name = encoded(name);
+    HUSK_PY_OWNED *message = encoded(exception);
+    HUSK_PY_OWNED *traceback = PyException_GetTraceback(exception);
+
+    husk_error_set(&(HuskError){
+        .kind = HUSK_ERROR_RUNTIME,
+        .class_name = class_name ? PyBytes_AsString(class_name) : NULL,
+        .message = message ? PyBytes_AsString(message) : "",
+        .place = husk_py_place_of_traceback(traceback),
+        .passing = true,
+    });
+}

@@ -1,0 +1,72 @@
+/* What the files of the extension module _husk share. */
+#pragma once
+
+#define PY_SSIZE_T_CLEAN
+#define Py_LIMITED_API 0x030B0000
+#include <Python.h>
+#include <husk/husk.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "engine/core/observer.h"
+#include "engine/core/scope.h"
+
+static inline void husk_py_release(PyObject **object)
+{
+    Py_XDECREF(*object);
+}
+
+/* Declares a reference that is released at the end of the block. */
+#define HUSK_PY_OWNED __attribute__((cleanup(husk_py_release))) PyObject
+
+/* What the Python half hands over when it is imported. */
+typedef struct {
+    PyObject *dtypes;   /* a tuple, in the order of HuskDType */
+    PyObject *size;     /* the class torch.Size */
+    PyObject *describe; /* (code, instruction) -> a place's fields, or None for library code */
+} HuskPyHooks;
+
+extern HuskPyHooks husk_py_hooks;
+
+/* ---- errors.c ---- */
+
+/* Turns the engine's pending error into an exception, unless one is set already. Returns NULL. */
+PyObject *husk_py_raise(void);
+
+/* Makes @exception the engine's pending error, so that observers see it and the engine unwinds. */
+void husk_py_fail_with(PyObject *exception);
+
+/* ---- tensor-type.c ---- */
+
+extern PyTypeObject *husk_py_tensor_type;
+
+bool husk_py_add_tensor_type(PyObject *module);
+
+/* The tensor behind @object, or NULL, with no exception, if it is something else. */
+HuskTensor *husk_py_tensor(PyObject *object);
+
+/* Each returns a new reference, or raises what made the engine fail. */
+PyObject *husk_py_from_tensor(HuskTensor *tensor);
+PyObject *husk_py_from_tensors(HuskTensors tensors);
+
+/* ---- convert.c: each returns false or NULL, with no exception, for an object of another type ---- */
+
+HuskTensor *husk_py_number(PyObject *object);
+HuskTensor *husk_py_operand(PyObject *object);
+bool husk_py_integer(PyObject *object, int64_t *value);
+bool husk_py_dtype(PyObject *object, HuskDType *dtype);
+
+/* These two take a list or a tuple, and put their result in the innermost scope. */
+bool husk_py_integers(PyObject *object, HuskInts *ints);
+bool husk_py_tensors(PyObject *object, HuskTensors *tensors);
+
+/* The only element of @tensor as a Python number, which @who wants. */
+PyObject *husk_py_item(HuskTensor *tensor, const char *who);
+
+/* ---- The rest ---- */
+
+bool husk_py_add_operators(PyObject *module);
+PyObject *husk_py_subscript(PyObject *self, PyObject *key);
+
+extern PyMethodDef husk_py_recording_functions[];
+extern PyMethodDef husk_py_transform_functions[];

@@ -1,0 +1,154 @@
+#include "engine/python/native/places.h"
+
+#include <search.h>
+
+/* Finding a line takes microseconds, so each answer is kept for good, and with it its code. */
+typedef struct {
+    struct {
+        HuskPlace *caller;
+        PyObject *code;
+        long instruction;
+    } key;
+    HuskPlace *answer;
+    HuskPlace place;
+} Known;
+
+static void *known_tree;
+static _Thread_local HuskPyEdge *innermost_edge;
+
+static struct {
+    PyObject *f_back, *f_lasti;
+} names;
+
+static int compare_keys(const void *a, const void *b)
+{
+    return memcmp(&((const Known *)a)->key, &((const Known *)b)->key, sizeof((Known *)0)->key);
+}
+
+static Known *learn(const Known *wanted)
+{
+    Known *known = malloc(sizeof *known);
+    HuskPlace *place = known ? &known->place : NULL;
+    PyObject *fields = PyObject_CallFunction(husk_py_hooks.describe, "Ol", wanted->key.code,
+                                             wanted->key.instruction);
+
+    if (known && fields) {
+        *known = *wanted;
+        place->caller = known->key.caller;
+        known->answer = fields == Py_None ? place->caller : place;
+        if ((fields == Py_None || PyArg_ParseTuple(fields, "yzszi", &place->file, &place->text,
+                                                   &place->function, &place->target,
+                                                   &place->line)) &&
+            tsearch(known, &known_tree, compare_keys)) {
+            Py_INCREF(known->key.code);
+            return known; /* it keeps @fields, which its strings point into */
+        }
+    }
+
+    /* Ctrl-C may strike while the hook runs, and must not be lost. */
+    if (PyErr_Occurred() && PyErr_ExceptionMatches(PyExc_KeyboardInterrupt))
+        PyErr_SetInterrupt();
+    PyErr_Clear();
+    Py_XDECREF(fields);
+    free(known);
+    return NULL;
+}
+
+HuskPlace *husk_py_place(HuskPlace *caller, PyObject *code, long instruction)
+{
+    Known wanted = {.key = {caller, code, instruction}};
+    Known **found = tfind(&wanted, &known_tree, compare_keys);
+    Known *known = found ? *found : learn(&wanted);
+
+    return known ? known->answer : caller;
+}
+
+/* Takes over @instruction, which may be NULL. */
+static HuskPlace *place_in_frame(HuskPlace *caller, PyObject *frame, PyObject *instruction)
+{
+    HUSK_PY_OWNED *code = (PyObject *)PyFrame_GetCode((PyFrameObject *)frame);
+    long offset = instruction ? PyLong_AsLong(instruction) : -1;
+
+    Py_XDECREF(instruction);
+    PyErr_Clear();
+    return husk_py_place(caller, code, offset);
+}
+
+static HuskPlace *place_of_frame(PyObject *frame)
+{
+    HuskPyEdge *edge = innermost_edge;
+
+    if (!frame || frame == Py_None)
+        return NULL;
+    if (edge && frame == edge->frame)
+        return edge->place;
+
+    HUSK_PY_OWNED *back = PyObject_GetAttr(frame, names.f_back);
+    HuskPlace *caller = place_of_frame(back);
+    HuskPlace *place = place_in_frame(caller, frame, PyObject_GetAttr(frame, names.f_lasti));
+
+    if (edge && caller == edge->place && place != caller && frame != edge->function_frame) {
+        PyObject *earlier = edge->function_frame;
+
+        edge->function_frame = Py_NewRef(frame);
+        Py_XDECREF(earlier);
+    }
+    return place;
+}
+
+static HuskPlace *locate(void)
+{
+    /* No Python may be called while an exception is set. */
+    return PyErr_Occurred() ? NULL : place_of_frame((PyObject *)PyEval_GetFrame());
+}
+
+bool husk_py_places_init(void)
+{
+    names.f_back = PyUnicode_InternFromString("f_back");
+    names.f_lasti = PyUnicode_InternFromString("f_lasti");
+    husk_set_locator(locate);
+    return names.f_back && names.f_lasti;
+}
+
+HuskPlace *husk_py_place_of_traceback(PyObject *traceback)
+{
+    HUSK_PY_OWNED *entry = Py_XNewRef(traceback);
+    HuskPlace *place = NULL;
+
+    for (bool first = true; entry && entry != Py_None; first = false) {
+        HUSK_PY_OWNED *frame = PyObject_GetAttrString(entry, "tb_frame");
+        HUSK_PY_OWNED *done = entry;
+
+        if (frame && first) {
+            HUSK_PY_OWNED *back = PyObject_GetAttr(frame, names.f_back);
+
+            place = place_of_frame(back);
+        }
+        if (frame)
+            place = place_in_frame(place, frame, PyObject_GetAttrString(done, "tb_lasti"));
+        entry = PyObject_GetAttrString(done, "tb_next");
+    }
+    PyErr_Clear();
+    return place;
+}
+
+void husk_py_edge_enter(HuskPyEdge *edge)
+{
+    PyObject *frame = (PyObject *)PyEval_GetFrame();
+
+    *edge = (HuskPyEdge){.outer = innermost_edge, .frame = frame, .place = place_of_frame(frame)};
+    innermost_edge = edge;
+}
+
+HuskPlace *husk_py_edge_leave(HuskPyEdge *edge)
+{
+    HUSK_PY_OWNED *frame = edge->function_frame;
+    HuskPlace *returned_at = edge->inner_return;
+
+    innermost_edge = edge->outer;
+    if (frame && !PyErr_Occurred())
+        returned_at = place_in_frame(edge->place, frame, PyObject_GetAttr(frame, names.f_lasti));
+    if (edge->outer && edge->outer->place == edge->place)
+        edge->outer->inner_return = returned_at;
+    return returned_at;
+}

@@ -1,0 +1,30 @@
+/* Finds where the user's code is. Nothing here raises: a place that cannot be found is NULL. */
+#pragma once
+
+#include "engine/python/native/native.h"
+
+/* As an instruction: the last line of the code. */
+enum { HUSK_PY_LAST_LINE = -2 };
+
+bool husk_py_places_init(void);
+
+/* The frame of @code at @instruction, called from @caller; @caller itself for library code. */
+HuskPlace *husk_py_place(HuskPlace *caller, PyObject *code, long instruction);
+
+/* The innermost frame of the user's that an exception with @traceback came through. */
+HuskPlace *husk_py_place_of_traceback(PyObject *traceback);
+
+/* The Python frames outside a transformed function stand still while it runs, so a walk up the
+ * stack can stop at its edge. On the way, the walk learns which frame is the function's own. */
+typedef struct HuskPyEdge {
+    struct HuskPyEdge *outer;
+    PyObject *frame; /* borrowed */
+    HuskPlace *place;
+    PyObject *function_frame;
+    HuskPlace *inner_return; /* where the function of a directly nested transform returned */
+} HuskPyEdge;
+
+void husk_py_edge_enter(HuskPyEdge *edge);
+
+/* Returns where the function returned, or NULL if it ran no op to tell by. */
+HuskPlace *husk_py_edge_leave(HuskPyEdge *edge);

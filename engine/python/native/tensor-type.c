@@ -1,0 +1,324 @@
+/* The class Tensor: its life, its attributes and its operator symbols. */
+#include "engine/python/native/native.h"
+
+#include <structmember.h>
+
+#include "engine/core/level.h"
+
+typedef struct {
+    PyObject_HEAD
+    HuskTensor *tensor;
+    PyObject *dict;
+    PyObject *weak_references;
+} TensorObject;
+
+PyTypeObject *husk_py_tensor_type;
+
+static HuskTensor *tensor_of(PyObject *self)
+{
+    return ((TensorObject *)self)->tensor;
+}
+
+HuskTensor *husk_py_tensor(PyObject *object)
+{
+    return Py_IS_TYPE(object, husk_py_tensor_type) ? tensor_of(object) : NULL;
+}
+
+PyObject *husk_py_from_tensor(HuskTensor *tensor)
+{
+    PyObject *object;
+
+    if (!tensor || husk_thread.failed)
+        return husk_py_raise();
+    if (tensor->front)
+        return Py_NewRef((PyObject *)tensor->front);
+    object = PyType_GenericAlloc(husk_py_tensor_type, 0);
+    if (object) {
+        ((TensorObject *)object)->tensor = husk_tensor_ref(tensor);
+        tensor->front = object;
+    }
+    return object;
+}
+
+PyObject *husk_py_from_tensors(HuskTensors tensors)
+{
+    HUSK_PY_OWNED *tuple = husk_thread.failed ? husk_py_raise() : PyTuple_New(tensors.count);
+
+    for (int i = 0; tuple && i < tensors.count; i++) {
+        PyObject *item = husk_py_from_tensor(tensors.items[i]);
+
+        if (!item || PyTuple_SetItem(tuple, i, item) < 0)
+            return NULL;
+    }
+    return Py_XNewRef(tuple);
+}
+
+static int traverse(PyObject *self, visitproc visit, void *arg)
+{
+    Py_VISIT(Py_TYPE(self));
+    Py_VISIT(((TensorObject *)self)->dict);
+    return 0;
+}
+
+static int clear(PyObject *self)
+{
+    Py_CLEAR(((TensorObject *)self)->dict);
+    return 0;
+}
+
+static void dealloc(PyObject *self)
+{
+    TensorObject *object = (TensorObject *)self;
+    HUSK_PY_OWNED *type = (PyObject *)Py_TYPE(self);
+
+    PyObject_GC_UnTrack(self);
+    object->tensor->front = NULL;
+    if (object->weak_references)
+        PyObject_ClearWeakRefs(self);
+    clear(self);
+    husk_tensor_unref(object->tensor);
+    PyObject_GC_Del(self);
+}
+
+/* ---- Attributes ---- */
+
+static PyObject *tuple_of(const int64_t *items, int count)
+{
+    HUSK_PY_OWNED *tuple = PyTuple_New(count);
+
+    for (int i = 0; tuple && i < count; i++) {
+        PyObject *item = PyLong_FromLongLong(items[i]);
+
+        if (!item || PyTuple_SetItem(tuple, i, item) < 0)
+            return NULL;
+    }
+    return Py_XNewRef(tuple);
+}
+
+static PyObject *get_shape(PyObject *self, void *closure)
+{
+    HUSK_PY_OWNED *sizes = tuple_of(tensor_of(self)->sizes, tensor_of(self)->ndim);
+
+    return sizes ? PyObject_CallFunctionObjArgs(husk_py_hooks.size, sizes, NULL) : NULL;
+}
+
+static PyObject *get_ndim(PyObject *self, void *closure)
+{
+    return PyLong_FromLong(tensor_of(self)->ndim);
+}
+
+static PyObject *get_dtype(PyObject *self, void *closure)
+{
+    return PySequence_GetItem(husk_py_hooks.dtypes, tensor_of(self)->dtype);
+}
+
+static PyObject *get_requires_grad(PyObject *self, void *closure)
+{
+    return PyBool_FromLong(tensor_of(self)->node != NULL);
+}
+
+static PyObject *get_strides(PyObject *self, void *closure)
+{
+    HuskSize strides[HUSK_MAX_DIMS];
+
+    husk_lane_strides(tensor_of(self), strides);
+    return tuple_of(strides, tensor_of(self)->ndim);
+}
+
+/* The outermost wrapper as (transform, level, batch dim, alive, inner), unseen by observers. */
+static PyObject *get_ring(PyObject *self, void *closure)
+{
+    const HuskTensor *tensor = tensor_of(self);
+    const HuskLevel *level = tensor->level;
+
+    if (!level)
+        Py_RETURN_NONE;
+    return Py_BuildValue("siiON", level->interpreter->name, level->number, tensor->batch_dim,
+                         level->alive ? Py_True : Py_False, husk_py_from_tensor(tensor->inner));
+}
+
+static PyObject *item(PyObject *self, PyObject *unused)
+{
+    return husk_py_item(tensor_of(self), "item");
+}
+
+static PyObject *is_contiguous(PyObject *self, PyObject *unused)
+{
+    return PyBool_FromLong(husk_looks_contiguous(tensor_of(self)));
+}
+
+/* ---- Operator symbols ---- */
+
+typedef HuskTensor *(*Binary)(HuskTensor *, HuskTensor *);
+
+/* With a number on the left, @reflected, if there is one, gets the tensor first. */
+static PyObject *binary(PyObject *left, PyObject *right, Binary op, Binary reflected)
+{
+    HUSK_SCOPE(scope);
+    HuskTensor *a = husk_py_operand(left);
+    HuskTensor *b = a ? husk_py_operand(right) : NULL;
+
+    if (b)
+        return husk_py_from_tensor(a->is_number && reflected ? reflected(b, a) : op(a, b));
+    if (husk_thread.failed || PyErr_Occurred())
+        return husk_py_raise();
+    Py_RETURN_NOTIMPLEMENTED;
+}
+
+#define BINARY(op, reflected) \
+    static PyObject *symbol_##op(PyObject *left, PyObject *right) \
+    { \
+        return binary(left, right, husk_##op, reflected); \
+    }
+
+BINARY(add, husk_add)
+BINARY(sub, husk_rsub)
+BINARY(mul, husk_mul)
+BINARY(div, NULL)
+BINARY(floor_divide, NULL)
+BINARY(remainder, NULL)
+BINARY(bitwise_and, NULL)
+BINARY(bitwise_or, NULL)
+BINARY(bitwise_xor, NULL)
+
+static PyObject *symbol_matmul(PyObject *left, PyObject *right)
+{
+    if (!husk_py_tensor(left) || !husk_py_tensor(right))
+        Py_RETURN_NOTIMPLEMENTED;
+    return binary(left, right, husk_matmul, NULL);
+}
+
+static PyObject *symbol_pow(PyObject *left, PyObject *right, PyObject *modulus)
+{
+    if (modulus != Py_None)
+        Py_RETURN_NOTIMPLEMENTED;
+    return binary(left, right, husk_pow, NULL);
+}
+
+static PyObject *compare(PyObject *self, PyObject *other, int relation)
+{
+    static const Binary ops[] = {[Py_LT] = husk_lt, [Py_LE] = husk_le, [Py_EQ] = husk_eq,
+                                 [Py_NE] = husk_ne, [Py_GT] = husk_gt, [Py_GE] = husk_ge};
+
+    return binary(self, other, ops[relation], NULL);
+}
+
+#define UNARY(op) \
+    static PyObject *symbol_##op(PyObject *self) \
+    { \
+        HUSK_SCOPE(scope); \
+\
+        return husk_py_from_tensor(husk_##op(tensor_of(self))); \
+    }
+
+UNARY(abs)
+UNARY(bitwise_not)
+UNARY(neg)
+
+static int as_bool(PyObject *self)
+{
+    HUSK_PY_OWNED *value = husk_py_item(tensor_of(self), "is_nonzero");
+
+    return value ? PyObject_IsTrue(value) : -1;
+}
+
+static PyObject *as_float(PyObject *self)
+{
+    HUSK_PY_OWNED *value = item(self, NULL);
+
+    return value ? PyNumber_Float(value) : NULL;
+}
+
+static PyObject *as_int(PyObject *self)
+{
+    HUSK_PY_OWNED *value = item(self, NULL);
+
+    return value ? PyNumber_Long(value) : NULL;
+}
+
+static PyObject *as_index(PyObject *self)
+{
+    if (husk_is_float(tensor_of(self)->dtype) || husk_numel(tensor_of(self)) != 1)
+        return PyErr_Format(PyExc_TypeError, "only an integer tensor of one element is an index");
+    return as_int(self);
+}
+
+static Py_ssize_t length(PyObject *self)
+{
+    if (tensor_of(self)->ndim > 0)
+        return tensor_of(self)->sizes[0];
+    PyErr_SetString(PyExc_TypeError, "a 0-d tensor has no len()");
+    return -1;
+}
+
+static Py_hash_t hash(PyObject *self)
+{
+    return (Py_hash_t)((uintptr_t)self / alignof(max_align_t));
+}
+
+static PyGetSetDef attributes[] = {
+    {"shape", get_shape, NULL, NULL, NULL},
+    {"ndim", get_ndim, NULL, NULL, NULL},
+    {"dtype", get_dtype, NULL, NULL, NULL},
+    {"requires_grad", get_requires_grad, NULL, NULL, NULL},
+    {"_strides", get_strides, NULL, NULL, NULL},
+    {"_ring", get_ring, NULL, NULL, NULL},
+    {0},
+};
+
+static PyMethodDef methods[] = {
+    {"item", item, METH_NOARGS, NULL},
+    {"is_contiguous", is_contiguous, METH_NOARGS, NULL},
+    {0},
+};
+
+static PyMemberDef members[] = {
+    {"__dictoffset__", T_PYSSIZET, offsetof(TensorObject, dict), READONLY, NULL},
+    {"__weaklistoffset__", T_PYSSIZET, offsetof(TensorObject, weak_references), READONLY, NULL},
+    {0},
+};
+
+static PyType_Slot slots[] = {
+    {Py_tp_dealloc, dealloc},
+    {Py_tp_traverse, traverse},
+    {Py_tp_clear, clear},
+    {Py_tp_getset, attributes},
+    {Py_tp_methods, methods},
+    {Py_tp_members, members},
+    {Py_tp_hash, hash},
+    {Py_tp_richcompare, compare},
+    {Py_mp_length, length},
+    {Py_mp_subscript, husk_py_subscript},
+    {Py_nb_add, symbol_add},
+    {Py_nb_subtract, symbol_sub},
+    {Py_nb_multiply, symbol_mul},
+    {Py_nb_true_divide, symbol_div},
+    {Py_nb_floor_divide, symbol_floor_divide},
+    {Py_nb_remainder, symbol_remainder},
+    {Py_nb_power, symbol_pow},
+    {Py_nb_matrix_multiply, symbol_matmul},
+    {Py_nb_and, symbol_bitwise_and},
+    {Py_nb_or, symbol_bitwise_or},
+    {Py_nb_xor, symbol_bitwise_xor},
+    {Py_nb_invert, symbol_bitwise_not},
+    {Py_nb_negative, symbol_neg},
+    {Py_nb_absolute, symbol_abs},
+    {Py_nb_bool, as_bool},
+    {Py_nb_float, as_float},
+    {Py_nb_int, as_int},
+    {Py_nb_index, as_index},
+    {0},
+};
+
+bool husk_py_add_tensor_type(PyObject *module)
+{
+    PyType_Spec spec = {
+        .name = "torch.Tensor",
+        .basicsize = sizeof(TensorObject),
+        .flags = Py_TPFLAGS_DEFAULT | Py_TPFLAGS_HAVE_GC | Py_TPFLAGS_DISALLOW_INSTANTIATION,
+        .slots = slots,
+    };
+
+    husk_py_tensor_type = (PyTypeObject *)PyType_FromSpec(&spec);
+    return husk_py_tensor_type && PyModule_AddType(module, husk_py_tensor_type) == 0;
+}

@@ -1,0 +1,47 @@
+/* What every transform does at its edges: push, wrap, call the function, unwrap, pop. */
+#pragma once
+
+#include <husk/scope.h>
+
+#include "engine/core/level.h"
+
+typedef struct {
+    HuskLevel *level;
+    const HuskFunction *function;
+    HuskEvent event;
+    HuskAsker asker; /* these two as they were outside */
+    bool no_grad;
+} HuskRun;
+
+/* Returns @options, or the defaults for NULL. */
+const HuskOptions *husk_options(const HuskOptions *options);
+
+static inline bool husk_is_constant(const HuskOptions *options, int input)
+{
+    return options->constant && options->constant[input];
+}
+
+/* Returns @f with an origin: its own, or else @fallback. */
+HuskFunction husk_function_from(const HuskFunction *f, HuskOrigin *fallback);
+
+/* Announces @level, which has just been pushed and is taken over. @f must have an origin. */
+void husk_run_begin(HuskRun *run, HuskLevel *level, const HuskFunction *f, HuskTensors inputs);
+
+/* Pops the level if that has not been done. Returns whether the run succeeded. */
+bool husk_run_end(HuskRun *run, HuskTensors outputs);
+
+/* Wraps input number @position. @tangent is NULL, except under jvp. */
+HuskTensor *husk_run_wrap(HuskRun *run, int position, HuskTensor *input, int batch_dim,
+                          HuskTensor *tangent);
+
+/* Calls the function. The tensors in @returned have no dead wrappers. */
+bool husk_run_body(HuskRun *run, HuskTensors inputs, HuskReturn *returned);
+
+/* Takes this level's wrapper, if it has one, off output number @position; -1 for no output. */
+HuskTensor *husk_run_unwrap(HuskRun *run, int position, HuskTensor *output);
+
+/* The same for a list, which starts at output number @first. */
+HuskTensors husk_run_unwrap_all(HuskRun *run, int first, HuskTensors outputs);
+
+/* Closes @scope, and hands what is in @result to the scope around it. */
+bool husk_result_keep(HuskScope *scope, HuskResult *result);

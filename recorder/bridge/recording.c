@@ -1,0 +1,261 @@
+#include "recorder/bridge/recording.h"
+
+#include <errno.h>
+#include <husk/random.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "engine/core/node.h"
+
+/* Most events have no more operands than this, and need no allocation. */
+enum { FEW_OPERANDS = 8 };
+
+static const HuskEventKind kinds[] = {
+    [HUSK_STEP_TRANSFORM] = HUSK_EVENT_TRANSFORM, [HUSK_STEP_CALL] = HUSK_EVENT_CALL,
+    [HUSK_STEP_DISPATCH] = HUSK_EVENT_DISPATCH,   [HUSK_STEP_KERNEL] = HUSK_EVENT_KERNEL,
+    [HUSK_STEP_WRAP] = HUSK_EVENT_WRAP,           [HUSK_STEP_UNWRAP] = HUSK_EVENT_UNWRAP,
+    [HUSK_STEP_BACKWARD] = HUSK_EVENT_BACKWARD,
+};
+
+static HuskRecording *recording_of(HuskObserver *observer)
+{
+    return (HuskRecording *)observer;
+}
+
+/* Room for @count items: @few if they fit there. Without memory, @count drops to what fits. */
+static void *room_for(HuskRecording *recording, int *count, size_t item_bytes, void *few)
+{
+    void *many = *count > FEW_OPERANDS ? malloc((size_t)*count * item_bytes) : few;
+
+    if (many)
+        return many;
+    recording->out_of_memory = true;
+    *count = FEW_OPERANDS;
+    return few;
+}
+
+static HuskId arguments_of(HuskRecording *recording, const HuskEvent *event)
+{
+    if (event->call)
+        return husk_record_arguments(recording, event->call);
+    if (event->origin && event->origin->options)
+        return husk_writer_arguments_json(recording->writer, event->origin->options);
+    if (!event->label)
+        return 0;
+
+    HuskWriteArgument label[] = {
+        {.name = "path", .type = HUSK_WRITE_TEXT, .text = event->label->path},
+        {.name = "name", .type = HUSK_WRITE_TEXT, .text = event->label->name},
+    };
+    return husk_writer_arguments(recording->writer, label, event->label->name ? 2 : 1);
+}
+
+static void write_level(HuskRecording *recording, const HuskEvent *event, HuskId id)
+{
+    const HuskLevel *level = event->level;
+    HuskWriteLevel row = {
+        .function = event->function,
+        .batch_size = level->interpreter->wrapper == HUSK_BATCHED ? level->batch_size : -1,
+        .first_lane = level->first_lane,
+    };
+
+    row.built_at = husk_record_place(recording, event->origin->built_at);
+    row.returned_at = husk_record_place(recording, event->origin->returned_at);
+    husk_writer_level(recording->writer, id, &row);
+}
+
+static int64_t begin(HuskObserver *observer, const HuskEvent *event)
+{
+    HuskRecording *recording = recording_of(observer);
+    bool peels = event->step == HUSK_STEP_DISPATCH || event->step == HUSK_STEP_UNWRAP;
+    HuskWriteInput few[FEW_OPERANDS];
+    HuskWriteEvent row = {
+        .kind = kinds[event->step],
+        .name = event->name,
+        .level = event->level ? event->level->number : 0,
+        .transform = event->level ? event->level->interpreter->name : NULL,
+        .action = event->action,
+        .saved = event->saves,
+        .grad_enabled = event->grad_enabled,
+        .frame = husk_record_place(recording, event->place),
+        .arguments = arguments_of(recording, event),
+        .partner = event->node ? *husk_record_id(recording, &event->node->notes) : 0,
+        .n_inputs = event->inputs.count,
+    };
+    HuskWriteInput *inputs = room_for(recording, &row.n_inputs, sizeof *inputs, few);
+    HuskId id;
+
+    for (int i = 0; i < row.n_inputs; i++) {
+        HuskTensor *input = event->inputs.items[i];
+
+        inputs[i].tensor = husk_record_tensor(recording, input, 0);
+        inputs[i].peeled = peels && event->level && input->level == event->level;
+    }
+    row.inputs = inputs;
+    id = husk_writer_begin(recording->writer, &row);
+    if (inputs != few)
+        free(inputs);
+    if (event->step == HUSK_STEP_TRANSFORM && event->level) {
+        *husk_record_id(recording, &event->level->notes) = id;
+        write_level(recording, event, id);
+    }
+    recording->error.is_last_event = false;
+    return id;
+}
+
+static void end(HuskObserver *observer, const HuskEvent *event, int64_t id, HuskTensors outputs)
+{
+    HuskRecording *recording = recording_of(observer);
+    HuskId few[FEW_OPERANDS];
+    HuskId *ids = room_for(recording, &outputs.count, sizeof *ids, few);
+
+    for (int i = 0; i < outputs.count; i++) {
+        HuskTensor *output = outputs.items[i];
+
+        ids[i] = husk_record_tensor(recording, output, id);
+        if (event->step == HUSK_STEP_DISPATCH && output && output->level == event->level &&
+            output->node)
+            *husk_record_id(recording, &output->node->notes) = id;
+    }
+    if (event->step == HUSK_STEP_TRANSFORM && event->origin->returned_at)
+        write_level(recording, event, id);
+    husk_writer_end(recording->writer, ids, outputs.count);
+    if (ids != few)
+        free(ids);
+}
+
+static void peeled(HuskObserver *observer, int64_t id, HuskTensor *wrapper)
+{
+    HuskRecording *recording = recording_of(observer);
+
+    husk_writer_unwrap(recording->writer, id, husk_record_tensor(recording, wrapper, 0));
+}
+
+static void gradient(HuskObserver *observer, HuskTensor *input, HuskTensor *reached)
+{
+    HuskRecording *recording = recording_of(observer);
+    HuskId tensor = husk_record_tensor(recording, input, 0);
+
+    husk_writer_link(recording->writer, tensor, "gradient",
+                     husk_record_tensor(recording, reached, 0));
+}
+
+static void write_error(HuskRecording *recording, const char *traceback, bool fatal)
+{
+    HuskWriteError row = {recording->error.cause, recording->error.message, traceback, fatal};
+
+    if (row.message)
+        husk_writer_error(recording->writer, recording->error.event, &row);
+}
+
+static void forget_error(HuskRecording *recording)
+{
+    free(recording->error.class_name);
+    free(recording->error.message);
+    memset(&recording->error, 0, sizeof recording->error);
+}
+
+static void failed(HuskObserver *observer, const HuskError *error)
+{
+    HuskRecording *recording = recording_of(observer);
+
+    if (error->passing && recording->error.is_last_event &&
+        strcmp(error->class_name, recording->error.class_name) == 0 &&
+        strcmp(error->message, recording->error.message) == 0)
+        return;
+
+    HuskWriteInput culprit = {husk_record_tensor(recording, error->culprit, 0), false};
+    HuskWriteEvent row = {
+        .kind = HUSK_EVENT_ERROR,
+        .name = error->class_name,
+        .grad_enabled = true,
+        .frame = husk_record_place(recording, error->place),
+        .inputs = &culprit,
+        .n_inputs = 1,
+    };
+
+    forget_error(recording);
+    recording->error.event = husk_writer_begin(recording->writer, &row);
+    husk_writer_end(recording->writer, NULL, 0);
+    recording->error.cause = error->cause;
+    recording->error.class_name = strdup(error->class_name);
+    recording->error.message = strdup(error->message);
+    recording->error.is_last_event = recording->error.class_name && recording->error.message;
+    recording->out_of_memory |= !recording->error.is_last_event;
+    write_error(recording, NULL, false);
+}
+
+void husk_record_fatal(HuskRecording *recording, const char *traceback)
+{
+    write_error(recording, traceback, true);
+}
+
+void husk_record_fact(HuskRecording *recording, const char *key, const char *value)
+{
+    husk_writer_meta(recording->writer, key, value);
+}
+
+static HuskWriter *open_writer(const char *path, const HuskRecordOptions *options)
+{
+    static const HuskKeep keeps[] = {HUSK_KEEP_ALL, HUSK_KEEP_STATS, HUSK_KEEP_NONE};
+    HuskWriterError error;
+    HuskWriter *writer;
+
+    if (!path || (unsigned)options->values > HUSK_VALUES_NONE || options->budget < 0) {
+        husk_error_raise(HUSK_ERROR_VALUE, "a recording needs a path, one of the three settings "
+                                           "for values and a budget that is not negative");
+        return NULL;
+    }
+    writer = husk_writer_open(path, keeps[options->values],
+                              options->budget ? options->budget : HUSK_WRITER_DEFAULT_BUDGET, &error);
+    if (!writer)
+        husk_error_raise(HUSK_ERROR_OS, error.text);
+    return writer;
+}
+
+HuskRecording *husk_record_start(const char *path, const HuskRecordOptions *options)
+{
+    HuskRecording *recording = husk_error_pending() ? NULL : calloc(1, sizeof *recording);
+    char seed[sizeof "18446744073709551615"];
+
+    if (!recording) {
+        husk_error_raise(HUSK_ERROR_MEMORY, "there is no memory for a recording");
+        return NULL;
+    }
+    recording->observer = (HuskObserver){begin, end, peeled, gradient, failed, 0};
+    recording->writer = open_writer(path, options ? options : &(HuskRecordOptions){0});
+    if (!recording->writer) {
+        free(recording);
+        return NULL;
+    }
+    snprintf(seed, sizeof seed, "%" PRIu64, husk_initial_seed());
+    husk_record_fact(recording, "recorder", "engine");
+    husk_record_fact(recording, "seed", seed);
+    husk_record_fact(recording, "program", program_invocation_short_name);
+    if (husk_observer_add(&recording->observer))
+        return recording;
+    husk_record_stop(recording);
+    return NULL;
+}
+
+bool husk_record_stop(HuskRecording *recording)
+{
+    HuskWriterError error;
+    bool whole;
+
+    if (!recording)
+        return false;
+    husk_observer_remove(&recording->observer);
+    if (husk_error_pending())
+        husk_record_fatal(recording, NULL);
+    whole = husk_writer_close(recording->writer, &error);
+    if (!whole)
+        husk_error_raise(HUSK_ERROR_OS, error.text);
+    else if (recording->out_of_memory)
+        husk_error_raise(HUSK_ERROR_MEMORY, "memory ran out, so the trace lacks some tensors");
+    whole = whole && !recording->out_of_memory;
+    forget_error(recording);
+    free(recording);
+    return whole;
+}
