@@ -37,7 +37,7 @@ typedef struct HuskOrigin {
 
     /* Set by the function's body. */
     HuskPlace *returned_at;
-    const HuskLabel *outputs; /* followed by those of aux */
+    const HuskLabel *outputs; /* followed by those of aux and, under grad, of the gradients */
 } HuskOrigin;
 
 typedef enum {

@@ -108,7 +108,7 @@ bool husk_run_body(HuskRun *run, HuskTensors inputs, HuskReturn *returned)
 
 HuskTensor *husk_run_unwrap(HuskRun *run, int position, HuskTensor *output)
 {
-    const HuskLabel *labels = position >= 0 ? run->function->origin->outputs : NULL;
+    const HuskLabel *labels = run->function->origin->outputs;
 
     if (!output || output->level != run->level)
         return output;
@@ -124,7 +124,7 @@ HuskTensors husk_run_unwrap_all(HuskRun *run, int first, HuskTensors outputs)
     if (!inner)
         return (HuskTensors){0};
     for (int i = 0; i < outputs.count; i++)
-        inner[i] = husk_run_unwrap(run, first < 0 ? -1 : first + i, outputs.items[i]);
+        inner[i] = husk_run_unwrap(run, first + i, outputs.items[i]);
     return (HuskTensors){inner, outputs.count};
 }
 

@@ -37,7 +37,7 @@ HuskTensor *husk_run_wrap(HuskRun *run, int position, HuskTensor *input, int bat
 /* Calls the function. The tensors in @returned have no dead wrappers. */
 bool husk_run_body(HuskRun *run, HuskTensors inputs, HuskReturn *returned);
 
-/* Takes this level's wrapper, if it has one, off output number @position; -1 for no output. */
+/* Takes this level's wrapper, if it has one, off output number @position. */
 HuskTensor *husk_run_unwrap(HuskRun *run, int position, HuskTensor *output);
 
 /* The same for a list, which starts at output number @first. */

@@ -143,8 +143,8 @@ static void differentiate(Forward *forward, HuskResult *result)
     if (!husk_backward(forward->run.level, outputs, HUSK_TENSORS(husk_ones_like(outputs.items[0])),
                        inputs, gradients))
         return;
-    result->derivatives =
-        husk_run_unwrap_all(&forward->run, -1, (HuskTensors){gradients, inputs.count});
+    result->derivatives = husk_run_unwrap_all(&forward->run, 1 + forward->returned.aux.count,
+                                              (HuskTensors){gradients, inputs.count});
     unwrap_results(forward, result);
 }
 

@@ -107,7 +107,7 @@ static int64_t begin(HuskObserver *observer, const HuskEvent *event)
 static void end(HuskObserver *observer, const HuskEvent *event, int64_t id, HuskTensors outputs)
 {
     HuskRecording *recording = recording_of(observer);
-    HuskId few[FEW_OPERANDS];
+    HuskId few[FEW_OPERANDS] = {0};
     HuskId *ids = room_for(recording, &outputs.count, sizeof *ids, few);
 
     for (int i = 0; i < outputs.count; i++) {

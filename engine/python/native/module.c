@@ -86,6 +86,15 @@ static PyObject *debug_unwrap(PyObject *module, PyObject *args)
     return husk_py_from_tensor(husk_debug_unwrap(tensor, recurse));
 }
 
+static PyObject *has_tangent(PyObject *module, PyObject *object)
+{
+    HuskTensor *tensor;
+
+    if (!parse_tensor(object, &tensor))
+        return NULL;
+    return PyBool_FromLong(tensor->level == husk_thread.top && tensor->tangent);
+}
+
 static PyObject *dump(PyObject *module, PyObject *args)
 {
     HUSK_SCOPE(scope);
@@ -149,6 +158,7 @@ static PyMethodDef functions[] = {
     {"from_bytes", from_bytes, METH_VARARGS, NULL},
     {"to_bytes", to_bytes, METH_VARARGS, NULL},
     {"debug_unwrap", debug_unwrap, METH_VARARGS, NULL},
+    {"has_tangent", has_tangent, METH_O, NULL},
     {"dump", dump, METH_VARARGS, NULL},
     {"current_level", current_level, METH_NOARGS, NULL},
     {"is_grad_enabled", is_grad_enabled, METH_NOARGS, NULL},
@@ -173,7 +183,8 @@ PyMODINIT_FUNC PyInit__husk(void)
                  PyModule_AddFunctions(module, husk_py_recording_functions) == 0 &&
                  PyModule_AddFunctions(module, husk_py_transform_functions) == 0 &&
                  PyModule_AddObjectRef(module, "UNMAPPED", unmapped) == 0 &&
-                 PyModule_AddStringConstant(module, "VERSION", HUSK_VERSION) == 0;
+                 PyModule_AddIntConstant(module, "MAX_DIMS", HUSK_MAX_DIMS) == 0 &&
+ PyModule_AddStringConstant(module, "VERSION", HUSK_VERSION) == 0;
 
     return ready ? Py_NewRef(module) : NULL;
 }

@@ -1,0 +1,57 @@
+"""Tells the recorder what it needs to know about one instruction of the user's code."""
+import dis
+import linecache
+import os
+import sys
+from bisect import bisect_right
+from functools import lru_cache
+from types import CodeType
+
+from husk._tracebacks import is_own_file
+
+LAST_LINE = -2
+
+_STANDARD_LIBRARY = os.path.dirname(os.__file__) + os.sep
+_STORES = ("STORE_FAST", "STORE_NAME", "STORE_GLOBAL", "STORE_DEREF")
+
+
+def _is_library(file: str) -> bool:
+    if file == getattr(sys.modules["__main__"], "__file__", None):
+        return False
+    return (is_own_file(file) or file.startswith((_STANDARD_LIBRARY, "<frozen "))
+            or not {"site-packages", "dist-packages"}.isdisjoint(file.split(os.sep)))
+
+
+@lru_cache(maxsize=None)
+def _text(file: str) -> str | None:
+    return "".join(linecache.getlines(file)) or None
+
+
+@lru_cache(maxsize=64)
+def _instructions(code: CodeType, identity: int) -> list[dis.Instruction]:
+    """`identity` keeps apart code objects that compare equal."""
+    return [step for step in dis.get_instructions(code) if step.opname != "EXTENDED_ARG"]
+
+
+def _target(following: list[dis.Instruction]) -> str | None:
+    """The variable that the first instruction's result goes to."""
+    # Python 3.11 may make a call from its PRECALL, which the CALL follows.
+    store = following[2:] if following[0].opname == "PRECALL" else following[1:]
+    if not store or not store[0].opname.startswith(_STORES):
+        return None
+    names = store[0].argval
+    return str(names[0] if isinstance(names, tuple) else names)
+
+
+def describe(code: CodeType, offset: int) -> tuple[bytes, str | None, str, str | None, int] | None:
+    """Returns (file, its text, function, assigned variable, line), or None for library code."""
+    file = code.co_filename
+    if _is_library(file):
+        return None
+    steps = _instructions(code, id(code))
+    after = len(steps) if offset == LAST_LINE else bisect_right(steps, offset,
+                                                                key=lambda step: step.offset)
+    index = max(after - 1, 0)
+    positions = steps[index].positions
+    line = positions and positions.lineno or code.co_firstlineno
+    return os.fsencode(file), _text(file), code.co_name, _target(steps[index:index + 3]), line

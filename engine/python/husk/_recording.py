@@ -1,0 +1,63 @@
+"""A recording's life, from Python's side."""
+import os
+import sys
+from types import TracebackType
+
+import _husk
+
+_VALUES = ("all", "stats", "none")
+
+
+def _encoded(text: str) -> bytes:
+    return text.encode(errors="backslashreplace")
+
+
+def _facts() -> dict[bytes, bytes]:
+    import json
+
+    return {
+        b"program": _encoded(sys.argv[0]),
+        b"arguments": json.dumps(sys.argv[1:]).encode(),
+        b"python": sys.version.split()[0].encode(),
+    }
+
+
+class record:
+    """Records what runs inside the `with` block, on every thread, into the trace at `path`.
+
+    `values` is "all", "stats" or "none". Past `budget` bytes, values keep only their statistics.
+    An exception that leaves the block ends the trace.
+    """
+
+    def __init__(self, path: str | os.PathLike[str], *, values: str = "all",
+                 budget: int = 1 << 30) -> None:
+        if values not in _VALUES:
+            raise ValueError(f"values must be 'all', 'stats' or 'none', not {values!r}")
+        if budget < 0:
+            raise ValueError(f"budget is a number of bytes and cannot be {budget}")
+        # To the engine, a budget of 0 means its default.
+        self._settings = os.fsencode(path), _VALUES.index(values), max(budget, 1)
+        self._recording: object = None
+
+    def __enter__(self) -> None:
+        from husk._places import describe
+
+        if self._recording:
+            raise RuntimeError("this recording is already running")
+        _husk.set_describer(describe)
+        self._recording = _husk.start_recording(*self._settings, _facts())
+
+    def __exit__(self, kind: type[BaseException] | None, error: BaseException | None,
+                 traceback: TracebackType | None) -> None:
+        if error is not None and not isinstance(error, (SystemExit, GeneratorExit)):
+            self._blame(error)
+        recording, self._recording = self._recording, None
+        _husk.stop_recording(recording)
+
+    def _blame(self, error: BaseException) -> None:
+        from traceback import format_exception
+
+        from husk._tracebacks import hide_own_frames
+
+        hide_own_frames(error)
+        _husk.record_fatal(self._recording, error, _encoded("".join(format_exception(error))))

@@ -1,0 +1,33 @@
+"""husk's stand-in for PyTorch, which `husk record` and `husk run` put on the path."""
+import sys as _sys
+from math import e, inf, nan, pi  # noqa: F401
+
+import _husk
+from _husk import (Tensor, get_default_dtype, initial_seed, is_grad_enabled,  # noqa: F401
+                   manual_seed, set_default_dtype)
+
+from torch import _aliases, _missing, _tensor, _types, func, linalg, nn  # noqa: F401
+from torch._data import as_tensor, tensor  # noqa: F401
+from torch._grad_mode import enable_grad, no_grad, set_grad_enabled  # noqa: F401
+from torch._printing import set_printoptions  # noqa: F401
+from torch._types import (Size, device, dtype, finfo, float32, float64, iinfo, int32,  # noqa: F401
+                          int64, promote_types)
+from torch.func import vmap  # noqa: F401
+
+# The release of PyTorch whose behaviour the engine follows.
+__version__ = "2.14.1+husk"
+
+
+def is_tensor(obj: object) -> bool:
+    return isinstance(obj, Tensor)
+
+
+globals().update(
+    _aliases.with_aliases(_husk.operators("torch")),
+    **{name: getattr(Tensor, name)
+       for name in ("allclose", "equal", "is_complex", "is_floating_point", "numel")},
+    bool=_types.bool_, int=int32, long=int64, float=float32, double=float64,
+)
+
+__getattr__ = _missing.no_attribute(__name__)
+_sys.meta_path.append(_missing.MissingModules)

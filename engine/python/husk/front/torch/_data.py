@@ -1,0 +1,118 @@
+"""Python's and NumPy's data as tensors, and back."""
+from __future__ import annotations
+
+from array import array
+
+import _husk
+from _husk import Tensor
+
+from torch import _types
+from torch._missing import lacks
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+_BY_NAME = {dtype._name: dtype for dtype in _types.DTYPES}
+_SEQUENCES = (list, tuple, range)
+
+
+def _is_numpy(data: object) -> bool:
+    return hasattr(data, "__array_interface__") and not isinstance(data, Tensor)
+
+
+def _numpy_dtype(data: Any) -> _types.dtype:
+    if data.dtype.name not in _BY_NAME or not data.dtype.isnative:
+        raise TypeError(lacks(f"the dtype {data.dtype}"))
+    return _BY_NAME[data.dtype.name]
+
+
+def _natural_dtype(item: Any) -> _types.dtype:
+    if isinstance(item, Tensor):
+        return item.dtype
+    if _is_numpy(item):
+        return _numpy_dtype(item)
+    if isinstance(item, int):
+        return _types.bool_ if isinstance(item, bool) else _types.int64
+    if isinstance(item, float):
+        return _husk.get_default_dtype()
+    if isinstance(item, complex):
+        raise TypeError(lacks("complex numbers"))
+    error = TypeError if isinstance(item, (str, bytes)) else RuntimeError
+    raise error(f"a tensor holds numbers, not {type(item).__name__}")
+
+
+def _unpack(item: Any) -> Any:
+    if isinstance(item, Tensor):
+        return item.item()
+    return item.tolist() if _is_numpy(item) else item
+
+
+def _flatten(data: Any) -> tuple[list[int], list[Any], set[_types.dtype]]:
+    """Returns the shape of nested sequences, their numbers, and the dtypes that those ask for."""
+    shape: list[int] = []
+    items = [data]
+    dtypes = set()
+    while items and len(shape) <= _husk.MAX_DIMS:
+        if not set(map(type, items)) <= {bool, int, float, *_SEQUENCES}:
+            dtypes |= {_natural_dtype(item) for item in items if not isinstance(item, _SEQUENCES)}
+            items = list(map(_unpack, items))
+        lengths = {len(item) if isinstance(item, _SEQUENCES) else None for item in items}
+        if len(lengths) > 1:
+            raise ValueError(f"the sequences at dimension {len(shape)} differ in length")
+        if None in lengths:
+            break
+        shape.append(len(items[0]))
+        items = [inner for item in items for inner in item]
+    else:
+        if items:
+            raise ValueError(f"a tensor has at most {_husk.MAX_DIMS} dimensions")
+    return shape, items, dtypes or {_natural_dtype(kind()) for kind in set(map(type, items))}
+
+
+def _from_nested(data: Any, dtype: _types.dtype | None) -> Tensor:
+    shape, numbers, dtypes = _flatten(data)
+    natural = max(dtypes, key=_types.DTYPES.index, default=_husk.get_default_dtype())
+    stored = _types.float64 if natural.is_floating_point else _types.int64
+    return _husk.from_bytes(array(stored._code, numbers).tobytes(), stored, shape, dtype or natural)
+
+
+def tensor(data: Any, *, dtype: _types.dtype | None = None,
+           device: str | _types.device | None = None, requires_grad: bool = False) -> Tensor:
+    _types.device(device or "cpu")
+    if requires_grad:
+        raise NotImplementedError(lacks("requires_grad outside a transform"))
+    if isinstance(data, Tensor):
+        return data.detach().to(dtype or data.dtype).clone()
+    if _is_numpy(data):
+        stored = _numpy_dtype(data)
+        return _husk.from_bytes(data.tobytes(), stored, data.shape, dtype or stored)
+    return _from_nested(data, dtype)
+
+
+def as_tensor(data: Any, dtype: _types.dtype | None = None,
+              device: str | _types.device | None = None) -> Tensor:
+    if isinstance(data, Tensor):
+        return data.to(device=device, dtype=dtype)
+    return tensor(data, dtype=dtype, device=device)
+
+
+def index_tensor(data: Any) -> Tensor:
+    """A list or an array that was used as an index."""
+    return tensor(data) if len(data) else tensor(data, dtype=_types.int64)
+
+
+def elements(self: Tensor, who: str | None) -> list[Any]:
+    """In row-major order. `who` wants them; None looks behind the wrappers, unrecorded."""
+    return memoryview(_husk.to_bytes(self, who)).cast(self.dtype._code).tolist()
+
+
+def nest(items: list[Any], shape: tuple[int, ...]) -> Any:
+    for dim in reversed(range(1, len(shape))):
+        size = shape[dim]
+        items = [items[i * size:(i + 1) * size] for i in range(_types.Size(shape[:dim]).numel())]
+    return items if shape else items[0]
+
+
+def tolist(self: Tensor) -> Any:
+    return nest(elements(self, "tolist"), self.shape)

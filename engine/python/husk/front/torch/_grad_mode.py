@@ -1,0 +1,64 @@
+"""The switches for recording operations for the backward pass."""
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import wraps
+
+import _husk
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+
+class _GradMode:
+    """A context manager, and a decorator with or without parentheses."""
+
+    _enabled: bool
+
+    def __new__(cls, function: Any = None) -> Any:
+        mode = super().__new__(cls)
+        return mode(function) if callable(function) else mode
+
+    def __enter__(self) -> None:
+        self._earlier = _husk.set_grad_enabled(self._enabled)
+
+    def __exit__(self, *exception: object) -> None:
+        _husk.set_grad_enabled(self._earlier)
+
+    def __call__(self, function: Callable[..., Any]) -> Callable[..., Any]:
+        @wraps(function)
+        def in_mode(*args: Any, **kwargs: Any) -> Any:
+            earlier = _husk.set_grad_enabled(self._enabled)
+            try:
+                return function(*args, **kwargs)
+            finally:
+                _husk.set_grad_enabled(earlier)
+
+        return in_mode
+
+
+class no_grad(_GradMode):
+    _enabled = False
+
+
+class enable_grad(_GradMode):
+    _enabled = True
+
+
+class set_grad_enabled(_GradMode):
+    """Takes effect at once, so that it also serves as a plain call."""
+
+    def __new__(cls, mode: bool) -> set_grad_enabled:
+        return object.__new__(cls)
+
+    def __init__(self, mode: bool) -> None:
+        self._enabled = bool(mode)
+        self._earlier = _husk.set_grad_enabled(self._enabled)
+
+    def __enter__(self) -> None:
+        _husk.set_grad_enabled(self._enabled)
+
+    def __call__(self, function: Callable[..., Any]) -> Callable[..., Any]:
+        _husk.set_grad_enabled(self._earlier)
+        return super().__call__(function)

@@ -1,0 +1,59 @@
+"""What the front says about the parts of PyTorch that it lacks."""
+import sys
+from collections.abc import Callable, Sequence
+from types import ModuleType
+
+import _husk
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import NoReturn
+
+WAY_OUT = "`husk record --pytorch` runs a script on real PyTorch"
+
+
+def lacks(what: str) -> str:
+    return f"husk's engine does not have {what}; {WAY_OUT}"
+
+
+def no_attribute(owner: str) -> Callable[[str], "NoReturn"]:
+    """Returns a `__getattr__` for the module `owner`."""
+    def __getattr__(name: str) -> "NoReturn":
+        message = lacks(f"{owner}.{name}")
+        frame = sys._getframe(1)
+        # `from m import x` would replace an AttributeError with an error of its own.
+        if frame.f_code.co_code[frame.f_lasti] == _import_from() and not name.startswith("__"):
+            raise ImportError(message, name=owner)
+        raise AttributeError(message)
+
+    return __getattr__
+
+
+def _import_from() -> int:
+    from opcode import opmap
+
+    return opmap["IMPORT_FROM"]
+
+
+class MissingModules:
+    """The last of the import system's finders."""
+
+    @staticmethod
+    def find_spec(name: str, path: Sequence[str] | None, target: ModuleType | None = None) -> None:
+        if name.startswith("torch."):
+            raise ModuleNotFoundError(lacks(name), name=name)
+
+
+def _kind(value: object) -> str:
+    if isinstance(value, (str, bool)) or type(value).__module__ == "torch":
+        return "Tensor" if isinstance(value, _husk.Tensor) else repr(value)
+    return type(value).__name__
+
+
+def refuse_arguments(op: "_husk.Operator", args: tuple[object, ...],
+                     keywords: dict[str, object] | None) -> "NoReturn":
+    given = [_kind(value) for value in args]
+    given += (f"{name}={_kind(value)}" for name, value in (keywords or {}).items())
+    forms = "".join(f"\n  {op.__name__}{form.split(' ->')[0]}" for form in op.signatures)
+    raise TypeError(f"{op.__name__}({', '.join(given)}) fits none of:{forms}\n"
+                    f"If PyTorch accepts these arguments, {WAY_OUT}")

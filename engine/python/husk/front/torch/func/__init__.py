@@ -1,0 +1,19 @@
+"""The function transforms."""
+import _husk
+from _husk import Tensor
+
+from torch._missing import no_attribute
+from torch.func._derivatives import grad, grad_and_value, jvp, vjp
+from torch.func._jacobians import hessian, jacfwd, jacrev
+from torch.func._vmap import vmap
+
+__all__ = ["debug_unwrap", "grad", "grad_and_value", "hessian", "jacfwd", "jacrev", "jvp", "vjp",
+           "vmap"]
+
+
+def debug_unwrap(tensor: Tensor, *, recurse: bool = True) -> Tensor:
+    """The tensor behind the wrappers, to look at. Transforms do not follow what is done with it."""
+    return _husk.debug_unwrap(tensor, recurse)
+
+
+__getattr__ = no_attribute(__name__)

@@ -1,0 +1,64 @@
+"""vmap: matches in_dims and out_dims to the pytrees that they describe."""
+from __future__ import annotations
+
+from _husk import UNMAPPED, Tensor
+
+from torch.func._call import Call, Transform, Tree, check_chunk_size, randomness_code
+from torch.utils._pytree import TreeSpec
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    from torch.func._call import Function
+
+
+def _dims_of_tensors(option: str, dims: Any, spec: TreeSpec, leaves: list[Any]) -> list[int]:
+    """An entry for each leaf that is a tensor."""
+    spread = spec._broadcast(dims)
+    if spread is None:
+        raise ValueError(f"vmap: {option}={dims!r} does not fit the structure {spec}")
+    for dim, leaf in zip(spread, leaves):
+        if dim is not None and not isinstance(dim, int):
+            raise ValueError(f"vmap: {option} holds integers and None, not {dim!r}")
+        if dim is not None and not isinstance(leaf, Tensor):
+            raise ValueError(f"vmap: {option} maps a {type(leaf).__name__}, but only tensors have "
+                             f"dimensions. Make it a tensor, or give None as its entry of {option}")
+    return [UNMAPPED if dim is None else int(dim)
+            for dim, leaf in zip(spread, leaves) if isinstance(leaf, Tensor)]
+
+
+class _Mapping(Call):
+    def in_dims(self) -> list[int]:
+        dims = self.transform.options["in_dims"]
+        if not isinstance(dims, (int, tuple)):
+            raise ValueError("vmap: in_dims must be an integer, or a tuple with an entry for each "
+                             f"positional argument, not {dims!r}")
+        arguments = self.arguments
+        mapped = _dims_of_tensors("in_dims", dims, arguments.spec.children_specs[0],
+                                  arguments.leaves)
+        return mapped + [UNMAPPED] * (len(arguments.slots) - len(mapped))
+
+    def split(self, output: Any) -> tuple[list[Tensor], list[Tensor], list[int]]:
+        dims = self.transform.options["out_dims"]
+        if isinstance(output, Tensor) and isinstance(dims, tuple) and len(dims) == 1:
+            dims = dims[0]
+        outputs = self.outputs = Tree(output)
+        return (outputs.tensors(), [],
+                _dims_of_tensors("out_dims", dims, outputs.spec, outputs.leaves))
+
+
+def vmap(func: Function, in_dims: Any = 0, out_dims: Any = 0, randomness: str = "error", *,
+         chunk_size: int | None = None) -> Function:
+    """Returns `func`, mapped over one dimension of its positional arguments."""
+    transform = Transform("vmap", func, in_dims=in_dims, out_dims=out_dims, randomness=randomness,
+                          chunk_size=chunk_size)
+    code = randomness_code(randomness)
+    check_chunk_size("vmap", chunk_size)
+
+    def mapped(*args: Any, **kwargs: Any) -> Any:
+        call = _Mapping(transform, args, kwargs)
+        values = call.start("vmap", call.in_dims(), chunk_size=chunk_size, randomness=code)[0]
+        return call.outputs.holding(values)
+
+    return transform.dress(mapped)

@@ -1,0 +1,5 @@
+"""Neural networks."""
+from torch._missing import no_attribute
+from torch.nn import functional  # noqa: F401
+
+__getattr__ = no_attribute(__name__)
