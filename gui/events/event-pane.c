@@ -46,18 +46,21 @@ static void redraw_rows(HuskEventPane *self)
         gtk_widget_queue_draw(gtk_widget_get_first_child(item));
 }
 
+/* The list stays still until the row nears an edge, and then brings it to the middle. */
 static void scroll_to(HuskEventPane *self, guint position)
 {
     GtkAdjustment *scroll = gtk_scrollable_get_vadjustment(GTK_SCROLLABLE(self->list));
     guint n_rows = husk_outline_n_rows(outline_of(self));
     double top = gtk_adjustment_get_value(scroll) / HUSK_EVENT_ROW_HEIGHT;
     double page = gtk_adjustment_get_page_size(scroll) / HUSK_EVENT_ROW_HEIGHT;
-    bool is_near = position + CONTEXT_ROWS >= top && position <= top + page + CONTEXT_ROWS;
-    guint margin = is_near ? CONTEXT_ROWS : (guint)MAX(page / 2 - 1, CONTEXT_ROWS);
-    guint edge = position < top + page / 2 ? position - MIN(position, margin)
-                                           : MIN(position + margin, n_rows - 1);
+    guint half = (guint)MAX(page / 2 - 1, CONTEXT_ROWS);
 
-    gtk_widget_activate_action(self->list, "list.scroll-to-item", "u", edge);
+    if (position < top + CONTEXT_ROWS)
+        gtk_widget_activate_action(self->list, "list.scroll-to-item", "u",
+                                   position - MIN(position, half));
+    else if (position + 1 + CONTEXT_ROWS > top + page)
+        gtk_widget_activate_action(self->list, "list.scroll-to-item", "u",
+                                   MIN(position + half, n_rows - 1));
 }
 
 static gboolean husk_event_pane_grab_focus(GtkWidget *widget)
@@ -133,7 +136,7 @@ static void husk_event_pane_update(HuskPane *pane, HuskState *state, HuskChanges
     }
     if ((changes & HUSK_CHANGED_CURSOR) && state->event.id && !moved_by_list)
         follow_cursor(self, state);
-    if (changes & (HUSK_CHANGED_MARKS | HUSK_CHANGED_STYLE))
+    if (changes & (HUSK_CHANGED_FILTER | HUSK_CHANGED_MARKS | HUSK_CHANGED_STYLE))
         redraw_rows(self);
     self->syncing = moved_by_list;
 }
@@ -156,7 +159,7 @@ static void on_rows_changed(HuskEventPane *self, guint position)
     HuskEventRow *parent = position > 0 ? find_widget(self, position - 1) : NULL;
 
     if (parent)
-        gtk_widget_queue_draw(GTK_WIDGET(parent));
+        husk_event_row_refresh(parent);
 }
 
 static void toggle(HuskEventPane *self, guint position)
@@ -207,7 +210,7 @@ static void on_setup(HuskEventPane *self, GtkListItem *item)
 
 static void on_bind(HuskEventPane *self, GtkListItem *item)
 {
-    gtk_widget_queue_draw(gtk_list_item_get_child(item));
+    husk_event_row_refresh(HUSK_EVENT_ROW(gtk_list_item_get_child(item)));
 }
 
 static void husk_event_pane_class_init(HuskEventPaneClass *class)

@@ -20,6 +20,7 @@ struct _HuskEventRow {
     HuskSession *session;
     HuskOutlineModel *model;
     GtkListItem *item;
+    HuskOutlineRow drawn;
     double gutter; /* where the tree starts, once drawn */
 };
 
@@ -41,6 +42,16 @@ guint husk_event_row_position(HuskEventRow *self)
 static const HuskOutlineRow *row_of(HuskEventRow *self)
 {
     return husk_outline_model_row(self->model, husk_event_row_position(self));
+}
+
+void husk_event_row_refresh(HuskEventRow *self)
+{
+    const HuskOutlineRow *row = row_of(self);
+    const HuskOutlineRow *drawn = &self->drawn;
+
+    if (!row || row->event != drawn->event || row->depth != drawn->depth ||
+        row->expanded != drawn->expanded)
+        gtk_widget_queue_draw(GTK_WIDGET(self));
 }
 
 static double indentation(HuskEventRow *self, int depth)
@@ -289,6 +300,7 @@ static void husk_event_row_snapshot(GtkWidget *widget, GtkSnapshot *snapshot)
 
     if (!row || !husk_event_get(painter.trace, row->event, &painter.event))
         return;
+    self->drawn = *row;
     husk_trace_begin_reads(painter.trace);
     paint_number(&painter, row->is_group);
     paint_rails(&painter);
