@@ -51,9 +51,11 @@ static void show_frame(HuskSourcePane *self, guint depth)
     for (guint i = 0; i < self->buttons->len; i++)
         husk_widget_set_class(self->buttons->pdata[i], "shown", i == depth);
     husk_label_printf(self->file, "%s", frame ? husk_frame_basename(frame) : "Source");
-    gtk_widget_set_tooltip_text(GTK_WIDGET(self->file), frame ? frame->file : NULL);
-    husk_source_view_show(self->view, husk_pane_session(self), has_text ? frame : NULL);
-    if (!has_text)
+    if (!frame || frame->source != state->source)
+        gtk_widget_set_tooltip_text(GTK_WIDGET(self->file), frame ? frame->file : NULL);
+    if (has_text)
+        husk_source_view_show(self->view, husk_pane_session(self), frame);
+    else
         show_absence(self, frame);
     gtk_stack_set_visible_child(self->pages, has_text ? self->scroller : self->absent);
     state->source = frame ? frame->source : 0;
@@ -100,13 +102,14 @@ static void husk_source_pane_update(HuskPane *pane, HuskState *state, HuskChange
 {
     HuskSourcePane *self = HUSK_SOURCE_PANE(pane);
 
-    if (changes & HUSK_CHANGED_TRACE)
-        husk_source_view_show(self->view, husk_pane_session(self), NULL);
+    if (changes & HUSK_CHANGED_STYLE)
+        husk_source_view_forget(self->view);
     if (changes & (HUSK_CHANGED_CURSOR | HUSK_CHANGED_STYLE)) {
         list_frames(self, state);
         show_frame(self, 0);
     }
-    gtk_widget_queue_draw(GTK_WIDGET(self->view));
+    if (changes & HUSK_CHANGED_MARKS)
+        gtk_widget_queue_draw(GTK_WIDGET(self->view));
 }
 
 static gboolean husk_source_pane_grab_focus(GtkWidget *widget)

@@ -11,6 +11,14 @@
 #define RESULT_GAP 20
 /* Results start at multiples of this, so that those of neighbouring lines tend to align. */
 #define RESULT_TAB 48
+#define RESULT_HEIGHT 17
+#define WRAP_INDENT 64
+
+/* What a line last computed. */
+typedef struct {
+    int line;
+    PangoLayout *layout;
+} Result;
 
 struct _HuskSourceView {
     GtkSourceView parent_instance;
@@ -18,8 +26,12 @@ struct _HuskSourceView {
     HuskSession *session;
     HuskId source; /* 0 while nothing is shown */
     int line;
-    GArray *path;    /* of HuskEvent */
-    GArray *results; /* of HuskLineResult */
+    GArray *path;    /* of HuskEvent: what encloses the cursor, short of an op's way down */
+    GArray *results; /* of Result */
+
+    GtkTextTag *room; /* opens a gap under a line that has no space left for its result */
+    int room_width;   /* of the view, when the gaps were opened */
+    guint room_idle;
 };
 
 G_DEFINE_FINAL_TYPE(HuskSourceView, husk_source_view, GTK_SOURCE_TYPE_VIEW)
@@ -44,11 +56,12 @@ static GtkTextBuffer *buffer_of(HuskSourceView *self)
     return gtk_text_view_get_buffer(GTK_TEXT_VIEW(self));
 }
 
-/* Gives the visible width of @line and where its text ends. Returns false if it is out of view. */
-static bool locate(HuskSourceView *self, int line, HuskBox *box, int *text_end)
+/* Gives the visible width of @line, and the empty box where its text ends. Returns false if it is
+ * out of view. */
+static bool locate(HuskSourceView *self, int line, HuskBox *box, GdkRectangle *text_end)
 {
     GtkTextView *view = GTK_TEXT_VIEW(self);
-    GdkRectangle visible, end;
+    GdkRectangle visible;
     GtkTextIter iter;
     int y, height;
 
@@ -64,8 +77,7 @@ static bool locate(HuskSourceView *self, int line, HuskBox *box, int *text_end)
     if (text_end) {
         if (!gtk_text_iter_ends_line(&iter))
             gtk_text_iter_forward_to_line_end(&iter);
-        gtk_text_view_get_iter_location(view, &iter, &end);
-        *text_end = end.x;
+        gtk_text_view_get_iter_location(view, &iter, text_end);
     }
     return true;
 }
@@ -97,50 +109,77 @@ static void draw_highlights(HuskSourceView *self, GtkSnapshot *snapshot)
         const HuskBreakpoint *breakpoint = &g_array_index(breakpoints, HuskBreakpoint, i);
 
         if (breakpoint->source == self->source && locate(self, breakpoint->line, &box, NULL))
-            husk_draw_box(snapshot, (HuskBox){3, round(box.y + box.height / 2 - 5), 10, 10}, 5,
+            husk_draw_box(snapshot, (HuskBox){3, box.y + 5, 10, 10}, 5,
                           husk_palette_error());
     }
 }
 
-static void describe_result(HuskText *text, HuskTrace *trace, const HuskLineResult *result)
+/* Puts @result after its line's text if it fits there, else under it. Returns whether it fits. */
+static bool place(const Result *result, HuskBox line, GdkRectangle text_end, HuskBox *pill)
 {
-    const char *non_finite = husk_describe_non_finite(trace, result->event);
+    int width;
 
-    if (result->name)
-        husk_text_plain(text, "%s: ", result->name);
-    husk_describe_operand(text, trace, result->tensor, result->event);
-    if (non_finite)
-        husk_text_add(text, HUSK_STYLE_ALERT, 0, " %s", non_finite);
+    pango_layout_get_pixel_size(result->layout, &width, NULL);
+
+    double tabbed = ceil((double)(text_end.x + RESULT_GAP) / RESULT_TAB) * RESULT_TAB;
+    double flush_right = fmax(line.x + line.width - width - 16, LEFT_MARGIN);
+    bool fits = flush_right >= text_end.x + 6;
+
+    *pill = (HuskBox){fmin(tabbed, flush_right), text_end.y + (text_end.height - RESULT_HEIGHT) / 2,
+                      width + 10, RESULT_HEIGHT};
+    if (!fits)
+        pill->y = text_end.y + text_end.height + 1;
+    return fits;
 }
 
-/* A result with no room after its line is drawn over the line's end, against the right edge. */
+/* A gap stays until the width changes, so that the text holds still while stepping to and fro. */
+static void make_room(gpointer data)
+{
+    HuskSourceView *self = data;
+    GtkTextIter start, end;
+    GdkRectangle text_end;
+    HuskBox line, pill;
+
+    self->room_idle = 0;
+    if (self->room_width != gtk_widget_get_width(data)) {
+        self->room_width = gtk_widget_get_width(data);
+        gtk_text_buffer_get_bounds(buffer_of(self), &start, &end);
+        gtk_text_buffer_remove_tag(buffer_of(self), self->room, &start, &end);
+    }
+    for (guint i = 0; i < self->results->len; i++) {
+        const Result *result = &g_array_index(self->results, Result, i);
+
+        if (locate(self, result->line, &line, &text_end) && !place(result, line, text_end, &pill)) {
+            gtk_text_buffer_get_iter_at_line(buffer_of(self), &start, result->line - 1);
+            gtk_text_buffer_get_iter_at_line(buffer_of(self), &end, result->line);
+            gtk_text_buffer_apply_tag(buffer_of(self), self->room, &start, &end);
+        }
+    }
+}
+
 static void draw_results(HuskSourceView *self, GtkSnapshot *snapshot)
 {
-    HuskTrace *trace = husk_session_state(self->session)->trace;
-    g_autoptr(PangoLayout) layout = husk_draw_new_layout(GTK_WIDGET(self), 1, PANGO_WEIGHT_NORMAL);
-    int text_end, width;
-    HuskBox line;
+    bool lacks_room = self->room_width != gtk_widget_get_width(GTK_WIDGET(self));
+    GdkRectangle text_end;
+    HuskBox line, pill;
 
     for (guint i = 0; i < self->results->len; i++) {
-        const HuskLineResult *result = &g_array_index(self->results, HuskLineResult, i);
-        g_autoptr(HuskText) text = husk_text_new();
+        const Result *result = &g_array_index(self->results, Result, i);
 
         if (!locate(self, result->line, &line, &text_end))
             continue;
-        describe_result(text, trace, result);
-        husk_layout_set_styled(layout, text, 0.88);
-        pango_layout_get_pixel_size(layout, &width, NULL);
-
-        double tabbed = ceil((double)(text_end + RESULT_GAP) / RESULT_TAB) * RESULT_TAB;
-        double flush_right = line.x + line.width - width - 14;
-        HuskBox pill = {fmin(tabbed, flush_right), line.y + 1, width + 10, line.height - 2};
-
-        if (pill.x < text_end + 4 && result->line != self->line)
-            pill.x = text_end + 4;
-        husk_draw_box(snapshot, pill, 4, husk_palette_background());
-        husk_draw_box(snapshot, pill, 4, husk_color_fade(husk_palette_text(), 0.06));
-        husk_draw_layout(snapshot, layout, pill, 0.5, husk_color_fade(husk_palette_text(), 0.7));
+        if (!place(result, line, text_end, &pill) && pill.y + pill.height > line.y + line.height) {
+            lacks_room = true;
+            continue;
+        }
+        husk_draw_box(snapshot, pill, 4, husk_color_fade(husk_palette_text(), 0.07));
+        husk_draw_layout(snapshot, result->layout, pill, 0.5,
+                         husk_color_fade(husk_palette_text(), 0.75));
     }
+
+    /* The text cannot be laid out afresh while it is being drawn. */
+    if (lacks_room && !self->room_idle)
+        self->room_idle = g_idle_add_once(make_room, self);
 }
 
 static void husk_source_view_snapshot_layer(GtkTextView *view, GtkTextViewLayer layer,
@@ -168,26 +207,80 @@ static void load(HuskSourceView *self, HuskTrace *trace, const HuskFrame *frame)
     self->source = frame->source;
 }
 
+static void describe_result(HuskText *text, HuskTrace *trace, const HuskLineResult *result)
+{
+    const char *non_finite = husk_describe_non_finite(trace, result->event);
+
+    if (result->name)
+        husk_text_plain(text, "%s: ", result->name);
+    husk_describe_operand(text, trace, result->tensor, result->event);
+    if (non_finite)
+        husk_text_add(text, HUSK_STYLE_ALERT, 0, " %s", non_finite);
+}
+
+static void read_results(HuskSourceView *self, const HuskState *state)
+{
+    g_autoptr(GArray) found = husk_line_results(state->trace, self->source, state->event.id);
+
+    g_array_set_size(self->results, 0);
+    for (guint i = 0; i < found->len; i++) {
+        const HuskLineResult *line = &g_array_index(found, HuskLineResult, i);
+        g_autoptr(HuskText) text = husk_text_new();
+        Result result = {line->line, gtk_widget_create_pango_layout(GTK_WIDGET(self), NULL)};
+
+        describe_result(text, state->trace, line);
+        husk_layout_set_styled(result.layout, text, 0.88);
+        g_array_append_val(self->results, result);
+    }
+}
+
+static GArray *path_to_op(const HuskState *state)
+{
+    GArray *path = husk_event_path(state->trace, state->event.id);
+
+    for (guint i = 0; i + 1 < path->len; i++) {
+        HuskEventKind next = g_array_index(path, HuskEvent, i + 1).kind;
+
+        if (next != HUSK_EVENT_DISPATCH && next != HUSK_EVENT_KERNEL)
+            continue;
+        if (state->event.frame == g_array_index(path, HuskEvent, i).frame)
+            g_array_set_size(path, i + 1);
+    }
+    return path;
+}
+
+static HuskId last_of(const GArray *path)
+{
+    return path && path->len > 0 ? g_array_index(path, HuskEvent, path->len - 1).id : 0;
+}
+
+void husk_source_view_forget(HuskSourceView *self)
+{
+    g_clear_pointer(&self->path, g_array_unref);
+    g_array_set_size(self->results, 0);
+    self->source = 0;
+}
+
 void husk_source_view_show(HuskSourceView *self, HuskSession *session, const HuskFrame *frame)
 {
     const HuskState *state = husk_session_state(session);
+    g_autoptr(GArray) last_path = self->path;
     GtkTextBuffer *buffer = buffer_of(self);
     GtkTextIter iter;
 
     self->session = session;
-    g_clear_pointer(&self->path, g_array_unref);
-    g_clear_pointer(&self->results, g_array_unref);
-    if (!frame) {
-        self->source = 0;
+    self->path = path_to_op(state);
+
+    /* Nothing here changes while an op goes down through the levels. */
+    if (frame->source != self->source || last_of(self->path) != last_of(last_path)) {
+        if (frame->source != self->source)
+            load(self, state->trace, frame);
+        read_results(self, state);
+    } else if (frame->line == self->line && frame->line == state->line) {
         return;
     }
 
-    if (frame->source != self->source)
-        load(self, state->trace, frame);
     self->line = frame->line;
-    self->path = husk_event_path(state->trace, state->event.id);
-    self->results = husk_line_results(state->trace, frame->source, state->event.id);
-
     gtk_text_buffer_get_iter_at_line(buffer, &iter, MAX(frame->line - 1, 0));
     gtk_text_buffer_place_cursor(buffer, &iter);
     gtk_text_view_scroll_to_mark(GTK_TEXT_VIEW(self), gtk_text_buffer_get_insert(buffer), 0.25,
@@ -228,7 +321,9 @@ static void husk_source_view_constructed(GObject *object)
     G_OBJECT_CLASS(husk_source_view_parent_class)->constructed(object);
     g_object_set(self, "editable", FALSE, "monospace", TRUE, "show-line-numbers", TRUE,
                  "accepts-tab", FALSE, "left-margin", LEFT_MARGIN, "top-margin", 6, "bottom-margin",
-                 6, "pixels-above-lines", 2, "pixels-below-lines", 2, NULL);
+                 6, "pixels-above-lines", 2, "pixels-below-lines", 2, "wrap-mode", GTK_WRAP_WORD_CHAR,
+                 "indent", -WRAP_INDENT, "right-margin", 6, NULL);
+    self->room = gtk_text_buffer_create_tag(buffer_of(self), NULL, "pixels-below-lines", RESULT_HEIGHT + 3, NULL);
     g_object_set(buffer_of(self), "enable-undo", FALSE, "highlight-matching-brackets", FALSE, NULL);
     husk_source_buffer_follow_style(GTK_SOURCE_BUFFER(buffer_of(self)));
     g_signal_connect_object(buffer_of(self), "notify::cursor-position", G_CALLBACK(on_cursor_moved),
@@ -241,12 +336,29 @@ static void husk_source_view_constructed(GObject *object)
         GTK_EVENT_CONTROLLER(click));
 }
 
+static void husk_source_view_dispose(GObject *object)
+{
+    HuskSourceView *self = HUSK_SOURCE_VIEW(object);
+
+    g_clear_handle_id(&self->room_idle, g_source_remove);
+    g_clear_pointer(&self->results, g_array_unref);
+    G_OBJECT_CLASS(husk_source_view_parent_class)->dispose(object);
+}
+
 static void husk_source_view_class_init(HuskSourceViewClass *class)
 {
     G_OBJECT_CLASS(class)->constructed = husk_source_view_constructed;
+    G_OBJECT_CLASS(class)->dispose = husk_source_view_dispose;
     GTK_TEXT_VIEW_CLASS(class)->snapshot_layer = husk_source_view_snapshot_layer;
+}
+
+static void clear_result(void *result)
+{
+    g_object_unref(((Result *)result)->layout);
 }
 
 static void husk_source_view_init(HuskSourceView *self)
 {
+    self->results = g_array_new(FALSE, FALSE, sizeof(Result));
+    g_array_set_clear_func(self->results, clear_result);
 }
