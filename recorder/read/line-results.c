@@ -1,21 +1,31 @@
 #include "recorder/read/line-results.h"
 
+#include "recorder/read/provenance.h"
 #include "recorder/read/scan.h"
 
 #define EVENTS_SEARCHED 4096
 
-static bool has_line(const GArray *results, int line)
+static HuskLineResult *find_line(const GArray *results, int line)
 {
     for (guint i = 0; i < results->len; i++) {
         if (g_array_index(results, HuskLineResult, i).line == line)
-            return true;
+            return &g_array_index(results, HuskLineResult, i);
     }
-    return false;
+    return NULL;
 }
 
 static int compare_lines(const void *a, const void *b)
 {
     return ((const HuskLineResult *)a)->line - ((const HuskLineResult *)b)->line;
+}
+
+static HuskId result_of(HuskTrace *trace, const HuskEvent *event, HuskId cursor)
+{
+    if (event->kind == HUSK_EVENT_TRANSFORM)
+        return event->last <= cursor ? husk_provenance_returned(trace, event) : 0;
+    return husk_event_is_users_call(trace, event)
+               ? husk_event_operand(trace, event->id, HUSK_ROLE_OUT, 0)
+               : 0;
 }
 
 GArray *husk_line_results(HuskTrace *trace, HuskId source, HuskId cursor)
@@ -25,19 +35,22 @@ GArray *husk_line_results(HuskTrace *trace, HuskId source, HuskId cursor)
         husk_scan_start(trace, MIN(cursor, HUSK_MAX_EVENT_ID) + 1, HUSK_BACKWARDS, 0);
     HuskEvent event;
 
-    /* Going backwards, the first call met on a line is the one that gave the line its result. */
+    /* Going backwards, the first call met on a line is the one that gave the line its result,
+     * unless a transform on that line was running it. */
     for (int i = 0; i < EVENTS_SEARCHED && husk_scan_next(&scan, &event); i++) {
-        if (event.kind != HUSK_EVENT_CALL || !event.frame || event.frame->source != source ||
-            has_line(results, event.frame->line) || !husk_event_is_users_call(trace, &event))
+        if ((event.kind != HUSK_EVENT_CALL && event.kind != HUSK_EVENT_TRANSFORM) || !event.frame ||
+            event.frame->source != source)
             continue;
 
-        HuskLineResult result = {
-            .line = event.frame->line,
-            .event = event.id,
-            .tensor = husk_event_operand(trace, event.id, HUSK_ROLE_OUT, 0),
-            .name = event.frame->target,
-        };
-        if (result.tensor)
+        HuskLineResult *later = find_line(results, event.frame->line);
+        if (later && !husk_event_contains(&event, later->event))
+            continue;
+
+        HuskLineResult result = {event.frame->line, event.id, result_of(trace, &event, cursor),
+                                 event.frame->target};
+        if (result.tensor && later)
+            *later = result;
+        else if (result.tensor)
             g_array_append_val(results, result);
     }
     g_array_sort(results, compare_lines);

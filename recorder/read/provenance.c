@@ -47,12 +47,19 @@ static void climb_with_result(HuskTrace *trace, HuskEvent *event, HuskId tensor,
         *event = parent;
 }
 
-static bool has_one_result(HuskTrace *trace, const HuskEvent *unwrap)
+HuskId husk_provenance_returned(HuskTrace *trace, const HuskEvent *event)
 {
-    g_autofree char *path = husk_event_argument(trace, unwrap, "path");
+    /* jacrev and its like go on working after their levels end. */
+    if (event->kind != HUSK_EVENT_TRANSFORM || g_strcmp0(event->name, event->transform) != 0)
+        return 0;
 
-    return (!path || !strpbrk(path, "[.")) &&
-           !husk_event_operand(trace, unwrap->id, HUSK_ROLE_OUT, 1);
+    g_autofree char *chunk_size = husk_event_argument(trace, event, "chunk_size");
+    HuskEvent parent = *event;
+    bool is_inner = husk_event_climb(trace, &parent) && parent.frame == event->frame;
+
+    if (is_inner || chunk_size || husk_event_operand(trace, event->id, HUSK_ROLE_OUT, 1))
+        return 0;
+    return husk_event_operand(trace, event->id, HUSK_ROLE_OUT, 0);
 }
 
 char *husk_provenance_name(HuskTrace *trace, HuskId tensor)
@@ -65,9 +72,12 @@ char *husk_provenance_name(HuskTrace *trace, HuskId tensor)
     if (event.kind == HUSK_EVENT_WRAP)
         return husk_event_argument(trace, &event, "name");
 
-    bool is_assigned = husk_event_is_users_call(trace, &event) ||
-                       (event.kind == HUSK_EVENT_UNWRAP && has_one_result(trace, &event));
-    return is_assigned && event.frame ? g_strdup(event.frame->target) : NULL;
+    if (event.frame && event.frame->target && husk_event_is_users_call(trace, &event))
+        return g_strdup(event.frame->target);
+    while (husk_event_climb(trace, &event))
+        if (event.frame && event.frame->target && husk_provenance_returned(trace, &event) == tensor)
+            return g_strdup(event.frame->target);
+    return NULL;
 }
 
 HuskId husk_provenance_producer(HuskTrace *trace, HuskId tensor)

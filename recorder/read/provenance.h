@@ -6,6 +6,10 @@
 
 #include "recorder/read/onion.h"
 
+/* The tensor that the user's code got back from the transform @event; 0 if it got several, or one
+ * that was put together afterwards. Of vmap(grad(f)), only vmap returns to the user's code. */
+HuskId husk_provenance_returned(HuskTrace *trace, const HuskEvent *event);
+
 /* Returns the variable or parameter that @tensor was bound to, or NULL. */
 char *husk_provenance_name(HuskTrace *trace, HuskId tensor);
 

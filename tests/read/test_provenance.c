@@ -21,6 +21,7 @@ Test(provenance, names_variables_and_parameters)
 {
     cr_expect_str_eq(name_of(output_of(LOG)), "z");
     cr_expect_str_eq(name_of(output_of(WRAP_W)), "w");
+    cr_expect_str_eq(name_of(output_of(OUTER_VMAP)), "g");
     cr_expect_str_eq(name_of(output_of(SUM)), "none");
     cr_expect_str_eq(name_of(output_of(LOG_BACKWARD)), "none");
 }
@@ -123,6 +124,17 @@ Test(provenance, gives_each_line_that_has_run_its_last_result)
     cr_expect_str_eq(g_array_index(results, HuskLineResult, 0).name, "s");
     cr_expect_eq(g_array_index(results, HuskLineResult, 1).line, 6);
     cr_expect_eq(g_array_index(results, HuskLineResult, 1).tensor, output_of(LOG));
+}
+
+Test(provenance, a_line_that_calls_transforms_gets_the_result_of_the_outermost)
+{
+    HuskEvent nest = event_at(OUTER_VMAP);
+    g_autoptr(GArray) during = husk_line_results(trace, nest.frame->source, nest.last - 1);
+    g_autoptr(GArray) after = husk_line_results(trace, nest.frame->source, nest.last);
+
+    cr_assert_eq(after->len, during->len + 1);
+    cr_expect_str_eq(g_array_index(after, HuskLineResult, during->len).name, "g");
+    cr_expect_eq(g_array_index(after, HuskLineResult, during->len).tensor, output_of(OUTER_VMAP));
 }
 
 /* A word for each row: its level, its op, a star if the op has got there, and what it sent down. */
