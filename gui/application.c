@@ -40,6 +40,8 @@ static void husk_application_startup(GApplication *application)
 
     G_APPLICATION_CLASS(husk_application_parent_class)->startup(application);
 
+    /* Without this, GTK 4.8 cuts the top row of pixels off some lines of text. */
+    g_object_set(gtk_settings_get_default(), "gtk-hint-font-metrics", TRUE, NULL);
     gtk_source_init();
     husk_palette_install(gdk_display_get_default());
     gtk_window_set_default_icon_name(HUSK_APPLICATION_ID);

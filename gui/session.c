@@ -140,6 +140,8 @@ bool husk_session_open(HuskSession *self, const char *path, HuskId event, GError
 
     if (self->state.trace && g_str_equal(husk_trace_path(self->state.trace), path))
         carry_over(&self->state, &state);
+    else
+        state.lanes_unchosen = !husk_trace_meta(state.trace, "lanes");
     if (event)
         state.cursor->event = event;
     replace_state(self, state);

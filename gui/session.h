@@ -31,6 +31,8 @@ typedef struct {
     GArray *bookmarks;  /* of HuskId, in order */
     const char *search; /* what a long search is doing; NULL if none is running */
 
+    bool lanes_unchosen; /* until the first values are shown, unless the trace or a reload chose */
+
     /* What commands act on. The panes that show them set them, and announce nothing. */
     HuskId tensor;
     HuskId source;

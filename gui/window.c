@@ -227,7 +227,10 @@ static char *level_label(HuskTrace *trace, int level)
 {
     const char *transforms = level ? husk_trace_level_transforms(trace, level) : NULL;
 
-    return transforms ? g_strdup_printf("%s %d", transforms, level) : g_strdup("All Levels");
+    if (!transforms)
+        return g_strdup("All Levels");
+    return strchr(transforms, ',') ? g_strdup_printf("Level %d: %s", level, transforms)
+                                   : g_strdup_printf("%s %d", transforms, level);
 }
 
 static void list_levels(HuskWindow *self, HuskTrace *trace)

@@ -17,6 +17,7 @@ struct _HuskEventPane {
     HuskOutlineModel *model;
     GtkSingleSelection *selection;
     bool syncing;    /* the selection and the cursor are being brought into line */
+    bool unsettled;  /* the selected row has yet to be seen in place */
     HuskId revealed; /* the op that the cursor unfolded by entering it, or 0 */
 };
 
@@ -46,21 +47,24 @@ static void redraw_rows(HuskEventPane *self)
         gtk_widget_queue_draw(gtk_widget_get_first_child(item));
 }
 
+static void show_row(HuskEventPane *self, guint position)
+{
+    gtk_widget_activate_action(self->list, "list.scroll-to-item", "u", position);
+}
+
 /* The list stays still until the row nears an edge, and then brings it to the middle. */
-static void scroll_to(HuskEventPane *self, guint position)
+static void keep_in_view(HuskEventPane *self, guint position)
 {
     GtkAdjustment *scroll = gtk_scrollable_get_vadjustment(GTK_SCROLLABLE(self->list));
     guint n_rows = husk_outline_n_rows(outline_of(self));
     double top = gtk_adjustment_get_value(scroll) / HUSK_EVENT_ROW_HEIGHT;
     double page = gtk_adjustment_get_page_size(scroll) / HUSK_EVENT_ROW_HEIGHT;
-    guint half = (guint)MAX(page / 2 - 1, CONTEXT_ROWS);
+    guint half = (guint)MAX(page / 2 - 1, 0);
 
     if (position < top + CONTEXT_ROWS)
-        gtk_widget_activate_action(self->list, "list.scroll-to-item", "u",
-                                   position - MIN(position, half));
-    else if (position + 1 + CONTEXT_ROWS > top + page)
-        gtk_widget_activate_action(self->list, "list.scroll-to-item", "u",
-                                   MIN(position + half, n_rows - 1));
+        show_row(self, position - MIN(position, half));
+    else if (position + 1 + CONTEXT_ROWS > top + page && position < n_rows)
+        show_row(self, MIN(position + half, n_rows - 1));
 }
 
 static gboolean husk_event_pane_grab_focus(GtkWidget *widget)
@@ -71,18 +75,43 @@ static gboolean husk_event_pane_grab_focus(GtkWidget *widget)
     return gtk_widget_grab_focus(row ? gtk_widget_get_parent(GTK_WIDGET(row)) : self->list);
 }
 
-/* The focus goes along, so that the arrow keys carry on from there. */
+/* The focus goes along, so that the arrow keys carry on from there. Only a row that has been
+ * scrolled to has a widget to take it. */
 static void select_row(HuskEventPane *self, guint position, bool focus)
 {
     gtk_single_selection_set_selected(self->selection, position);
-    scroll_to(self, position);
+    if (!find_widget(self, position))
+        show_row(self, position);
     if (focus)
         gtk_widget_grab_focus(GTK_WIDGET(self));
+    keep_in_view(self, position);
+    self->unsettled = true;
+    gtk_widget_queue_draw(GTK_WIDGET(self));
 }
 
 static bool has_focus(HuskEventPane *self)
 {
     return gtk_widget_get_focus_child(GTK_WIDGET(self)) != NULL;
+}
+
+static gboolean settle(gpointer data)
+{
+    HuskEventPane *self = data;
+
+    if (outline_of(self))
+        keep_in_view(self, gtk_single_selection_get_selected(self->selection));
+    return G_SOURCE_REMOVE;
+}
+
+/* Where a row is, is certain only once the list is laid out, which a hidden or new list is not. */
+static void husk_event_pane_snapshot(GtkWidget *widget, GtkSnapshot *snapshot)
+{
+    HuskEventPane *self = HUSK_EVENT_PANE(widget);
+
+    if (self->unsettled)
+        g_idle_add_full(G_PRIORITY_DEFAULT, settle, g_object_ref(self), g_object_unref);
+    self->unsettled = false;
+    GTK_WIDGET_CLASS(husk_event_pane_parent_class)->snapshot(widget, snapshot);
 }
 
 /* The outermost op or backward node that holds the cursor and is folded. */
@@ -220,6 +249,7 @@ static void husk_event_pane_class_init(HuskEventPaneClass *class)
     HUSK_PANE_CLASS(class)->update = husk_event_pane_update;
     HUSK_PANE_CLASS(class)->interests =
         HUSK_CHANGED_CURSOR | HUSK_CHANGED_FILTER | HUSK_CHANGED_MARKS | HUSK_CHANGED_STYLE;
+    widget_class->snapshot = husk_event_pane_snapshot;
     widget_class->grab_focus = husk_event_pane_grab_focus;
     gtk_widget_class_install_action(widget_class, "events.toggle", "u", on_toggle);
     gtk_widget_class_install_action(widget_class, "events.fold", NULL, on_arrow);

@@ -12,6 +12,7 @@
 #define INDENT 12
 #define EXPANDER_WIDTH 16
 #define GAP 6
+#define ROOM_FOR_BADGE 72
 #define ROOM_FOR_NAME 150 /* indentation stops short of this */
 
 struct _HuskEventRow {
@@ -173,6 +174,34 @@ static void paint_chip(Painter *painter)
     husk_draw_layout(painter->snapshot, layout, chip, 0.5, color);
 }
 
+typedef struct {
+    const char *badge; /* NULL for a dot */
+    uint32_t color;    /* 0 if all is well */
+} Trouble;
+
+/* A badge for an op that raised, or made a NaN or Inf that no input had; a dot for what holds one.
+ */
+static Trouble find_trouble(HuskTrace *trace, const HuskEvent *event)
+{
+    const char *holds = husk_describe_non_finite(trace, event->id);
+    bool is_op = event->kind == HUSK_EVENT_CALL || event->kind == HUSK_EVENT_BACKWARD;
+    Trouble trouble = {NULL, holds ? husk_palette_non_finite() : 0};
+    HuskEvent last;
+
+    if (is_op && husk_event_get(trace, event->last, &last) && last.kind == HUSK_EVENT_ERROR)
+        return (Trouble){"raised", husk_palette_error()};
+    if (!is_op || !holds)
+        return trouble;
+
+    const char *given = husk_describe_non_finite_inputs(trace, event->id);
+
+    if (strstr(holds, "NaN") && !(given && strstr(given, "NaN")))
+        trouble.badge = "new NaN";
+    else if (!given)
+        trouble.badge = "new Inf";
+    return trouble;
+}
+
 static void paint_badge(Painter *painter, const char *text, uint32_t color)
 {
     g_autoptr(PangoLayout) layout =
@@ -181,25 +210,6 @@ static void paint_badge(Painter *painter, const char *text, uint32_t color)
 
     husk_draw_box(painter->snapshot, badge, 8, color);
     husk_draw_layout(painter->snapshot, layout, badge, 0.5, husk_palette_background());
-}
-
-/* A badge on an op that raised, or that made NaN or Inf of finite inputs; a dot on what holds it.
- */
-static void paint_trouble(Painter *painter)
-{
-    const HuskEvent *event = &painter->event;
-    const char *holds = husk_describe_non_finite(painter->trace, event->id);
-    bool is_op = event->kind == HUSK_EVENT_CALL || event->kind == HUSK_EVENT_BACKWARD;
-    uint32_t color = husk_palette_non_finite();
-    HuskEvent last;
-
-    if (is_op && husk_event_get(painter->trace, event->last, &last) &&
-        last.kind == HUSK_EVENT_ERROR)
-        paint_badge(painter, "raised", husk_palette_error());
-    else if (holds && is_op && !husk_describe_non_finite_inputs(painter->trace, event->id))
-        paint_badge(painter, strstr(holds, "NaN") ? "new NaN" : "new Inf", color);
-    else if (holds)
-        husk_draw_box(painter->snapshot, centred(take_right(painter, 6), 6), 3, color);
 }
 
 static int fit(PangoLayout *layout, double room)
@@ -222,11 +232,24 @@ static void paint_outcome(Painter *painter, double room)
         husk_describe_event(text, painter->trace, &painter->event, HUSK_DESCRIBE_OUTPUTS);
     else if (details.batch_size >= 0)
         husk_text_plain(text, "size %" G_GINT64_FORMAT, details.batch_size);
-    if (text->spans->len == 0 || room < 30)
+    if (text->spans->len == 0 || room < 40)
         return;
     husk_layout_set_styled(layout, text, 0.84);
     husk_draw_layout(painter->snapshot, layout, take_right(painter, fit(layout, room)), 1,
                      husk_color_fade(husk_palette_text(), 0.75));
+}
+
+/* The outcome gets the room that the name and the sign of trouble leave. */
+static void paint_right_end(Painter *painter, double name_width)
+{
+    Trouble trouble = find_trouble(painter->trace, &painter->event);
+
+    paint_outcome(painter,
+                  painter->room.width - name_width - (trouble.badge ? ROOM_FOR_BADGE : 3 * GAP));
+    if (trouble.badge)
+        paint_badge(painter, trouble.badge, trouble.color);
+    else if (trouble.color)
+        husk_draw_box(painter->snapshot, centred(take_right(painter, 6), 6), 3, trouble.color);
 }
 
 static void describe(HuskText *text, HuskTrace *trace, const HuskOutlineRow *row,
@@ -239,7 +262,8 @@ static void describe(HuskText *text, HuskTrace *trace, const HuskOutlineRow *row
         husk_describe_event(text, trace, event, HUSK_DESCRIBE_NAME | HUSK_DESCRIBE_INPUTS);
     else
         husk_describe_event(text, trace, event, HUSK_DESCRIBE_NAME);
-    if (!row->is_group && event->kind == HUSK_EVENT_CALL && event->frame && event->frame->target) {
+    if (!row->is_group && (event->kind == HUSK_EVENT_CALL || event->kind == HUSK_EVENT_TRANSFORM) &&
+        event->frame && event->frame->target) {
         g_autofree char *name =
             husk_provenance_name(trace, husk_event_operand(trace, event->id, HUSK_ROLE_OUT, 0));
 
@@ -260,9 +284,7 @@ static void paint_words(Painter *painter, const HuskOutlineRow *row)
             pango_attr_list_insert(pango_layout_get_attributes(layout),
                                    pango_attr_weight_new(PANGO_WEIGHT_BOLD));
         paint_chip(painter);
-        paint_outcome(painter,
-                      painter->room.width - fit(layout, painter->room.width * 0.6) - 3 * GAP);
-        paint_trouble(painter);
+        paint_right_end(painter, fit(layout, painter->room.width * 0.75));
     }
     fit(layout, painter->room.width);
     husk_draw_layout(painter->snapshot, layout, painter->room, 0, husk_palette_text());

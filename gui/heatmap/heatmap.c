@@ -51,12 +51,20 @@ static double cell_size(double zoom, int64_t n_cells)
     return fmax(zoom, fmin(LARGEST_STRETCHED_CELL, HUSK_RASTER_MIN_EXTENT / (double)n_cells));
 }
 
+/* The cells of a tall grid use the spare width, if that lets them show their numbers. */
+static double width_for_numbers(HuskHeatmap *self, double zoom)
+{
+    double width = floor(fmin(available(self).width / (double)self->columns, LARGEST_FITTED_CELL));
+
+    return zoom >= HUSK_HEATMAP_TEXT_HEIGHT && width >= HUSK_HEATMAP_NUMBER_WIDTH ? width : 0;
+}
+
 HuskHeatmapView husk_heatmap_get_view(HuskHeatmap *self)
 {
     HuskBox room = available(self);
     double zoom = fmax(self->zoom, fitted_zoom(self));
     HuskHeatmapView view = {
-        .cell_width = cell_size(zoom, self->columns),
+        .cell_width = fmax(cell_size(zoom, self->columns), width_for_numbers(self, zoom)),
         .cell_height = cell_size(zoom, self->rows),
         .picked_row = self->picked_row,
         .picked_column = self->picked_column,

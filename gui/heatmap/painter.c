@@ -6,9 +6,8 @@
 #include <math.h>
 
 /* The cell or tile size, in pixels, from which each detail is drawn. */
-#define NUMBERS_FROM 36
-#define GLYPHS_FROM 14
 #define LINES_FROM 10
+#define TILE_LINES_FROM 6
 #define FRAMES_FROM 12
 #define TILE_LABELS_FROM 56
 #define RINGS_BELOW 4
@@ -106,17 +105,19 @@ static void paint_colors(const Painter *painter)
         ring_strays(painter, pixels, &viewport, density);
 }
 
-static void paint_lines(const Painter *painter)
+/* Rules off blocks of @rows by @columns cells. */
+static void paint_lines(const Painter *painter, int64_t rows, int64_t columns, uint32_t color)
 {
     HuskBox frame = painter->view->frame;
-    uint32_t color = husk_color_fade(husk_palette_background(), 0.8);
 
-    for (int64_t row = painter->first_row + 1; row < painter->end_row; row++) {
+    for (int64_t row = (painter->first_row / rows + 1) * rows; row < painter->end_row;
+         row += rows) {
         HuskBox line = {frame.x, cells_box(painter, row, 0, 0, 0).y, frame.width, 1};
 
         husk_draw_box(painter->snapshot, line, 0, color);
     }
-    for (int64_t column = painter->first_column + 1; column < painter->end_column; column++) {
+    for (int64_t column = (painter->first_column / columns + 1) * columns;
+         column < painter->end_column; column += columns) {
         HuskBox line = {cells_box(painter, 0, column, 0, 0).x, frame.y, 1, frame.height};
 
         husk_draw_box(painter->snapshot, line, 0, color);
@@ -146,12 +147,14 @@ static void paint_cell_text(const Painter *painter, PangoLayout *layout, int64_t
     husk_draw_layout(painter->snapshot, layout, cell, 0.5, ink);
 }
 
-static void paint_text(const Painter *painter, double cell_size)
+static void paint_text(const Painter *painter)
 {
+    double width = painter->view->cell_width;
     g_autoptr(PangoLayout) layout = husk_draw_new_layout(
-        painter->widget, cell_size < NUMBERS_FROM + 6 ? 0.72 : 0.8, PANGO_WEIGHT_NORMAL);
+        painter->widget, width < HUSK_HEATMAP_NUMBER_WIDTH + 6 ? 0.72 : 0.8, PANGO_WEIGHT_NORMAL);
     int digit_width = MAX(husk_draw_measure(layout, "0"), 1);
-    int characters = cell_size < NUMBERS_FROM ? 0 : MAX((int)(cell_size * 0.7) / digit_width, 5);
+    int characters =
+        width < HUSK_HEATMAP_NUMBER_WIDTH ? 0 : MAX((int)(width * 0.7) / digit_width, 5);
 
     for (int64_t row = painter->first_row; row < painter->end_row; row++)
         for (int64_t column = painter->first_column; column < painter->end_column; column++)
@@ -185,8 +188,13 @@ static void paint_frames(const Painter *painter)
     double size = fmin(first.width, first.height);
     g_autoptr(PangoLayout) layout = husk_draw_new_layout(painter->widget, 0.7, PANGO_WEIGHT_BOLD);
 
-    if (size < FRAMES_FROM)
+    if (size < FRAMES_FROM) {
+        /* A line hides a pixel, so it needs cells that have one to spare. */
+        if (size >= TILE_LINES_FROM &&
+            fmin(painter->view->cell_width, painter->view->cell_height) >= 2)
+            paint_lines(painter, height, width, husk_palette_background());
         return;
+    }
     for (int64_t row = painter->first_row / height * height; row < painter->end_row;
          row += height) {
         for (int64_t column = painter->first_column / width * width;
@@ -327,9 +335,9 @@ void husk_heatmap_paint(GtkWidget *widget, GtkSnapshot *snapshot, const HuskHeat
     husk_draw_push_clip(snapshot, frame);
     paint_colors(&painter);
     if (cell_size >= LINES_FROM)
-        paint_lines(&painter);
-    if (cell_size >= GLYPHS_FROM)
-        paint_text(&painter, cell_size);
+        paint_lines(&painter, 1, 1, husk_color_fade(husk_palette_background(), 0.8));
+    if (cell_size >= HUSK_HEATMAP_TEXT_HEIGHT)
+        paint_text(&painter);
     if (grid->n_tiled > 0)
         paint_frames(&painter);
     paint_pick(&painter);

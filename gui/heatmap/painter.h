@@ -4,6 +4,10 @@
 #include "gui/heatmap/raster.h"
 #include "gui/widgets/draw.h"
 
+/* A cell this high has a glyph if it is not finite; if also this wide, it has its number. */
+#define HUSK_HEATMAP_TEXT_HEIGHT 14
+#define HUSK_HEATMAP_NUMBER_WIDTH 36
+
 typedef struct {
     const HuskGrid *grid;
     const HuskRaster *raster;

@@ -92,10 +92,17 @@ static void list_frames(HuskSourcePane *self, const HuskState *state)
     husk_widgets_show_first(self->buttons, depth);
 }
 
-/* When the frames do not all fit, the innermost stay in view. */
-static void on_frames_resized(GtkAdjustment *adjustment)
+static gboolean scroll_to_end(gpointer adjustment)
 {
     gtk_adjustment_set_value(adjustment, gtk_adjustment_get_upper(adjustment));
+    return G_SOURCE_REMOVE;
+}
+
+/* When the frames do not all fit, the innermost stay in view. A viewport that is being laid out
+ * would not move. */
+static void on_frames_resized(GtkAdjustment *adjustment)
+{
+    g_idle_add_full(G_PRIORITY_DEFAULT, scroll_to_end, g_object_ref(adjustment), g_object_unref);
 }
 
 static void husk_source_pane_update(HuskPane *pane, HuskState *state, HuskChanges changes)

@@ -12,7 +12,7 @@
 /* Results start at multiples of this, so that those of neighbouring lines tend to align. */
 #define RESULT_TAB 48
 #define RESULT_HEIGHT 17
-#define WRAP_INDENT 64
+#define WRAP_INDENT 80
 
 /* What a line last computed. */
 typedef struct {
@@ -109,8 +109,7 @@ static void draw_highlights(HuskSourceView *self, GtkSnapshot *snapshot)
         const HuskBreakpoint *breakpoint = &g_array_index(breakpoints, HuskBreakpoint, i);
 
         if (breakpoint->source == self->source && locate(self, breakpoint->line, &box, NULL))
-            husk_draw_box(snapshot, (HuskBox){3, box.y + 5, 10, 10}, 5,
-                          husk_palette_error());
+            husk_draw_box(snapshot, (HuskBox){3, box.y + 5, 10, 10}, 5, husk_palette_error());
     }
 }
 
@@ -132,6 +131,12 @@ static bool place(const Result *result, HuskBox line, GdkRectangle text_end, Hus
     return fits;
 }
 
+static void scroll_to_cursor(HuskSourceView *self)
+{
+    gtk_text_view_scroll_to_mark(GTK_TEXT_VIEW(self), gtk_text_buffer_get_insert(buffer_of(self)),
+                                 0.25, FALSE, 0, 0);
+}
+
 /* A gap stays until the width changes, so that the text holds still while stepping to and fro. */
 static void make_room(gpointer data)
 {
@@ -145,13 +150,15 @@ static void make_room(gpointer data)
         self->room_width = gtk_widget_get_width(data);
         gtk_text_buffer_get_bounds(buffer_of(self), &start, &end);
         gtk_text_buffer_remove_tag(buffer_of(self), self->room, &start, &end);
+        scroll_to_cursor(self);
     }
     for (guint i = 0; i < self->results->len; i++) {
         const Result *result = &g_array_index(self->results, Result, i);
 
         if (locate(self, result->line, &line, &text_end) && !place(result, line, text_end, &pill)) {
             gtk_text_buffer_get_iter_at_line(buffer_of(self), &start, result->line - 1);
-            gtk_text_buffer_get_iter_at_line(buffer_of(self), &end, result->line);
+            /* GTK 4.8 lets a tag that covers a line's end leak into the next lines. */
+            gtk_text_buffer_get_iter_at_line_offset(buffer_of(self), &end, result->line - 1, 1);
             gtk_text_buffer_apply_tag(buffer_of(self), self->room, &start, &end);
         }
     }
@@ -283,8 +290,7 @@ void husk_source_view_show(HuskSourceView *self, HuskSession *session, const Hus
     self->line = frame->line;
     gtk_text_buffer_get_iter_at_line(buffer, &iter, MAX(frame->line - 1, 0));
     gtk_text_buffer_place_cursor(buffer, &iter);
-    gtk_text_view_scroll_to_mark(GTK_TEXT_VIEW(self), gtk_text_buffer_get_insert(buffer), 0.25,
-                                 FALSE, 0, 0);
+    scroll_to_cursor(self);
     gtk_widget_queue_draw(GTK_WIDGET(self));
 }
 
@@ -321,9 +327,10 @@ static void husk_source_view_constructed(GObject *object)
     G_OBJECT_CLASS(husk_source_view_parent_class)->constructed(object);
     g_object_set(self, "editable", FALSE, "monospace", TRUE, "show-line-numbers", TRUE,
                  "accepts-tab", FALSE, "left-margin", LEFT_MARGIN, "top-margin", 6, "bottom-margin",
-                 6, "pixels-above-lines", 2, "pixels-below-lines", 2, "wrap-mode", GTK_WRAP_WORD_CHAR,
-                 "indent", -WRAP_INDENT, "right-margin", 6, NULL);
-    self->room = gtk_text_buffer_create_tag(buffer_of(self), NULL, "pixels-below-lines", RESULT_HEIGHT + 3, NULL);
+                 6, "pixels-above-lines", 2, "pixels-below-lines", 2, "wrap-mode",
+                 GTK_WRAP_WORD_CHAR, "indent", -WRAP_INDENT, "right-margin", 6, NULL);
+    self->room = gtk_text_buffer_create_tag(buffer_of(self), NULL, "pixels-below-lines",
+                                            RESULT_HEIGHT + 3, NULL);
     g_object_set(buffer_of(self), "enable-undo", FALSE, "highlight-matching-brackets", FALSE, NULL);
     husk_source_buffer_follow_style(GTK_SOURCE_BUFFER(buffer_of(self)));
     g_signal_connect_object(buffer_of(self), "notify::cursor-position", G_CALLBACK(on_cursor_moved),

@@ -10,7 +10,7 @@ struct _HuskRingBox {
     GtkActionable *button;
     GtkLabel *chip;
     GtkLabel *wrapper;
-    GtkLabel *remark;
+    GtkWidget *at_cursor;
     GtkButton *derivative;
     GtkLabel *shape;
 
@@ -41,8 +41,7 @@ static void show_words(HuskRingBox *self, const HuskOnionView *view, int index, 
     husk_chip_set(self->chip, label, ring->level);
     husk_label_set_styled(self->wrapper, wrapper);
     husk_label_set_styled(self->shape, shape);
-    husk_label_printf(self->remark, "%s",
-                      view->at_cursor > 0 && index == view->at_cursor ? "at cursor" : "");
+    gtk_widget_set_visible(self->at_cursor, view->at_cursor > 0 && index == view->at_cursor);
 }
 
 void husk_ring_box_show(HuskRingBox *self, const HuskOnionView *view, int index)
@@ -92,7 +91,7 @@ static void husk_ring_box_class_init(HuskRingBoxClass *class)
     gtk_widget_class_bind_template_child(widget_class, HuskRingBox, button);
     gtk_widget_class_bind_template_child(widget_class, HuskRingBox, chip);
     gtk_widget_class_bind_template_child(widget_class, HuskRingBox, wrapper);
-    gtk_widget_class_bind_template_child(widget_class, HuskRingBox, remark);
+    gtk_widget_class_bind_template_child(widget_class, HuskRingBox, at_cursor);
     gtk_widget_class_bind_template_child(widget_class, HuskRingBox, derivative);
     gtk_widget_class_bind_template_child(widget_class, HuskRingBox, shape);
 }

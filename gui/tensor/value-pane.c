@@ -176,11 +176,18 @@ static void show_slice(HuskValuePane *self, HuskSlice *slice)
 
 /* ---- Reading ---- */
 
+/* Which element that is not finite to go to. */
+typedef enum {
+    HUNT_NONE,
+    HUNT_FIRST,
+    HUNT_NEXT,
+} Hunt;
+
 typedef struct {
     HuskSubject subject;
     HuskChoice choice;
     HuskBatch *batch; /* read only if it is missing */
-    bool hunt;        /* for the first element after @index that is not finite */
+    Hunt hunt;
     int64_t index[HUSK_TRACE_MAX_DIMS];
     HuskSlice *slice;
 } Reading;
@@ -189,7 +196,10 @@ static void choose_next_non_finite(Reading *reading, GCancellable *cancellable)
 {
     g_autoptr(HuskSlice) slice = husk_slice_new(reading->batch, &reading->choice, cancellable);
 
-    husk_batch_next_non_finite(reading->batch, reading->index);
+    if (reading->hunt == HUNT_FIRST)
+        husk_values_find(reading->batch->values, HUSK_HOLDS_NAN | HUSK_HOLDS_INF, reading->index);
+    else
+        husk_batch_next_non_finite(reading->batch, reading->index);
     for (guint i = 0; slice && i < slice->selections->len; i++) {
         const HuskSelection *selection = &g_array_index(slice->selections, HuskSelection, i);
 
@@ -205,6 +215,8 @@ static void read_values(HuskTrace *trace, void *data, GCancellable *cancellable,
 
     if (!reading->batch)
         reading->batch = husk_batch_read(trace, &reading->subject, error);
+    if (!reading->batch || husk_batch_is_finite(reading->batch))
+        reading->hunt = HUNT_NONE;
     if (reading->hunt)
         choose_next_non_finite(reading, cancellable);
     if (reading->batch && reading->batch->values)
@@ -255,7 +267,7 @@ static void on_slow_reading(gpointer data)
     turn_to(self, self->spinner);
 }
 
-static void start_reading(HuskValuePane *self, bool hunt)
+static void start_reading(HuskValuePane *self, Hunt hunt)
 {
     static const HuskJobType type = {read_values, finish_reading, free_reading, .patience_ms = 4};
     const HuskState *state = husk_pane_state(self);
@@ -267,7 +279,7 @@ static void start_reading(HuskValuePane *self, bool hunt)
     reading->choice = self->choice;
     reading->batch = self->batch ? husk_batch_ref(self->batch) : NULL;
     reading->hunt = hunt;
-    if (hunt) {
+    if (hunt == HUNT_NEXT) {
         husk_heatmap_get_pick(self->heatmap, &row, &column);
         husk_slice_index(self->slice, row, column, reading->index);
     }
@@ -278,10 +290,14 @@ static void start_reading(HuskValuePane *self, bool hunt)
 
 void husk_value_pane_show(HuskValuePane *self, const HuskSubject *subject)
 {
+    HuskState *state = husk_pane_state(self);
+    Hunt hunt = state->lanes_unchosen ? HUNT_FIRST : HUNT_NONE;
+
+    state->lanes_unchosen = false;
     g_clear_pointer(&self->batch, husk_batch_unref);
     self->subject = subject ? *subject : (HuskSubject){0};
     if (subject) {
-        start_reading(self, false);
+        start_reading(self, hunt);
     } else {
         husk_worker_cancel(&self->reader);
         show_slice(self, NULL);
@@ -296,7 +312,7 @@ static void husk_value_pane_update(HuskPane *pane, HuskState *state, HuskChanges
     if (!state->trace)
         husk_worker_cancel(&self->saver);
     if (!(changes & HUSK_CHANGED_TRACE) && self->subject.tensor)
-        start_reading(self, false);
+        start_reading(self, HUNT_NONE);
 }
 
 /* ---- Saving ---- */
@@ -396,7 +412,7 @@ static void next_non_finite(GSimpleAction *action, GVariant *parameter, gpointer
     if (self->batch && husk_batch_is_finite(self->batch))
         husk_session_notify(husk_pane_session(self), "Every element is finite, in every lane");
     else if (self->batch)
-        start_reading(self, true);
+        start_reading(self, HUNT_NEXT);
 }
 
 static void lock_scale(GSimpleAction *action, GVariant *state, gpointer data)
@@ -407,7 +423,7 @@ static void lock_scale(GSimpleAction *action, GVariant *state, gpointer data)
     if (self->choice.scale_locked)
         self->choice.scale = self->slice->scale;
     else if (self->subject.tensor)
-        start_reading(self, false);
+        start_reading(self, HUNT_NONE);
     g_simple_action_set_state(action, g_variant_new_boolean(self->choice.scale_locked));
 }
 

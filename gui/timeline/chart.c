@@ -8,7 +8,9 @@
 
 #define PIXELS_PER_BUCKET 3
 #define TICK_SPACING 110
+#define FLAG_GAP 3
 #define FADE_WIDTH 90
+#define SHORTEST_NAME 20
 
 typedef struct {
     HuskId first, last;
@@ -82,6 +84,11 @@ double husk_chart_x(const HuskChartFrame *frame, HuskId event)
     return round(frame->plot.x + fmax(-16, fmin(x, frame->plot.width + 16)));
 }
 
+double husk_chart_middle(const HuskChartFrame *frame, HuskId event)
+{
+    return round((husk_chart_x(frame, event) + husk_chart_x(frame, event + 1)) / 2);
+}
+
 HuskBox husk_chart_box(const HuskChartFrame *frame, int level, HuskId first, HuskId last)
 {
     int track = level ? level - 1 : frame->n_levels;
@@ -96,20 +103,53 @@ static HuskBox with_height(HuskBox box, double height)
     return (HuskBox){box.x, box.y + round((box.height - height) / 2), box.width, height};
 }
 
-static void draw_ruler(GtkSnapshot *snapshot, PangoLayout *layout, const HuskChartFrame *frame)
+static int64_t tick_step(const HuskChartFrame *frame)
 {
-    HuskIdRange range = frame->range;
-    int64_t step = husk_draw_tick_step((double)(range.last - range.first + 1) * TICK_SPACING /
-                                       frame->plot.width);
+    return husk_draw_tick_step((double)(frame->range.last - frame->range.first + 1) * TICK_SPACING /
+                               frame->plot.width);
+}
 
-    for (HuskId id = (range.first + step - 1) / step * step; id <= range.last; id += step) {
-        double x = round((husk_chart_x(frame, id) + husk_chart_x(frame, id + 1)) / 2);
+static HuskId first_tick(const HuskChartFrame *frame)
+{
+    int64_t step = tick_step(frame);
+
+    return (frame->range.first + step - 1) / step * step;
+}
+
+static void draw_ticks(GtkSnapshot *snapshot, const HuskChartFrame *frame)
+{
+    for (HuskId id = first_tick(frame); id <= frame->range.last; id += tick_step(frame)) {
+        HuskBox tick = {husk_chart_middle(frame, id), HUSK_CHART_RULER_HEIGHT - 2, 1,
+                        frame->plot.height};
+
+        husk_draw_box(snapshot, tick, 0, husk_color_fade(husk_palette_text(), 0.08));
+    }
+}
+
+bool husk_chart_is_taken(const GArray *flags, HuskBox box)
+{
+    for (guint i = 0; i < flags->len; i++) {
+        HuskBox flag = g_array_index(flags, HuskBox, i);
+
+        if (box.x < flag.x + flag.width + FLAG_GAP && flag.x < box.x + box.width + FLAG_GAP)
+            return true;
+    }
+    return false;
+}
+
+void husk_chart_draw_numbers(GtkWidget *widget, GtkSnapshot *snapshot, const HuskChartFrame *frame,
+                             const GArray *flags)
+{
+    g_autoptr(PangoLayout) layout = husk_draw_new_layout(widget, 0.76, PANGO_WEIGHT_NORMAL);
+
+    for (HuskId id = first_tick(frame); id <= frame->range.last; id += tick_step(frame)) {
         double width = husk_draw_measure(layout, husk_number_count(id).text);
+        HuskBox box = {husk_chart_middle(frame, id) - width / 2, 1, width,
+                       HUSK_CHART_RULER_HEIGHT - 2};
 
-        husk_draw_box(snapshot, (HuskBox){x, HUSK_CHART_RULER_HEIGHT - 2, 1, frame->plot.height}, 0,
-                      husk_color_fade(husk_palette_text(), 0.08));
-        if (x - width / 2 >= frame->plot.x && x + width / 2 <= frame->plot.x + frame->plot.width)
-            husk_draw_layout(snapshot, layout, (HuskBox){x, 1, 0, HUSK_CHART_RULER_HEIGHT - 2}, 0.5,
+        if (box.x >= frame->plot.x && box.x + width <= frame->plot.x + frame->plot.width &&
+            !husk_chart_is_taken(flags, box))
+            husk_draw_layout(snapshot, layout, box, 0.5,
                              husk_color_fade(husk_palette_text(), 0.55));
     }
 }
@@ -117,17 +157,20 @@ static void draw_ruler(GtkSnapshot *snapshot, PangoLayout *layout, const HuskCha
 static void draw_op(GtkSnapshot *snapshot, PangoLayout *layout, const Bar *bar, HuskBox box,
                     const HuskChartFrame *frame)
 {
-    double text_x = fmax(box.x, frame->plot.x) + 4;
+    double text_x = fmax(box.x, frame->plot.x) + 3;
+    double room = box.x + box.width - text_x - 1;
 
     box.width = fmax(box.width - 1, 1);
     husk_draw_box(snapshot, box, box.width > 8 ? 3 : 0, husk_color_fade(husk_palette_text(), 0.12));
     if (bar->non_finite)
         husk_draw_box(snapshot, (HuskBox){box.x, box.y + box.height - 2, box.width, 2}, 0,
                       husk_palette_non_finite());
-    if (box.width > 20 && box.height > 11 &&
-        text_x + husk_draw_measure(layout, bar->name) < box.x + box.width)
-        husk_draw_layout(snapshot, layout, (HuskBox){text_x, box.y - 1, 0, box.height}, 0,
-                         husk_color_fade(husk_palette_text(), 0.8));
+    if (room < SHORTEST_NAME || box.height <= 11)
+        return;
+    pango_layout_set_width(layout, (int)room * PANGO_SCALE);
+    pango_layout_set_text(layout, bar->name, -1);
+    husk_draw_layout(snapshot, layout, (HuskBox){text_x, box.y - 1, 0, box.height}, 0,
+                     husk_color_fade(husk_palette_text(), 0.8));
 }
 
 static void draw_bar(GtkSnapshot *snapshot, PangoLayout *layout, const Bar *bar,
@@ -216,8 +259,9 @@ void husk_chart_draw(const HuskChart *chart, GtkWidget *widget, GtkSnapshot *sna
 {
     g_autoptr(PangoLayout) layout = husk_draw_new_layout(widget, 0.76, PANGO_WEIGHT_NORMAL);
 
+    pango_layout_set_ellipsize(layout, PANGO_ELLIPSIZE_END);
     husk_draw_push_clip(snapshot, frame->plot);
-    draw_ruler(snapshot, layout, frame);
+    draw_ticks(snapshot, frame);
     if (chart) {
         for (guint i = 0; chart->bars && i < chart->bars->len; i++)
             draw_bar(snapshot, layout, &g_array_index(chart->bars, Bar, i), frame);

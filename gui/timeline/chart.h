@@ -21,6 +21,7 @@ typedef struct {
 } HuskChartFrame;
 
 double husk_chart_x(const HuskChartFrame *frame, HuskId event);
+double husk_chart_middle(const HuskChartFrame *frame, HuskId event);
 
 /* The stretch of the events @first to @last in the track of @level, or with 0 of the kernels. It is
  * at least a pixel wide, and cut off a little outside the plot. */
@@ -29,3 +30,10 @@ HuskBox husk_chart_box(const HuskChartFrame *frame, int level, HuskId first, Hus
 /* @chart may be of another range than @frame, or NULL, while the right one is being read. */
 void husk_chart_draw(const HuskChart *chart, GtkWidget *widget, GtkSnapshot *snapshot,
                      const HuskChartFrame *frame);
+
+/* Whether @box would crowd one of @flags, the HuskBoxes of what is in the ruler already. */
+bool husk_chart_is_taken(const GArray *flags, HuskBox box);
+
+/* Draws the ruler's numbers where @flags leave room. */
+void husk_chart_draw_numbers(GtkWidget *widget, GtkSnapshot *snapshot, const HuskChartFrame *frame,
+                             const GArray *flags);

@@ -283,26 +283,42 @@ static void husk_timeline_pane_update(HuskPane *pane, HuskState *state, HuskChan
 static GskRenderNode *draw_picture(HuskTimelinePane *self, const HuskChartFrame *frame)
 {
     GtkSnapshot *snapshot = gtk_snapshot_new();
+
+    husk_chart_draw(self->chart, GTK_WIDGET(self), snapshot, frame);
+    return gtk_snapshot_free_to_node(snapshot);
+}
+
+/* A level's number is reused, so one that served several transforms is named as at the cursor. */
+static const char *track_name(HuskTrace *trace, const GArray *path, int level)
+{
+    const char *all = husk_trace_level_transforms(trace, level);
+
+    for (guint i = 0; i < path->len; i++) {
+        const HuskEvent *event = &g_array_index(path, HuskEvent, i);
+
+        if (event->level == level && event->transform)
+            return event->transform;
+    }
+    return all && !strchr(all, ',') ? all : "level";
+}
+
+static void draw_labels(HuskTimelinePane *self, GtkSnapshot *snapshot, const HuskChartFrame *frame)
+{
+    const HuskState *state = husk_pane_state(self);
+    g_autoptr(GArray) path = husk_event_path(state->trace, state->event.id);
     g_autoptr(PangoLayout) layout = husk_draw_new_layout(GTK_WIDGET(self), 0.8, PANGO_WEIGHT_BOLD);
 
     pango_layout_set_ellipsize(layout, PANGO_ELLIPSIZE_MIDDLE);
     pango_layout_set_width(layout, (LABELS_WIDTH - 16) * PANGO_SCALE);
     for (int level = 0; level <= self->n_levels && frame->track_height > 10; level++) {
-        const char *transforms = husk_trace_level_transforms(husk_pane_state(self)->trace, level);
-        g_autofree char *label = g_strdup_printf("%s %d", transforms ? transforms : "level", level);
+        g_autofree char *label =
+            g_strdup_printf("%s %d", track_name(state->trace, path, level), level);
         HuskBox track = husk_chart_box(frame, level, 0, 0);
 
         pango_layout_set_text(layout, level ? label : "kernel", -1);
         husk_draw_layout(snapshot, layout, (HuskBox){12, track.y, 0, track.height}, 0,
                          husk_palette_level(level));
     }
-    husk_chart_draw(self->chart, GTK_WIDGET(self), snapshot, frame);
-    return gtk_snapshot_free_to_node(snapshot);
-}
-
-static double middle_of(const HuskChartFrame *frame, HuskId event)
-{
-    return round((husk_chart_x(frame, event) + husk_chart_x(frame, event + 1)) / 2);
 }
 
 static bool is_in_range(const HuskChartFrame *frame, HuskId event)
@@ -317,11 +333,13 @@ static HuskBox flag_box(const HuskChartFrame *frame, PangoLayout *layout, const 
     double width = husk_draw_measure(layout, text) + 12;
     double right = frame->plot.x + frame->plot.width + RIGHT_MARGIN - 2;
 
-    return (HuskBox){fmin(round(middle_of(frame, event) - width / 2), right - width), 2, width, 16};
+    return (HuskBox){fmin(round(husk_chart_middle(frame, event) - width / 2), right - width), 2,
+                     width, 16};
 }
 
+/* @flags holds the boxes of the labels in the ruler. One that would cover another is left out. */
 static void draw_partners(HuskTimelinePane *self, GtkSnapshot *snapshot,
-                          const HuskChartFrame *frame)
+                          const HuskChartFrame *frame, GArray *flags)
 {
     g_autoptr(PangoLayout) layout = husk_draw_new_layout(GTK_WIDGET(self), 0.76, PANGO_WEIGHT_BOLD);
     uint32_t color = husk_palette_cursor();
@@ -337,25 +355,28 @@ static void draw_partners(HuskTimelinePane *self, GtkSnapshot *snapshot,
             continue;
         husk_draw_outline(snapshot, (HuskBox){box.x - 2, box.y, box.width + 3, box.height}, 4, 2,
                           color);
-        husk_draw_box(snapshot, flag, 5, husk_palette_background());
+        if (husk_chart_is_taken(flags, flag))
+            continue;
         husk_draw_outline(snapshot, flag, 5, 1, color);
         husk_draw_layout(snapshot, layout, flag, 0.5, color);
+        g_array_append_val(flags, flag);
     }
 }
 
-static void draw_cursor(HuskTimelinePane *self, GtkSnapshot *snapshot, const HuskChartFrame *frame)
+static void draw_cursor(HuskTimelinePane *self, GtkSnapshot *snapshot, const HuskChartFrame *frame,
+                        GArray *flags)
 {
     const HuskState *state = husk_pane_state(self);
     g_autoptr(PangoLayout) layout = husk_draw_new_layout(GTK_WIDGET(self), 0.78, PANGO_WEIGHT_BOLD);
     HuskBox flag =
         flag_box(frame, layout, husk_number_count(state->event.id).text, state->event.id);
-    double x = middle_of(frame, state->event.id);
+    double x = husk_chart_middle(frame, state->event.id);
 
     for (guint i = 0; i < state->bookmarks->len; i++) {
         HuskId bookmark = g_array_index(state->bookmarks, HuskId, i);
 
         if (is_in_range(frame, bookmark))
-            husk_draw_box(snapshot, (HuskBox){middle_of(frame, bookmark) - 3, 14, 6, 6}, 3,
+            husk_draw_box(snapshot, (HuskBox){husk_chart_middle(frame, bookmark) - 3, 14, 6, 6}, 3,
                           husk_palette_cursor());
     }
     if (!is_in_range(frame, state->event.id))
@@ -364,19 +385,23 @@ static void draw_cursor(HuskTimelinePane *self, GtkSnapshot *snapshot, const Hus
                   husk_palette_cursor());
     husk_draw_box(snapshot, flag, 5, husk_palette_cursor());
     husk_draw_layout(snapshot, layout, flag, 0.5, husk_palette_background());
+    g_array_append_val(flags, flag);
 }
 
 static void husk_timeline_pane_snapshot(GtkWidget *widget, GtkSnapshot *snapshot)
 {
     HuskTimelinePane *self = HUSK_TIMELINE_PANE(widget);
     HuskChartFrame frame = frame_of(self);
+    g_autoptr(GArray) flags = g_array_new(FALSE, FALSE, sizeof(HuskBox));
 
     if (!self->picture)
         self->picture = draw_picture(self, &frame);
     if (self->picture)
         gtk_snapshot_append_node(snapshot, self->picture);
-    draw_partners(self, snapshot, &frame);
-    draw_cursor(self, snapshot, &frame);
+    draw_labels(self, snapshot, &frame);
+    draw_cursor(self, snapshot, &frame, flags);
+    draw_partners(self, snapshot, &frame, flags);
+    husk_chart_draw_numbers(widget, snapshot, &frame, flags);
 }
 
 static void husk_timeline_pane_size_allocate(GtkWidget *widget, int width, int height, int baseline)

@@ -4,6 +4,8 @@
 
 #include <adwaita.h>
 
+#define NO_BREAK_SPACE "\u00a0"
+
 static void open_span(GString *markup, const HuskSpan *span)
 {
     uint32_t color = span->style == HUSK_STYLE_ALERT ? husk_palette_non_finite()
@@ -31,15 +33,23 @@ static void open_span(GString *markup, const HuskSpan *span)
 char *husk_markup_from_text(const HuskText *text)
 {
     GString *markup = g_string_new(NULL);
+    bool in_shape = false;
 
     for (guint i = 0; i < text->spans->len; i++) {
         const HuskSpan *span = &g_array_index(text->spans, HuskSpan, i);
         g_autofree char *escaped = g_markup_escape_text(span->text, -1);
 
         open_span(markup, span);
-        g_string_append_printf(markup, "%s</span>", escaped);
+        for (const char *c = escaped; *c; c++) {
+            in_shape = *c == '[' || (in_shape && *c != ']');
+            if (in_shape && *c == ' ')
+                g_string_append(markup, NO_BREAK_SPACE);
+            else
+                g_string_append_c(markup, *c);
+        }
+        g_string_append(markup, "</span>");
     }
-    g_string_replace(markup, " -&gt; ", " → ", 0);
+    g_string_replace(markup, " -&gt; ", " →" NO_BREAK_SPACE, 0);
     return g_string_free(markup, FALSE);
 }
 

@@ -36,7 +36,7 @@ Test(export_dialog, a_trace_opens_at_the_same_event_and_lane)
     const char *output = scratch_path("small.husk");
 
     driver_open_per_sample(AT_LOG);
-    driver_act(driver_find(HUSK_TYPE_TENSOR_PANE), "values.next-non-finite");
+    driver_act(driver_find(HUSK_TYPE_TENSOR_PANE), "values.next-lane");
     driver_act(driver_window(), "win.export");
     set_option("format", "selected", 1);
     set_option("source", "active", FALSE);
@@ -47,7 +47,7 @@ Test(export_dialog, a_trace_opens_at_the_same_event_and_lane)
     driver_choose_file(driver_window(), "win.open-uri", output);
     expect_text(driver_window(), "small.husk");
     expect_cursor(AT_LOG);
-    cr_expect(driver_state()->cursor->lanes.index[1] == 1);
+    cr_expect(driver_state()->cursor->lanes.index[1] == 2);
 }
 
 Test(export_dialog, a_failure_is_shown_and_the_dialog_stays)

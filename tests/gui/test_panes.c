@@ -18,8 +18,8 @@ Test(panes, the_stack_shows_an_op_at_each_level)
     GtkWidget *ahead =
         gtk_widget_get_ancestor(look_find_text(stack, "kernel"), GTK_TYPE_LIST_BOX_ROW);
 
-    expect_text(stack, "vmap 3 | log(f32[3]) → f32[3] | line 10 | Batching rule");
-    expect_text(stack, "grad 2 | log(f32[2, 3]) → f32[2, 3] | line 13 | Records");
+    expect_text(stack, "vmap 3 | line 10 | log(f32[3]) → f32[3] | Batching rule");
+    expect_text(stack, "grad 2 | line 13 | log(f32[2, 3]) → f32[2, 3] | Records");
     expect_text(stack, "kernel | log(f32[4, 2, 3])");
     cr_expect(!gtk_widget_has_css_class(reached, "not-reached"));
     cr_expect(gtk_widget_has_css_class(ahead, "not-reached"));

@@ -165,6 +165,34 @@ Test(stepping, goes_to_an_event_or_a_bookmark)
     expect_cursor(AT_LOG);
 }
 
+/* Where the selected row is in the list's height: 0 at the top, 1 at the bottom. */
+static double place_of_selection(void)
+{
+    GtkWidget *list = look_find(driver_find(HUSK_TYPE_EVENT_PANE), GTK_TYPE_LIST_VIEW);
+    graphene_rect_t bounds;
+
+    for (GtkWidget *row = gtk_widget_get_first_child(list); row;
+         row = gtk_widget_get_next_sibling(row))
+        if ((gtk_widget_get_state_flags(row) & GTK_STATE_FLAG_SELECTED) &&
+            gtk_widget_compute_bounds(row, list, &bounds))
+            return bounds.origin.y / (double)gtk_widget_get_height(list);
+    return -1;
+}
+
+Test(stepping, a_far_event_comes_to_the_middle_of_the_list)
+{
+    sample_long_run(driver_path(), 40000, 8);
+    driver_open(15000);
+    cr_expect_float_eq(place_of_selection(), 0.5, 0.1);
+
+    driver_act(driver_window(), "win.focus::sql");
+    driver_act(driver_window(), "win.jump(int64 5000)");
+    driver_press("alt+1");
+    cr_expect_float_eq(place_of_selection(), 0.5, 0.1);
+    driver_press("Down");
+    cr_expect(driver_state()->event.id > 5000 && driver_state()->event.id < 5100);
+}
+
 Test(stepping, reaches_any_event_of_a_long_trace_through_groups)
 {
     sample_long_run(driver_path(), 100000, 8);

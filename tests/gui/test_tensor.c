@@ -42,7 +42,7 @@ Test(tensor, keeps_its_lanes_while_stepping)
     expect_text(pane(), "z[1, 0, 2] = nan");
     driver_press("F11 F11 F11 F11");
     expect_text(pane(), "z[1, 0, 2] = nan");
-    expect_text(pane(), "96 bytes | at cursor");
+    expect_cursor(AT_LOG_KERNEL);
     driver_press("shift+F11");
     expect_text(pane(), "[1, 0] = nan");
     driver_press("bracketright");
@@ -70,6 +70,14 @@ Test(tensor, marks_the_lanes_that_hold_nan_and_visits_each_element)
     cr_expect(look_count_pixels(heatmap, HUSK_COLOR_MINUS_INF) > 0);
     driver_press("n n");
     expect_text(pane(), "z[1, 0, 2] = nan");
+}
+
+Test(tensor, opens_on_the_first_element_that_is_not_finite)
+{
+    driver_open_per_sample(AT_LOG);
+    expect_text(pane(), "z[1, 0, 2] = nan");
+    driver_press("alt+6 bracketleft ctrl+r");
+    expect_text(pane(), "z[0, 0, 2] = 2.19");
 }
 
 Test(tensor, peeling_and_tiling_bring_more_lanes_into_view)
