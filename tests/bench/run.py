@@ -1,0 +1,241 @@
+"""Runs the benchmarks: beside PyTorch, if HUSK_PYTORCH names a Python that has it.
+
+The exit status is 1 if a program fails or its checksum is not PyTorch's. A missed target is only
+reported, since timings depend on the machine.
+"""
+import argparse
+import math
+import os
+import platform
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+from typing import NamedTuple
+
+HERE = Path(__file__).resolve().parent
+CHECKSUM_TOLERANCE = 1e-4  # relative; the workloads are float32, and sum in different orders
+LOOP_STEPS = 5_000
+FLAT_MEMORY = 1.1  # the most that peak memory may grow by in a loop ten times longer
+ONE_THREAD = {"OMP_NUM_THREADS": "1", "MKL_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
+
+
+class Workload(NamedTuple):
+    """A script here that prints `checksum X` and `seconds T`, the time of its timed loop.
+
+    Its targets say how many times faster than PyTorch's loop husk has to be: in that loop, and as
+    a whole recording process. It is not recorded if it has no target for that.
+    """
+
+    name: str
+    unrecorded: float
+    recorded: float | None = None
+
+
+WORKLOADS = [
+    Workload("nested_small", unrecorded=8, recorded=1),
+]
+
+
+class Run(NamedTuple):
+    wall: float
+    cpu: float
+    peak_mb: float
+    printed: dict[str, float]
+
+
+def run(command):
+    start = time.perf_counter()
+    with subprocess.Popen(command, stdout=subprocess.PIPE, env=os.environ | ONE_THREAD) as child:
+        lines = child.stdout.read().decode().splitlines()
+        _, status, usage = os.wait4(child.pid, 0)
+    wall = time.perf_counter() - start
+    if status != 0:
+        raise subprocess.CalledProcessError(os.waitstatus_to_exitcode(status), command)
+    printed = {name: float(value) for name, value in map(str.split, lines)}
+    return Run(wall, usage.ru_utime + usage.ru_stime, usage.ru_maxrss * 1024 / 1e6, printed)
+
+
+def row(label, *cells):
+    print(f"  {label:<44}" + "   ".join(cell for cell in cells if cell), flush=True)
+
+
+def spread(seconds):
+    ms = [1000 * value for value in seconds]
+    return f"{statistics.median(ms):7.1f} ms ({min(ms):.1f} to {max(ms):.1f})"
+
+
+def verdict(met, target):
+    return f"target {target}: {'met' if met else 'MISSED'}"
+
+
+def speedup(ours, theirs, target=None):
+    if not theirs:
+        return ""
+    ratio = statistics.median(theirs) / statistics.median(ours)
+    judged = f"; {verdict(ratio >= target, f'{target:g}x')}" if target else ""
+    return f"{ratio:.2f}x PyTorch's speed{judged}"
+
+
+def loop_seconds(runs):
+    return [each.printed["seconds"] for each in runs]
+
+
+def wall_seconds(runs):
+    return [each.wall for each in runs]
+
+
+class Bench:
+    def __init__(self, husk, repeats, folder):
+        self.husk = husk
+        self.repeats = repeats
+        self.pytorch = os.environ.get("HUSK_PYTORCH")
+        self.trace = folder / "workload.husk"
+        self.long_trace = folder / "long.husk"
+        self.checksums_agree = True
+
+    def built(self, path):
+        """A program of the build that holds recorder/cli/husk."""
+        return self.husk.parents[2] / path
+
+    def record(self, *program):
+        self.trace.unlink(missing_ok=True)
+        return run([self.husk, "record", "--python", sys.executable, "-o", self.trace, *program])
+
+    def take_turns(self, script, record=True):
+        """The runs of PyTorch, `husk run` and `husk record`. Turns spread any disturbance evenly.
+
+        The first turn fills the caches and does not count.
+        """
+        theirs, unrecorded, recorded = [], [], []
+        for _ in range(self.repeats + 1):
+            if self.pytorch:
+                theirs.append(run([self.pytorch, script]))
+            unrecorded.append(run([self.husk, "run", "--python", sys.executable, script]))
+            if record:
+                recorded.append(self.record(script))
+        return theirs[1:], unrecorded[1:], recorded[1:]
+
+    def compare_checksums(self, theirs, ours):
+        expected = (theirs or ours)[0].printed["checksum"]
+        furthest = max((each.printed["checksum"] for each in ours),
+                       key=lambda value: math.inf if math.isnan(value) else abs(value - expected))
+        agree = math.isclose(furthest, expected, rel_tol=CHECKSUM_TOLERANCE)
+        self.checksums_agree &= agree
+        row("checksum", f"husk {furthest:.9g}", f"PyTorch {expected:.9g}" if theirs else "",
+            "" if agree else "DIFFERENT")
+
+    def trace_size(self):
+        return f"{self.trace.stat().st_size / 1e6:.0f} MB"
+
+    def workload(self, workload):
+        theirs, unrecorded, recorded = self.take_turns(HERE / f"{workload.name}.py",
+                                                       record=workload.recorded is not None)
+        yardstick = loop_seconds(theirs)
+        if theirs:
+            row("PyTorch, timed loop", spread(yardstick))
+        row("husk run, timed loop", spread(loop_seconds(unrecorded)),
+            speedup(loop_seconds(unrecorded), yardstick, workload.unrecorded))
+        if recorded:
+            row("husk record, whole process", spread(wall_seconds(recorded)),
+                speedup(wall_seconds(recorded), yardstick, workload.recorded))
+            row("husk record, CPU time of all threads", spread([each.cpu for each in recorded]))
+            row("the trace", self.trace_size())
+        self.compare_checksums(theirs, unrecorded + recorded)
+
+    def memory(self):
+        peaks = []
+        for steps in (LOOP_STEPS, 10 * LOOP_STEPS):
+            peaks.append(self.record(HERE / "long_loop.py", str(steps)).peak_mb)
+            row(f"peak while recording {steps} steps", f"{peaks[-1]:7.1f} MB",
+                f"the trace: {self.trace_size()}")
+        growth = peaks[1] / peaks[0]
+        row("growth", f"{growth:7.2f}x", verdict(growth <= FLAT_MEMORY, f"at most {FLAT_MEMORY}x"))
+
+    def startup(self):
+        theirs, unrecorded, recorded = self.take_turns(HERE / "ten_lines.py")
+        if theirs:
+            row("PyTorch, whole process", spread(wall_seconds(theirs)))
+        for command, runs in (("run", unrecorded), ("record", recorded)):
+            row(f"husk {command}, whole process", spread(wall_seconds(runs)),
+                speedup(wall_seconds(runs), wall_seconds(theirs)))
+        self.compare_checksums(theirs, unrecorded + recorded)
+
+    def ten_million_events(self):
+        if not self.long_trace.exists():
+            self.trace.unlink(missing_ok=True)
+            subprocess.run([self.built("tests/support/write-sample"), "long", self.long_trace],
+                           check=True)
+        return self.long_trace
+
+    def reader(self):
+        subprocess.run([self.built("tests/bench/bench-long-trace"), self.husk,
+                        self.ten_million_events()], check=True)
+
+    def viewer(self):
+        program = self.built("tests/bench/bench-viewer")
+        if not program.exists():
+            print("  This build has no viewer.")
+            return
+        subprocess.run([HERE.parents[1] / "gui/headless.sh", program, self.ten_million_events()],
+                       check=True)
+
+
+SECTIONS = {
+    **{each.name: lambda bench, each=each: bench.workload(each) for each in WORKLOADS},
+    "memory": Bench.memory,
+    "startup": Bench.startup,
+    "reader": Bench.reader,
+    "viewer": Bench.viewer,
+}
+
+
+def describe_machine(bench):
+    models = [line.partition(":")[2].strip()
+              for line in Path("/proc/cpuinfo").read_text().splitlines() if "model name" in line]
+    print(f"{models[0] if models else platform.machine()}, {len(os.sched_getaffinity(0))} cores, "
+          f"load {os.getloadavg()[0]:.1f}; Python {platform.python_version()}")
+    if bench.pytorch:
+        ask = "import sys, torch; print('PyTorch', torch.__version__, 'on Python', sys.version[:4])"
+        sys.stdout.flush()
+        subprocess.run([bench.pytorch, "-c", ask], check=True)
+    else:
+        print("No PyTorch to compare with; ./dev bench --pytorch PY names one.")
+    print(f"Times are the median of {bench.repeats} runs, and their range.")
+
+
+def parse_arguments():
+    parser = argparse.ArgumentParser(prog="./dev bench", description=__doc__)
+    parser.add_argument("husk", type=Path, help=argparse.SUPPRESS)
+    parser.add_argument("sections", nargs="*", metavar="SECTION",
+                        help=f"any of {', '.join(SECTIONS)} (default: all)")
+    parser.add_argument("--repeats", type=int, default=5, metavar="N",
+                        help="runs of each timed program (default: 5)")
+    arguments = parser.parse_intermixed_args()
+    for name in arguments.sections:
+        if name not in SECTIONS:
+            parser.error(f"there is no section '{name}'; there are {', '.join(SECTIONS)}")
+    if arguments.repeats < 1:
+        parser.error("--repeats must be at least 1")
+    return arguments
+
+
+def main():
+    arguments = parse_arguments()
+    with tempfile.TemporaryDirectory(prefix="husk-bench-") as folder:
+        bench = Bench(arguments.husk.resolve(), arguments.repeats, Path(folder))
+        try:
+            describe_machine(bench)
+            for name in arguments.sections or SECTIONS:
+                print(f"\n{name}", flush=True)
+                SECTIONS[name](bench)
+        except subprocess.CalledProcessError as failure:
+            sys.exit(f"{' '.join(map(str, failure.cmd))} failed with status {failure.returncode}")
+    if not bench.checksums_agree:
+        sys.exit("A checksum differs.")
+
+
+if __name__ == "__main__":
+    main()
