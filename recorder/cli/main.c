@@ -12,6 +12,19 @@ static const HuskCommand *const commands[] = {
     &husk_command_tensor, &husk_command_export, NULL,
 };
 
+static gboolean version_option;
+
+static const GOptionEntry common_options[] = {
+    {"version", 0, 0, G_OPTION_ARG_NONE, &version_option, "Print husk's version", NULL},
+    {0},
+};
+
+static int print_version(void)
+{
+    puts("husk " HUSK_VERSION);
+    return EXIT_SUCCESS;
+}
+
 static void print_usage(FILE *stream)
 {
     fputs("Usage: husk COMMAND [OPTION...] [OPERAND...]\n\n"
@@ -76,6 +89,7 @@ static GPtrArray *parse(const HuskCommand *command, int argc, char **argv, GErro
     g_option_context_set_description(context, command->details);
     if (command->options)
         g_option_context_add_main_entries(context, command->options, NULL);
+    g_option_context_add_main_entries(context, common_options, NULL);
     if (!g_option_context_parse(context, &n_left, &left, error))
         return NULL;
 
@@ -97,6 +111,8 @@ static int run_command(const HuskCommand *command, int argc, char **argv, GError
     g_autoptr(GPtrArray) operands = parse(command, argc, argv, error);
     if (!operands)
         return HUSK_EXIT_TROUBLE;
+    if (version_option)
+        return print_version();
 
     int count = (int)operands->len - 1;
     bool too_few = count < command->min_operands;
@@ -119,10 +135,8 @@ static int run(int argc, char **argv, GError **error)
         print_usage(stdout);
         return EXIT_SUCCESS;
     }
-    if (g_str_equal(argv[1], "--version")) {
-        puts("husk " HUSK_VERSION);
-        return EXIT_SUCCESS;
-    }
+    if (g_str_equal(argv[1], "--version"))
+        return print_version();
 
     const HuskCommand *command = find_command(argv[1], error);
     return command ? run_command(command, argc - 1, argv + 1, error) : HUSK_EXIT_TROUBLE;

@@ -4,6 +4,15 @@
 
 #define MAX_SOURCE_CHARACTERS 120
 
+/* In a recording that was cut short, nothing says whether the last error would have ended it. */
+static bool was_survived(HuskTrace *trace, const HuskEvent *event)
+{
+    HuskErrorDetails details;
+
+    return event->kind == HUSK_EVENT_ERROR && husk_trace_is_complete(trace) &&
+           husk_event_error(trace, event->id, &details) && !details.fatal;
+}
+
 void husk_add_event(HuskText *line, HuskTrace *trace, const HuskEvent *event)
 {
     guint before = line->spans->len;
@@ -12,8 +21,10 @@ void husk_add_event(HuskText *line, HuskTrace *trace, const HuskEvent *event)
     husk_describe_label(line, event);
     if (line->spans->len > before)
         husk_text_plain(line, "  ");
-    husk_describe_event(line, trace, event, HUSK_DESCRIBE_OP | HUSK_DESCRIBE_TENSOR_IDS);
-    if (event->kind == HUSK_EVENT_DISPATCH && event->action)
+    if (was_survived(trace, event))
+        husk_text_dim(line, "not fatal  ");
+    husk_describe_event(line, trace, event, HUSK_DESCRIBE_ROW);
+    if (event->action)
         husk_text_dim(line, "  %s", event->action);
     if (event->partner)
         husk_text_dim(line, "  recorded by event %" G_GINT64_FORMAT, event->partner);

@@ -3,7 +3,9 @@
 
 #include "recorder/cli/terminal.h"
 
-/* "vmap 1  log(#7 f32[3]) -> #9 f32[3]  batched  NaN" */
+#define HUSK_DESCRIBE_ROW (HUSK_DESCRIBE_OP | HUSK_DESCRIBE_TENSOR_IDS | HUSK_DESCRIBE_BATCHES)
+
+/* "vmap 1  log(#7 f32[v1 | 3]) -> #9 f32[v1 | 3]  batched  NaN" */
 void husk_add_event(HuskText *line, HuskTrace *trace, const HuskEvent *event);
 
 /* "train.py:6  z = torch.log(s)" */

@@ -209,7 +209,8 @@ void husk_print_statistics(const HuskValues *values)
         add_figure(line, "mean", statistics.mean);
         add_figure(line, "std", statistics.std);
         if (statistics.finite < values->count)
-            husk_text_dim(line, "of the %" G_GINT64_FORMAT " finite elements", statistics.finite);
+            husk_text_dim(line, "of the %" G_GINT64_FORMAT " finite %s", statistics.finite,
+                          statistics.finite == 1 ? "element" : "elements");
         husk_print(line);
     }
     print_non_finite(values, HUSK_HOLDS_NAN, statistics.nans);

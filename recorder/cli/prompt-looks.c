@@ -80,7 +80,7 @@ static bool show(HuskPrompt *prompt, const HuskPromptCommand *command, const cha
 static void print_handling(HuskText *line, HuskTrace *trace, const HuskStackRow *row)
 {
     husk_text_dim(line, "receives ");
-    husk_describe_event(line, trace, &row->op, HUSK_DESCRIBE_OP | HUSK_DESCRIBE_TENSOR_IDS);
+    husk_describe_event(line, trace, &row->op, HUSK_DESCRIBE_ROW);
     husk_text_dim(line, "  event %" G_GINT64_FORMAT, row->op.id);
     husk_print(line);
 
@@ -93,7 +93,8 @@ static void print_handling(HuskText *line, HuskTrace *trace, const HuskStackRow 
 
         husk_pad(line, LABEL_WIDTH);
         husk_text_dim(line, sent->kind == HUSK_EVENT_ERROR ? "raises " : "sends down ");
-        husk_describe_event(line, trace, sent, HUSK_DESCRIBE_NAME | HUSK_DESCRIBE_INPUTS);
+        husk_describe_event(line, trace, sent,
+                            HUSK_DESCRIBE_NAME | HUSK_DESCRIBE_INPUTS | HUSK_DESCRIBE_BATCHES);
         husk_print(line);
     }
 }
@@ -135,7 +136,7 @@ static void add_result(HuskText *line, HuskTrace *trace, const GArray *results, 
             continue;
         husk_text_dim(line, "    # %s%s", result->name ? result->name : "",
                       result->name ? ": " : "");
-        husk_describe_operand(line, trace, result->tensor, result->event);
+        husk_describe_batched_operand(line, trace, result->tensor, result->event);
     }
 }
 

@@ -115,7 +115,8 @@ const HuskCommand husk_command_show = {
     .operands = "TRACE",
     .summary = "Print the events as a tree: each op, and each level under it",
     .details = "A row starts with its event's id. #7 is a tensor's id, for `husk tensor`.\n"
-               "In a shape, v1:4 is the batch axis of vmap 1, of size 4.\n",
+               "f32[v1 | 3] is what the code sees as f32[3], while vmap 1 batches it.\n"
+               "f32[v1:4, 3] is the same below that level: its batch is an axis, of size 4.\n",
     .options = options,
     .min_operands = 1,
     .max_operands = 1,

@@ -26,7 +26,7 @@ static char *describe(const Report *report, const HuskEvent *event)
 {
     g_autoptr(HuskText) text = husk_text_new();
 
-    husk_describe_event(text, report->trace, event, HUSK_DESCRIBE_OP);
+    husk_describe_event(text, report->trace, event, HUSK_DESCRIBE_OP | HUSK_DESCRIBE_BATCHES);
     return husk_text_to_plain(text);
 }
 
@@ -274,7 +274,9 @@ char *husk_report_compose(HuskExportJob *job, GError **error)
         g_string_append(out, "No ops were recorded.\n\n");
     }
     add_run(&report);
-    g_string_append(out, "In a shape, `v2:8` is the batch axis of vmap level 2, of size 8.\n");
+    g_string_append(
+        out, "`f32[v2 | 3]` is an `f32[3]` that vmap level 2 batches. Below that level it is "
+             "`f32[v2:8, 3]`, with a batch axis of size 8.\n");
 
     if (!husk_trace_check(job->trace, error))
         return NULL;

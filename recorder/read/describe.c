@@ -3,11 +3,30 @@
 /* An op such as `cat` can have thousands of operands. */
 #define MAX_OPERANDS_SHOWN 12
 
-void husk_describe_ring(HuskText *text, const HuskRing *ring)
+/* "v1 v3 | ": the vmap levels whose wrappers hide an axis from @ring, outermost level first. */
+static void add_hidden_batches(HuskText *text, const HuskRing *ring, const HuskRing *core)
+{
+    bool any = false;
+
+    for (const HuskRing *inner = core; inner > ring; inner--) {
+        const HuskRing *wrapper = inner - 1;
+
+        if (wrapper->batch_dim >= 0) {
+            husk_text_add(text, HUSK_STYLE_LEVEL, wrapper->level, "v%d ", wrapper->level);
+            any = true;
+        }
+    }
+    if (any)
+        husk_text_dim(text, ring->ndim ? "| " : "|");
+}
+
+/* The wrappers from @ring down to @core have their batches named. */
+static void describe_shape(HuskText *text, const HuskRing *ring, const HuskRing *core)
 {
     const HuskElementType *type = husk_element_type_find(ring->dtype);
 
     husk_text_plain(text, "%s[", type ? type->short_name : ring->dtype);
+    add_hidden_batches(text, ring, core);
     for (int i = 0; i < ring->ndim; i++) {
         const HuskAxis *axis = &ring->axes[i];
 
@@ -17,6 +36,11 @@ void husk_describe_ring(HuskText *text, const HuskRing *ring)
                       "%" G_GINT64_FORMAT, axis->size);
     }
     husk_text_plain(text, "]");
+}
+
+void husk_describe_ring(HuskText *text, const HuskRing *ring)
+{
+    describe_shape(text, ring, ring);
 }
 
 static void describe_plain(HuskText *text, const HuskOnion *onion)
@@ -72,6 +96,34 @@ void husk_describe_operand(HuskText *text, HuskTrace *trace, HuskId tensor, Husk
         husk_text_add(text, HUSK_STYLE_ALERT, 0, "unreadable");
 }
 
+/* At a transform's edge, @tensor is read through the wrapper on the other side, which knows its
+ * batch axis. */
+static HuskOnion *read_operand(HuskTrace *trace, HuskId tensor, const HuskEvent *event)
+{
+    if (event->kind == HUSK_EVENT_WRAP || event->kind == HUSK_EVENT_UNWRAP) {
+        HuskRole side = event->kind == HUSK_EVENT_WRAP ? HUSK_ROLE_OUT : HUSK_ROLE_IN;
+        g_autoptr(HuskOnion) wrapped =
+            husk_onion_read(trace, husk_event_operand(trace, event->id, side, 0), NULL);
+
+        if (wrapped && husk_onion_find(wrapped, tensor) >= 0)
+            return g_steal_pointer(&wrapped);
+    }
+    return husk_onion_read_at(trace, tensor, event->id, NULL);
+}
+
+void husk_describe_batched_operand(HuskText *text, HuskTrace *trace, HuskId tensor, HuskId event)
+{
+    HuskEvent user = {.id = event, .kind = HUSK_EVENT_OTHER};
+
+    husk_event_get(trace, event, &user);
+
+    g_autoptr(HuskOnion) onion = read_operand(trace, tensor, &user);
+    if (onion)
+        describe_shape(text, &onion->rings[husk_onion_find(onion, tensor)], husk_onion_core(onion));
+    else
+        husk_text_add(text, HUSK_STYLE_ALERT, 0, "unreadable");
+}
+
 void husk_describe_label(HuskText *text, const HuskEvent *event)
 {
     if (event->kind == HUSK_EVENT_KERNEL)
@@ -107,7 +159,10 @@ static void add_tensor(List *list, HuskId tensor)
     start_item(list);
     if (list->flags & HUSK_DESCRIBE_TENSOR_IDS)
         husk_text_dim(list->text, "#%" G_GINT64_FORMAT " ", tensor);
-    husk_describe_operand(list->text, list->trace, tensor, list->event->id);
+    if (list->flags & HUSK_DESCRIBE_BATCHES)
+        husk_describe_batched_operand(list->text, list->trace, tensor, list->event->id);
+    else
+        husk_describe_operand(list->text, list->trace, tensor, list->event->id);
 }
 
 /* These parameters take a tensor or a number. A number is shown where the tensor would be. */
@@ -118,11 +173,20 @@ static bool stands_for_operand(const HuskArgument *argument)
     return g_strv_contains(names, argument->name);
 }
 
+/* These are on every reduction and slice, though hardly anyone wrote them. */
+static bool is_usual(const HuskArgument *argument)
+{
+    return (g_str_equal(argument->name, "keepdim") && g_str_equal(argument->value, "False")) ||
+           (g_str_equal(argument->name, "step") && g_str_equal(argument->value, "1"));
+}
+
 static void add_argument(List *list, const HuskArgument *argument)
 {
     static const char *const numbers[] = {"nan", "inf", "-inf", NULL};
     bool quoted = argument->is_text && !g_strv_contains(numbers, argument->value);
 
+    if (is_usual(argument))
+        return;
     start_item(list);
     if (!stands_for_operand(argument))
         husk_text_dim(list->text, "%s=", argument->name);

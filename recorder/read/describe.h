@@ -16,6 +16,9 @@ void husk_describe_ring_label(HuskText *text, const HuskRing *ring);
 /* The shape of @tensor as an operand of @event. */
 void husk_describe_operand(HuskText *text, HuskTrace *trace, HuskId tensor, HuskId event);
 
+/* The same, after the vmap levels that batch it out of sight: "f32[v1 v3 | 2, 3]". */
+void husk_describe_batched_operand(HuskText *text, HuskTrace *trace, HuskId tensor, HuskId event);
+
 /* Who acts: "vmap 3", "kernel". Nothing for a call, a wrap, an unwrap or an error. */
 void husk_describe_label(HuskText *text, const HuskEvent *event);
 
@@ -24,6 +27,7 @@ typedef enum {
     HUSK_DESCRIBE_INPUTS = 1 << 1,     /* "(f32[2, 3], 0.5)"; of a transform, its options */
     HUSK_DESCRIBE_OUTPUTS = 1 << 2,    /* "f32[2, 3]", after " -> " unless it stands alone */
     HUSK_DESCRIBE_TENSOR_IDS = 1 << 3, /* "#7 f32[2, 3]" */
+    HUSK_DESCRIBE_BATCHES = 1 << 4,    /* "f32[v1 | 2, 3]" */
     HUSK_DESCRIBE_OP = HUSK_DESCRIBE_NAME | HUSK_DESCRIBE_INPUTS | HUSK_DESCRIBE_OUTPUTS,
 } HuskDescribeFlags;
 

@@ -7,6 +7,7 @@ import argparse
 import math
 import os
 import platform
+import re
 import statistics
 import subprocess
 import sys
@@ -17,6 +18,7 @@ from typing import NamedTuple
 
 HERE = Path(__file__).resolve().parent
 CHECKSUM_TOLERANCE = 1e-4  # relative; the workloads are float32, and sum in different orders
+PRINTED_FIGURE = re.compile(r"^(checksum|seconds) (\S+)$", re.MULTILINE)
 LOOP_STEPS = 5_000
 FLAT_MEMORY = 1.1  # the most that peak memory may grow by in a loop ten times longer
 ONE_THREAD = {"OMP_NUM_THREADS": "1", "MKL_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
@@ -48,13 +50,15 @@ class Run(NamedTuple):
 
 def run(command):
     start = time.perf_counter()
-    with subprocess.Popen(command, stdout=subprocess.PIPE, env=os.environ | ONE_THREAD) as child:
-        lines = child.stdout.read().decode().splitlines()
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True,
+                          env=os.environ | ONE_THREAD) as child:
+        output = child.stdout.read()
         _, status, usage = os.wait4(child.pid, 0)
     wall = time.perf_counter() - start
     if status != 0:
+        print(output, file=sys.stderr)
         raise subprocess.CalledProcessError(os.waitstatus_to_exitcode(status), command)
-    printed = {name: float(value) for name, value in map(str.split, lines)}
+    printed = {name: float(value) for name, value in PRINTED_FIGURE.findall(output)}
     return Run(wall, usage.ru_utime + usage.ru_stime, usage.ru_maxrss * 1024 / 1e6, printed)
 
 
@@ -145,13 +149,17 @@ class Bench:
             row("the trace", self.trace_size())
         self.compare_checksums(theirs, unrecorded + recorded)
 
+    def peak_memory(self, steps, runs):
+        peaks = [self.record(HERE / "long_loop.py", str(steps)).peak_mb for _ in range(runs)]
+        row(f"peak while recording {steps} steps", f"{max(peaks):7.1f} MB",
+            f"the trace: {self.trace_size()}",
+            f"lowest of {runs} runs: {min(peaks):.1f} MB" if runs > 1 else "")
+        return max(peaks)
+
     def memory(self):
-        peaks = []
-        for steps in (LOOP_STEPS, 10 * LOOP_STEPS):
-            peaks.append(self.record(HERE / "long_loop.py", str(steps)).peak_mb)
-            row(f"peak while recording {steps} steps", f"{peaks[-1]:7.1f} MB",
-                f"the trace: {self.trace_size()}")
-        growth = peaks[1] / peaks[0]
+        # A peak depends on how far the writer ever falls behind, so both sides get as many steps.
+        short = self.peak_memory(LOOP_STEPS, runs=10)
+        growth = self.peak_memory(10 * LOOP_STEPS, runs=1) / short
         row("growth", f"{growth:7.2f}x", verdict(growth <= FLAT_MEMORY, f"at most {FLAT_MEMORY}x"))
 
     def startup(self):

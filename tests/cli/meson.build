@@ -10,3 +10,6 @@ test_cli = executable('test-cli',
 )
 
 test('cli', test_cli, env: {'HUSK': husk.full_path()}, depends: husk, timeout: 120)
+
+test('recordings', python, args: files('recordings.py'), env: {'HUSK': husk.full_path()},
+  depends: husk, suite: 'programs', timeout: 120)

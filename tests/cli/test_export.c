@@ -14,7 +14,7 @@ Test(export, writes_a_trace_that_husk_shows)
     cr_expect_eq(result.status, 0);
     cr_expect_str_empty(result.out);
     expect_words(result.err, "8 events, 8 tensors, no values, no source files");
-    expect_words(run_husk("show", OUTPUT).out, "log(#13 f32[3]) -> #17 f32[3]");
+    expect_words(run_husk("show", OUTPUT).out, "log(#13 f32[v1 v3 | 3]) -> #17 f32[v1 v3 | 3]");
 }
 
 Test(export, prints_a_report_for_a_dash_and_writes_into_a_pipe)

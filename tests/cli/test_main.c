@@ -21,6 +21,7 @@ Test(husk, has_help_for_each_command_that_it_lists)
 
         expect_words(help, row);
         expect_words(output_of(run_husk(commands[i], "--help")), usage);
+        cr_expect_str_eq(output_of(run_husk(commands[i], "--version")), "husk " HUSK_VERSION "\n");
     }
     cr_expect_str_eq(output_of(run_husk("--version")), "husk " HUSK_VERSION "\n");
 }

@@ -11,25 +11,26 @@ Test(show, draws_each_level_under_its_op_with_the_source)
     cr_expect_str_eq(output_of(run_husk("show", TRACE)),
                      "    broken.py:5  g = vmap(grad(loss))(xs)\n"
                      " 1  vmap 1  vmap(grad(loss))  size 4\n"
-                     " 2  │ wrap x: #1 f32[4, 3] -> #3 f32[3]\n"
+                     " 2  │ wrap x: #1 f32[v1:4, 3] -> #3 f32[v1 | 3]\n"
                      " 3  │ grad 2  grad(loss)  argnums=0\n"
-                     " 4  │ │ wrap x: #3 f32[3] -> #4 f32[3]\n"
+                     " 4  │ │ wrap x: #3 f32[v1 | 3] -> #4 f32[v1 | 3]\n"
                      "    │ │ broken.py:2  y = torch.sin(x)\n"
-                     " 5  │ │ sin(#4 f32[3]) -> #7 f32[3]\n"
-                     " 6  │ │ └ grad 2  sin(#4 f32[3]) -> #7 f32[3]  recorded\n"
-                     " 7  │ │   └ vmap 1  sin(#3 f32[3]) -> #6 f32[3]  batched\n"
+                     " 5  │ │ sin(#4 f32[v1 | 3]) -> #7 f32[v1 | 3]\n"
+                     " 6  │ │ └ grad 2  sin(#4 f32[v1 | 3]) -> #7 f32[v1 | 3]  recorded\n"
+                     " 7  │ │   └ vmap 1  sin(#3 f32[v1 | 3]) -> #6 f32[v1 | 3]  batched\n"
                      " 8  │ │     └ kernel  sin(#1 f32[v1:4, 3]) -> #5 f32[v1:4, 3]\n"
                      "    │ │ broken.py:3  return (y + bias).sum()\n"
-                     " 9  │ │ add(#7 f32[3], #2 f32[5])\n"
+                     " 9  │ │ add(#7 f32[v1 | 3], #2 f32[5])\n"
                      "10  │ │ └ RuntimeError: add: shapes [3] and [5] do not broadcast\n");
 }
 
 Test(show, counts_depth_from_the_event_that_it_is_given)
 {
-    cr_expect_str_eq(output_of(run_husk("show", TRACE, "--event", "16", "--depth", "2")),
-                     "    train.py:6  z = torch.log(s)\n"
-                     "16  log(#13 f32[3]) -> #17 f32[3]  NaN, Inf\n"
-                     "17  └ vmap 3  log(#13 f32[3]) -> #17 f32[3]  batched  NaN, Inf\n");
+    cr_expect_str_eq(
+        output_of(run_husk("show", TRACE, "--event", "16", "--depth", "2")),
+        "    train.py:6  z = torch.log(s)\n"
+        "16  log(#13 f32[v1 v3 | 3]) -> #17 f32[v1 v3 | 3]  NaN, Inf\n"
+        "17  └ vmap 3  log(#13 f32[v1 v3 | 3]) -> #17 f32[v1 v3 | 3]  batched  NaN, Inf\n");
 }
 
 Test(show, branches_where_a_rule_sends_several_ops_down)
@@ -89,9 +90,10 @@ Test(show, keeps_one_levels_dispatches)
     cr_expect_str_eq(
         query_json(run_husk("show", TRACE, "--json", "--level", "2"), "value ->> 'id'"),
         inspect_sql(TRACE, "SELECT id FROM events WHERE kind = 'dispatch' AND level = 2"));
-    cr_expect_str_eq(output_of(run_husk("show", TRACE, "--level", "3", "--event", "21")),
-                     "    train.py:7  return z.sum(0)\n"
-                     "22  vmap 3  sum(#17 f32[3], dim=0) -> #21 f32[]  batched  NaN, Inf\n");
+    cr_expect_str_eq(
+        output_of(run_husk("show", TRACE, "--level", "3", "--event", "21")),
+        "    train.py:7  return z.sum(0)\n"
+        "22  vmap 3  sum(#17 f32[v1 v3 | 3], dim=0) -> #21 f32[v1 v3 |]  batched  NaN, Inf\n");
 }
 
 Test(show, names_what_is_wrong_with_an_option)

@@ -61,17 +61,19 @@ Test(step, finds_and_filters)
 
 Test(step, shows_what_each_level_received_did_and_sent_down)
 {
-    expect_words(output_of(run_script("goto 18\nstack\n")),
-                 "> grad 2  receives log(#12 f32[v3:2, 3]) -> #16 f32[v3:2, 3]  event 18\n"
-                 "          Records a backward node, saves input 0\n"
-                 "          sends down log(f32[v3:2, 3])\n"
-                 "  vmap 1  receives log(#11");
+    expect_words(
+        output_of(run_script("goto 18\nstack\n")),
+        "> grad 2  receives log(#12 f32[v1 | v3:2, 3]) -> #16 f32[v1 | v3:2, 3]  event 18\n"
+        "          Records a backward node, saves input 0\n"
+        "          sends down log(f32[v1 | v3:2, 3])\n"
+        "  vmap 1  receives log(#11");
 }
 
 Test(step, shows_shapes_beside_the_source)
 {
-    expect_words(output_of(run_script("goto 16\nsource\n")),
-                 ">    6      z = torch.log(s)    # z: f32[3]\n     7      return z.sum(0)\n");
+    expect_words(
+        output_of(run_script("goto 16\nsource\n")),
+        ">    6      z = torch.log(s)    # z: f32[v1 v3 | 3]\n     7      return z.sum(0)\n");
 }
 
 Test(step, keeps_the_lane_while_stepping)

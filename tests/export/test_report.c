@@ -22,7 +22,7 @@ Test(report, tells_the_error_its_place_its_levels_and_its_operands)
     expect_contains(report, "vmap 1  vmap(grad(loss))  size 4");
     expect_contains(report, "vmap 1      f32[3]        Batched, axis 0");
     expect_contains(report, "elements    1.0, 2.0, 3.0, 4.0, 5.0\n");
-    expect_contains(report, "broken.py:2  sin(f32[3]) -> f32[3]");
+    expect_contains(report, "broken.py:2  sin(f32[v1 | 3]) -> f32[v1 | 3]");
     expect_contains(report, "husk      " HUSK_VERSION);
 }
 
