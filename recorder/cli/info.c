@@ -26,10 +26,13 @@ static void add_fact(HuskText *line, HuskTrace *trace, const char *before, const
 
 static void print_file(HuskText *line, HuskTrace *trace)
 {
-    GStatBuf status = {0};
+    g_autofree char *log_path = g_strconcat(husk_trace_path(trace), "-wal", NULL);
+    GStatBuf file = {0};
+    GStatBuf log = {0}; /* only an unfinished trace has one */
 
-    g_stat(husk_trace_path(trace), &status);
-    g_autofree char *size = husk_format_size(status.st_size);
+    g_stat(husk_trace_path(trace), &file);
+    g_stat(log_path, &log);
+    g_autofree char *size = husk_format_size(file.st_size + log.st_size);
     start_line(line, "Trace");
     husk_text_plain(line, "%s, %s, ", husk_trace_path(trace), size);
     if (husk_trace_is_complete(trace))

@@ -4,6 +4,15 @@
 
 #define MAX_SOURCE_CHARACTERS 120
 
+/* Such a call is internal too, which its place says already. */
+static bool is_part_of_backward(HuskTrace *trace, const HuskEvent *event)
+{
+    HuskEvent parent;
+
+    return event->kind == HUSK_EVENT_CALL && husk_event_get(trace, event->parent, &parent) &&
+           parent.kind == HUSK_EVENT_BACKWARD;
+}
+
 /* In a recording that was cut short, nothing says whether the last error would have ended it. */
 static bool was_survived(HuskTrace *trace, const HuskEvent *event)
 {
@@ -24,7 +33,7 @@ void husk_add_event(HuskText *line, HuskTrace *trace, const HuskEvent *event)
     if (was_survived(trace, event))
         husk_text_dim(line, "not fatal  ");
     husk_describe_event(line, trace, event, HUSK_DESCRIBE_ROW);
-    if (event->action)
+    if (event->action && !is_part_of_backward(trace, event))
         husk_text_dim(line, "  %s", event->action);
     if (event->partner)
         husk_text_dim(line, "  recorded by event %" G_GINT64_FORMAT, event->partner);

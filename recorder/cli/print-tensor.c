@@ -35,8 +35,9 @@ static void add_rails(HuskText *line, const HuskOnion *onion, int count, const c
         husk_text_add(line, HUSK_STYLE_LEVEL, onion->rings[r].level, "%s ", rail);
 }
 
-static void add_ring(HuskText *line, const HuskOnion *onion, int r)
+static void add_ring(HuskText *line, HuskTrace *trace, const HuskTensorView *view, int r)
 {
+    const HuskOnion *onion = view->onion;
     const HuskRing *ring = &onion->rings[r];
 
     add_rails(line, onion, r, "│");
@@ -45,6 +46,7 @@ static void add_ring(HuskText *line, const HuskOnion *onion, int r)
     husk_describe_ring_label(line, ring);
     husk_text_plain(line, "  ");
     husk_describe_wrapper(line, onion, r);
+    husk_describe_escape(line, trace, ring, view->cursor);
 }
 
 static void add_derivative(HuskText *line, HuskTrace *trace, const HuskRing *ring)
@@ -57,18 +59,19 @@ static void add_derivative(HuskText *line, HuskTrace *trace, const HuskRing *rin
         husk_text_dim(line, "  %s #%" G_GINT64_FORMAT, is_jvp ? "tangent" : "gradient", derivative);
 }
 
-static void print_wrappers(HuskText *line, HuskTrace *trace, const HuskOnion *onion)
+static void print_wrappers(HuskText *line, HuskTrace *trace, const HuskTensorView *view)
 {
+    const HuskOnion *onion = view->onion;
     int width = 0;
 
     for (int r = 0; r < onion->n_rings; r++) {
         g_autoptr(HuskText) trial = husk_text_new();
 
-        add_ring(trial, onion, r);
+        add_ring(trial, trace, view, r);
         width = MAX(width, husk_width(trial));
     }
     for (int r = 0; r < onion->n_rings; r++) {
-        add_ring(line, onion, r);
+        add_ring(line, trace, view, r);
         husk_pad(line, width + 3);
         husk_text_dim(line, "#%" G_GINT64_FORMAT " ", onion->rings[r].tensor);
         husk_describe_ring(line, &onion->rings[r]);
@@ -134,7 +137,7 @@ bool husk_print_tensor(HuskTrace *trace, const HuskTensorView *view, GError **er
         return false;
     print_origin(line, trace, view->onion);
     husk_print(line);
-    print_wrappers(line, trace, view->onion);
+    print_wrappers(line, trace, view);
     husk_print(line);
     if (why_absent) {
         husk_print_plain("No elements to show: %s.", why_absent);

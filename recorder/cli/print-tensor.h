@@ -8,6 +8,7 @@ typedef struct {
     const HuskOnion *onion;
     int peel; /* as for husk_values_read() */
     HuskLanes lanes;
+    HuskId cursor; /* the event that it is seen from, or 0 */
 } HuskTensorView;
 
 /* Prints where the tensor came from, its wrappers, and then its values or why they are absent. */

@@ -224,7 +224,7 @@ static bool tensor(HuskPrompt *prompt, const HuskPromptCommand *command, const c
         return false;
 
     /* Below the call, levels have taken wrappers off, and their lanes are all in view. */
-    HuskTensorView view = {onion, husk_onion_find(onion, id), prompt->cursor->lanes};
+    HuskTensorView view = {onion, husk_onion_find(onion, id), prompt->cursor->lanes, event};
     g_autoptr(GArray) levels = husk_lane_levels(prompt->trace, onion);
     husk_lanes_clamp(&view.lanes, levels);
     return husk_print_tensor(prompt->trace, &view, error);

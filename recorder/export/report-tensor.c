@@ -8,7 +8,7 @@
 #define MAX_ELEMENTS_SHOWN 8
 #define MAX_LANES_SHOWN 12
 
-static void add_rings(HuskBlock *block, const HuskOnion *onion)
+static void add_rings(HuskTrace *trace, HuskBlock *block, const HuskOnion *onion, HuskId event)
 {
     for (int r = 0; r < onion->n_rings; r++) {
         g_autoptr(HuskText) label = husk_text_new();
@@ -19,6 +19,7 @@ static void add_rings(HuskBlock *block, const HuskOnion *onion)
         husk_describe_ring_label(label, &onion->rings[r]);
         husk_describe_ring(shape, &onion->rings[r]);
         husk_describe_wrapper(wrapper, onion, r);
+        husk_describe_escape(wrapper, trace, &onion->rings[r], event);
 
         g_autofree char *label_cell = husk_text_to_plain(label);
         g_autofree char *shape_cell = husk_text_to_plain(shape);
@@ -114,7 +115,7 @@ static void add_values(HuskExportJob *job, HuskBlock *block, const HuskValues *v
 }
 
 void husk_report_tensor(HuskExportJob *job, HuskBlock *block, const char *title, HuskId tensor,
-                        const HuskLanes *lanes)
+                        HuskId event, const HuskLanes *lanes)
 {
     g_autoptr(HuskOnion) onion = husk_onion_read(job->trace, tensor, NULL);
     g_autofree char *name = husk_job_tensor_name(job, tensor);
@@ -127,7 +128,7 @@ void husk_report_tensor(HuskExportJob *job, HuskBlock *block, const char *title,
     husk_block_row(block, heading);
     if (!onion)
         return;
-    add_rings(block, onion);
+    add_rings(job->trace, block, onion, event);
     job->summary.tensors++;
     if (job->options.values == HUSK_KEEP_NONE)
         return;

@@ -191,7 +191,7 @@ static void add_operands(const Report *report)
 
         husk_report_tensor(report->job, block, title,
                            husk_onion_outermost(report->trace, operand->tensor, report->op.id),
-                           &report->lanes);
+                           report->op.id, &report->lanes);
     }
     if (operands->len > MAX_OPERANDS) {
         g_autofree char *rest = g_strdup_printf("[%u more]", operands->len - MAX_OPERANDS);

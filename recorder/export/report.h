@@ -7,6 +7,6 @@
 /* Returns the whole report, or NULL with @error set. */
 char *husk_report_compose(HuskExportJob *job, GError **error);
 
-/* Adds @tensor to @block under @title: its wrappers, and as much of its data as the job allows. */
+/* Adds @tensor, an operand of @event, under @title: its wrappers and what data the job allows. */
 void husk_report_tensor(HuskExportJob *job, HuskBlock *block, const char *title, HuskId tensor,
-                        const HuskLanes *lanes);
+                        HuskId event, const HuskLanes *lanes);

@@ -77,6 +77,12 @@ void husk_describe_wrapper(HuskText *text, const HuskOnion *onion, int ring)
         husk_text_plain(text, "A %s wrapper", wrapper);
 }
 
+void husk_describe_escape(HuskText *text, HuskTrace *trace, const HuskRing *ring, HuskId event)
+{
+    if (husk_ring_has_escaped(trace, ring, event))
+        husk_text_dim(text, "; its level has ended");
+}
+
 void husk_describe_ring_label(HuskText *text, const HuskRing *ring)
 {
     if (!ring->wrapper)

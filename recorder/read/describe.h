@@ -10,6 +10,9 @@ void husk_describe_ring(HuskText *text, const HuskRing *ring);
 /* "Batched, axis 0", "Tracks gradients", "Plain tensor, cpu, 9.2 kB" */
 void husk_describe_wrapper(HuskText *text, const HuskOnion *onion, int ring);
 
+/* "; its level has ended" if that is so at @event; else nothing. */
+void husk_describe_escape(HuskText *text, HuskTrace *trace, const HuskRing *ring, HuskId event);
+
 /* The level that a ring belongs to, "vmap 3", or "value" for the plain tensor. */
 void husk_describe_ring_label(HuskText *text, const HuskRing *ring);
 

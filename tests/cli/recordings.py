@@ -113,6 +113,23 @@ class Recordings(unittest.TestCase):
         self.assertIn("│ ZeroDivisionError", tree)
         self.assertIn("Ended in  ZeroDivisionError", self.husk("info", self.trace))
 
+    def test_says_that_a_tensor_outlived_its_level(self):
+        self.record("""
+            kept = []
+            vmap(lambda x: kept.append(x) or x)(torch.ones(3))
+            kept[0] + 1
+        """, status=1)
+        ended = "Batched, axis 0; its level has ended"
+        self.assertIn(ended, self.husk("export", self.trace, "--format", "report", "-o", "-"))
+        self.assertIn(ended, self.husk("step", self.trace, stdin="back\ntensor in\n"))
+        self.assertNotIn(ended, self.husk("step", self.trace, stdin="back find wrap\ntensor\n"))
+
+    def test_marks_the_calls_that_a_transform_made(self):
+        self.record("grad(torch.sin)(torch.ones(()))")
+        rows = self.husk("show", self.trace).splitlines()
+        self.assertEqual([row.split()[2].partition("(")[0] for row in rows if "internal" in row],
+                         ["ones_like"])
+
     def test_an_interrupt_is_where_a_run_stops(self):
         self.record("""
             import signal
