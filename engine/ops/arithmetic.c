@@ -42,7 +42,7 @@ const HuskOp husk_op_add = {
 static bool subtraction_shape(const HuskCall *call, HuskShape *shape)
 {
     if (call->in[0]->dtype == HUSK_BOOL || call->in[1]->dtype == HUSK_BOOL) {
-        return husk_fail_dtype("%s is not defined for bool. Invert a mask with ~, or convert it "
+        return husk_fail(HUSK_ERROR_NOT_IMPLEMENTED, HUSK_DTYPE_MISMATCH, "%s is not defined for bool. Invert a mask with ~, or convert it "
                                "with .float()",
                                call->op->name);
     }
@@ -98,7 +98,7 @@ const HuskOp husk_op_mul = {
 };
 
 /* Dividing twice keeps the square of a large divisor from overflowing. */
-static HuskTensor *div_chain(const HuskCall *call, HuskTensor *seed, int arg)
+static HuskTensor *div_vjp(const HuskCall *call, HuskTensor *seed, int arg)
 {
     HuskTensor *divisor = call->in[1];
 
@@ -107,12 +107,26 @@ static HuskTensor *div_chain(const HuskCall *call, HuskTensor *seed, int arg)
     return husk_neg(husk_mul(seed, husk_div(husk_div(call->in[0], divisor), divisor)));
 }
 
+/* (da - db * a / b) / b. Dividing each term by a zero would make a NaN of an infinity. */
+static HuskTensor *div_jvp(const HuskCall *call, HuskTensor *const *tangents)
+{
+    HuskTensor *change = tangents[0];
+
+    if (tangents[1]) {
+        HuskTensor *loss = husk_mul(tangents[1], call->out);
+
+        change = change ? husk_sub(change, loss) : husk_neg(loss);
+    }
+    return husk_div(change, call->in[1]);
+}
+
 HUSK_LOOPS_ON_FLOATS(div, a / b);
 
 const HuskOp husk_op_div = {
     HUSK_NAMED(div, OPERANDS),
     HUSK_POINTWISE(div_loops, pointwise),
-    HUSK_CHAIN(div_chain),
+    .vjp = div_vjp,
+    .joint_jvp = div_jvp,
     .saves = {HUSK_SAVE(1), HUSK_SAVE_BOTH},
 };
 
@@ -185,16 +199,34 @@ const HuskOp husk_op_pow = {
     .saves = {HUSK_SAVE_BOTH, HUSK_SAVE_BOTH | HUSK_SAVE_OUT},
 };
 
-static HuskTensor *atan2_chain(const HuskCall *call, HuskTensor *seed, int arg)
+static HuskTensor *radius_squared(const HuskCall *call)
 {
-    HuskTensor *y = call->in[0];
-    HuskTensor *x = call->in[1];
-    HuskTensor *y_squared = husk_mul(y, y);
-    HuskTensor *radius_squared = husk_add(y_squared, husk_mul(x, x));
-    HuskTensor *at_origin = husk_eq(radius_squared, husk_integer(0));
-    HuskTensor *scale = husk_masked_fill(husk_reciprocal(radius_squared), at_origin, husk_integer(0));
+    HuskTensor *y_squared = husk_mul(call->in[0], call->in[0]);
 
-    return husk_mul(husk_mul(seed, arg == 0 ? x : husk_neg(y)), scale);
+    return husk_add(y_squared, husk_mul(call->in[1], call->in[1]));
+}
+
+/* For atan2(y, x): x dy, or -y dx. */
+static HuskTensor *sweep(const HuskCall *call, HuskTensor *seed, int arg)
+{
+    return husk_mul(seed, arg == 0 ? call->in[1] : husk_neg(call->in[0]));
+}
+
+static HuskTensor *atan2_jvp(const HuskCall *call, HuskTensor *seed, int arg)
+{
+    HuskTensor *divisor = radius_squared(call);
+
+    return husk_div(sweep(call, seed, arg), divisor);
+}
+
+/* At the origin the gradient is zero, while the tangent is NaN. */
+static HuskTensor *atan2_vjp(const HuskCall *call, HuskTensor *seed, int arg)
+{
+    HuskTensor *divisor = radius_squared(call);
+    HuskTensor *at_origin = husk_eq(divisor, husk_integer(0));
+    HuskTensor *scale = husk_masked_fill(husk_reciprocal(divisor), at_origin, husk_integer(0));
+
+    return husk_mul(sweep(call, seed, arg), scale);
 }
 
 HUSK_LOOPS_ON_FLOATS(atan2, atan2(a, b));
@@ -202,7 +234,8 @@ HUSK_LOOPS_ON_FLOATS(atan2, atan2(a, b));
 const HuskOp husk_op_atan2 = {
     HUSK_NAMED(atan2, "Tensor self, Tensor other"),
     HUSK_POINTWISE(atan2_loops, pointwise),
-    HUSK_CHAIN(atan2_chain),
+    .vjp = atan2_vjp,
+    .jvp = atan2_jvp,
     .saves = {HUSK_SAVE_BOTH, HUSK_SAVE_BOTH},
 };
 
@@ -211,7 +244,8 @@ static HuskTensor *hypot_chain(const HuskCall *call, HuskTensor *seed, int arg)
     return husk_mul(seed, husk_div(call->in[arg], call->out));
 }
 
-HUSK_LOOPS_ON_FLOATS(hypot, hypot(a, b));
+HUSK_FLOAT_LOOPS(hypot, hypot(a, b))
+static const HuskLoops hypot_loops = {.of = {HUSK_OF_FLOATS(hypot)}};
 
 const HuskOp husk_op_hypot = {
     HUSK_NAMED(hypot, "Tensor self, Tensor other"),
@@ -225,7 +259,8 @@ static HuskTensor *logaddexp_chain(const HuskCall *call, HuskTensor *seed, int a
     return husk_mul(seed, husk_sigmoid(husk_sub(call->in[arg], call->in[1 - arg])));
 }
 
-HUSK_LOOPS_ON_FLOATS(logaddexp, isinf(a) && a == b ? a : fmax(a, b) + log1p(exp(-fabs(a - b))));
+HUSK_FLOAT_LOOPS(logaddexp, isinf(a) && a == b ? a : fmax(a, b) + log1p(exp(-fabs(a - b))))
+static const HuskLoops logaddexp_loops = {.of = {HUSK_OF_FLOATS(logaddexp)}};
 
 const HuskOp husk_op_logaddexp = {
     HUSK_NAMED(logaddexp, "Tensor self, Tensor other"),

@@ -148,7 +148,7 @@ static HuskTensor *compose_unbind(HuskCall *call)
 {
     int64_t dim = call->args[0].integer;
     HuskSize count = husk_size_at(call->in[0], dim);
-    HuskTensor **pieces = new_pieces(call, count);
+    HuskTensor **pieces = husk_require_axis(call) ? new_pieces(call, count) : NULL;
 
     for (HuskSize i = 0; pieces && i < count; i++)
         pieces[i] = husk_select(call->in[0], dim, i);

@@ -70,13 +70,6 @@ static HuskTensor *part_vjp(const HuskCall *call, HuskTensor *seed, int arg)
         .linear = true, \
     }
 
-static bool require_axis(const HuskCall *call)
-{
-    return call->in[0]->ndim > 0 ||
-           husk_fail_on(call->in[0], HUSK_ERROR_INDEX, HUSK_BAD_INDEX,
-                        "%s: a 0-d tensor cannot be indexed", call->op->name);
-}
-
 /* ---- slice ---- */
 
 /* As in Python: a negative bound counts from the end, and any bound is clipped. */
@@ -92,7 +85,7 @@ static bool slice_shape(const HuskCall *call, HuskShape *shape)
 {
     HuskSize step = call->args[3].integer;
 
-    if (!require_axis(call))
+    if (!husk_require_axis(call))
         return false;
     if (step <= 0)
         return husk_fail(HUSK_ERROR_VALUE, HUSK_BAD_INDEX, "slice: the step must be positive");
@@ -124,7 +117,7 @@ static bool select_shape(const HuskCall *call, HuskShape *shape)
     int64_t dim = call->args[0].integer;
     int64_t index = call->args[1].integer;
 
-    if (!require_axis(call))
+    if (!husk_require_axis(call))
         return false;
     if (index < -self->sizes[dim] || index >= self->sizes[dim]) {
         return husk_fail_on(self, HUSK_ERROR_INDEX, HUSK_BAD_INDEX,
@@ -215,7 +208,7 @@ static HuskTensor *compose_diag_embed(HuskCall *call)
     HuskInts matrix_dims = HUSK_INTS(call->args[1].integer, call->args[2].integer);
     HuskSizes sizes;
 
-    if (!husk_require_ndim(call, 0, 1, HUSK_MAX_DIMS))
+    if (!husk_require_axis(call))
         return NULL;
 
     HuskSize side = husk_size_add(self->sizes[self->ndim - 1], offset < 0 ? -offset : offset);

@@ -51,6 +51,8 @@ HUSK_SCRIPT_OP(count_nonzero)
 /* statistics.c */
 HUSK_SCRIPT_OP(var)
 HUSK_SCRIPT_OP(std)
+HUSK_SCRIPT_OP(var_of_all)
+HUSK_SCRIPT_OP(std_of_all)
 HUSK_SCRIPT_OP(var_mean)
 HUSK_SCRIPT_OP(std_mean)
 HUSK_SCRIPT_OP(p_norm)
@@ -67,6 +69,10 @@ HUSK_SCRIPT_OP(sort)
 HUSK_SCRIPT_OP(topk)
 
 /* scans.c */
+HUSK_SCRIPT_OP(cumsum_in_dtype)
+HUSK_SCRIPT_OP(cumprod_in_dtype)
+HUSK_SCRIPT_OP(softmax_in_dtype)
+HUSK_SCRIPT_OP(log_softmax_in_dtype)
 HUSK_SCRIPT_OP(diff)
 
 /* parts.c */

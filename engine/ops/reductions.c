@@ -60,8 +60,9 @@ static bool extreme_shape(const HuskCall *call, HuskShape *shape)
     HuskTensor *self = call->in[0];
 
     if (husk_size_eq(husk_count_along(self, dims_of(call)), 0)) {
-        return husk_fail_on(self,
-                            dims_of(call).count < self->ndim ? HUSK_ERROR_INDEX : HUSK_ERROR_RUNTIME,
+        bool of_all = dims_of(call).count == self->ndim && call->op->vjp;
+
+        return husk_fail_on(self, of_all ? HUSK_ERROR_RUNTIME : HUSK_ERROR_INDEX,
                             HUSK_SHAPE_MISMATCH, "%s: %s has no elements along %s", call->op->name,
                             husk_show(self).text, husk_show_ints(dims_of(call)).text);
     }

@@ -33,6 +33,8 @@ HUSK_COMPOSITE(round_decimals, round, "Tensor self, *, int decimals");
 
 static HuskTensor *compose_frac(HuskCall *call)
 {
+    if (!husk_is_float(call->in[0]->dtype))
+        return husk_fail(HUSK_ERROR_NOT_IMPLEMENTED, HUSK_DTYPE_MISMATCH, "frac needs floats");
     return husk_sub(call->in[0], husk_trunc(call->in[0]));
 }
 HUSK_COMPOSITE(frac, frac, "Tensor self");

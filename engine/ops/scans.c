@@ -105,6 +105,21 @@ const HuskOp husk_op_log_softmax = {
     .saves = {HUSK_SAVE_OUT},
 };
 
+#define IN_DTYPE(op, op_home) \
+    static HuskTensor *compose_##op##_in_dtype(HuskCall *call) \
+    { \
+        HuskTensor *self = husk_to(call->in[0], husk_dtype_or(call, 1, call->in[0]->dtype)); \
+        HuskTensor *result = husk_##op(self, dim_of(call)); \
+\
+        return call->args[1].absent ? result : husk_to(result, call->args[1].dtype); \
+    } \
+    HUSK_COMPOSITE(op##_in_dtype, op, "Tensor self, Dim dim, dtype? dtype", .home = op_home)
+
+IN_DTYPE(cumsum, HUSK_IN_TORCH);
+IN_DTYPE(cumprod, HUSK_IN_TORCH);
+IN_DTYPE(softmax, HUSK_IN_TORCH_AND_FUNCTIONAL);
+IN_DTYPE(log_softmax, HUSK_IN_TORCH_AND_FUNCTIONAL);
+
 static bool argsort_shape(const HuskCall *call, HuskShape *shape)
 {
     husk_shape_same(call, shape);

@@ -47,14 +47,6 @@ static HuskTensor *compose_masked_fill(HuskCall *call)
 }
 HUSK_COMPOSITE(masked_fill, masked_fill, "Tensor self, Tensor mask, Operand value");
 
-#define CHOICE(op, parameters, rule, comparison) \
-    HUSK_BOOL_LOOP(op, comparison ? a : b) \
-    HUSK_INTEGER_LOOPS(op, comparison ? a : b) \
-    HUSK_FLOAT_LOOPS(op, (comparison) || isnan(a) ? a : b) \
-    static const HuskLoops op##_loops = {.of = {HUSK_OF_ALL(op)}}; \
-    const HuskOp husk_op_##op = {HUSK_NAMED(op, parameters), HUSK_POINTWISE(op##_loops, rule), \
-                                 HUSK_CHAIN(op##_chain), .saves = {HUSK_SAVE_BOTH, HUSK_SAVE_BOTH}}
-
 /* Operands that tie share the derivative. */
 static HuskTensor *share_of_winner(const HuskCall *call, HuskTensor *seed, HuskTensor *loses)
 {
@@ -63,30 +55,44 @@ static HuskTensor *share_of_winner(const HuskCall *call, HuskTensor *seed, HuskT
     return except_where(loses, husk_where(ties, husk_mul(seed, husk_number(0.5)), seed));
 }
 
-static HuskTensor *maximum_chain(const HuskCall *call, HuskTensor *seed, int arg)
-{
-    return share_of_winner(call, seed, husk_lt(call->in[arg], call->in[1 - arg]));
-}
-CHOICE(maximum, "Tensor self, Tensor other", pointwise, a > b);
+typedef HuskTensor *(*Comparison)(HuskTensor *, HuskTensor *);
 
-static HuskTensor *minimum_chain(const HuskCall *call, HuskTensor *seed, int arg)
+/* A number as the bound stops the derivative on the bound itself. */
+static HuskTensor *choice_vjp(const HuskCall *call, HuskTensor *seed, int arg, Comparison beats)
 {
-    return share_of_winner(call, seed, husk_gt(call->in[arg], call->in[1 - arg]));
+    if (call->in[1]->is_number)
+        return only_where(beats(call->in[0], call->in[1]), seed);
+    return share_of_winner(call, seed, beats(call->in[1 - arg], call->in[arg]));
 }
-CHOICE(minimum, "Tensor self, Tensor other", pointwise, a < b);
 
-/* On the bound itself, the input keeps the whole derivative. */
-static HuskTensor *clamp_min_chain(const HuskCall *call, HuskTensor *seed, int arg)
+/* Beside a NaN both operands get the gradient, but only the second gives the tangent. */
+static HuskTensor *choice_jvp(const HuskCall *call, HuskTensor *seed, int arg, Comparison beats)
 {
-    return only_where((arg == 0 ? husk_ge : husk_lt)(call->in[0], call->in[1]), seed);
-}
-CHOICE(clamp_min, "Tensor self, Operand min", scalar_or_pointwise, a > b);
+    HuskTensor *share = choice_vjp(call, seed, arg, beats);
 
-static HuskTensor *clamp_max_chain(const HuskCall *call, HuskTensor *seed, int arg)
-{
-    return only_where((arg == 0 ? husk_le : husk_gt)(call->in[0], call->in[1]), seed);
+    return arg == 0 && !call->in[1]->is_number ? except_where(husk_isnan(call->out), share) : share;
 }
-CHOICE(clamp_max, "Tensor self, Operand max", scalar_or_pointwise, a < b);
+
+#define CHOICE(op, parameters, rule, comparison, beats) \
+    static HuskTensor *op##_vjp(const HuskCall *call, HuskTensor *seed, int arg) \
+    { \
+        return choice_vjp(call, seed, arg, beats); \
+    } \
+    static HuskTensor *op##_jvp(const HuskCall *call, HuskTensor *seed, int arg) \
+    { \
+        return choice_jvp(call, seed, arg, beats); \
+    } \
+    HUSK_BOOL_LOOP(op, comparison ? a : b) \
+    HUSK_INTEGER_LOOPS(op, comparison ? a : b) \
+    HUSK_FLOAT_LOOPS(op, (comparison) || isnan(a) ? a : b) \
+    static const HuskLoops op##_loops = {.of = {HUSK_OF_ALL(op)}}; \
+    const HuskOp husk_op_##op = {HUSK_NAMED(op, parameters), HUSK_POINTWISE(op##_loops, rule), \
+                                 .vjp = op##_vjp, .jvp = op##_jvp, .saves = {HUSK_SAVE_BOTH, HUSK_SAVE_BOTH}}
+
+CHOICE(maximum, "Tensor self, Tensor other", pointwise, a > b, husk_gt);
+CHOICE(minimum, "Tensor self, Tensor other", pointwise, a < b, husk_lt);
+CHOICE(clamp_min, "Tensor self, Operand min", scalar_or_pointwise, a > b, husk_gt);
+CHOICE(clamp_max, "Tensor self, Operand max", scalar_or_pointwise, a < b, husk_lt);
 
 static HuskTensor *compose_clamp(HuskCall *call)
 {

@@ -102,6 +102,13 @@ bool husk_require_ndim(const HuskCall *call, int i, int least, int most)
                         least == most ? "" : bound, too_few ? least : most, husk_show(tensor).text);
 }
 
+bool husk_require_axis(const HuskCall *call)
+{
+    return call->in[0]->ndim > 0 ||
+           husk_fail_on(call->in[0], HUSK_ERROR_INDEX, HUSK_BAD_INDEX,
+                        "%s: a 0-d tensor cannot be indexed", call->op->name);
+}
+
 HuskSize husk_count_along(const HuskTensor *tensor, HuskInts dims)
 {
     HuskSize count = 1;

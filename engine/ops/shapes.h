@@ -27,6 +27,9 @@ bool husk_require_float(const HuskCall *call, int i);
 /* Raises unless input @i of @call has from @least to @most dimensions. */
 bool husk_require_ndim(const HuskCall *call, int i, int least, int most);
 
+/* Raises an IndexError if input 0 is 0-d. */
+bool husk_require_axis(const HuskCall *call);
+
 /* The dtype in argument @i, or @fallback for None. */
 static inline HuskDType husk_dtype_or(const HuskCall *call, int i, HuskDType fallback)
 {

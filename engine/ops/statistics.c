@@ -41,6 +41,20 @@ static HuskTensor *compose_std(HuskCall *call)
 }
 HUSK_COMPOSITE(std, std, SPREAD_PARAMETERS);
 
+/* As in x.var(False). */
+#define OF_ALL(op) \
+    static HuskTensor *compose_##op##_of_all(HuskCall *call) \
+    { \
+        const HuskArg none = {.absent = true}; \
+\
+        return husk_call(&husk_op_##op, husk_inputs(call), \
+                         (HuskArg[]){none, call->args[0], {.flag = false}, none}); \
+    } \
+    HUSK_COMPOSITE(op##_of_all, op, "Tensor self, bool unbiased")
+
+OF_ALL(var);
+OF_ALL(std);
+
 static HuskTensor *with_mean(HuskCall *call, HuskTensor *spread)
 {
     HuskTensor *mean = husk_mean(call->in[0], call->args[0].ints, call->args[2].flag);

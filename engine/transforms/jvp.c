@@ -14,7 +14,7 @@ static HuskTensor *tangent_at(const HuskTensor *tensor, const HuskLevel *level)
 
 static bool pushes_tangent(const HuskLevel *level, const HuskCall *call)
 {
-    if (!call->op->jvp && !call->op->linear)
+    if (!call->op->jvp && !call->op->joint_jvp && !call->op->linear)
         return false;
     for (int i = 0; i < call->n_in; i++) {
         if (tangent_at(call->in[i], level))
@@ -29,27 +29,23 @@ static void plan(const HuskLevel *level, const HuskCall *call, HuskEvent *event)
 }
 
 /* The op itself, on the tangents. Indices stay as they are. */
-static HuskTensor *push_linear(const HuskLevel *level, const HuskCall *call, const HuskCall *primal)
+static HuskTensor *push_linear(const HuskCall *primal, HuskTensor **tangents)
 {
-    HuskTensor **in = HUSK_SCRATCH(HuskTensor *, call->n_in);
-
-    if (!in)
-        return NULL;
-    for (int i = 0; i < call->n_in; i++) {
-        in[i] = tangent_at(call->in[i], level);
-        if (!in[i])
-            in[i] = call->op->indexed && i == 1 ? primal->in[i] : husk_zeros_shaped(primal->in[i]);
+    for (int i = 0; i < primal->n_in; i++) {
+        if (primal->op->indexed && i == 1)
+            tangents[i] = primal->in[i];
+        else if (!tangents[i])
+            tangents[i] = husk_zeros_shaped(primal->in[i]);
     }
-    return husk_descend_with(call, in);
+    return husk_descend_with(primal, tangents);
 }
 
-static HuskTensor *push_each(const HuskLevel *level, const HuskCall *call, const HuskCall *primal)
+static HuskTensor *push_each(const HuskCall *primal, HuskTensor *const *tangents)
 {
     HuskTensor *total = NULL;
 
-    for (int i = 0; i < call->n_in && !husk_thread.failed; i++) {
-        HuskTensor *tangent = tangent_at(call->in[i], level);
-        HuskTensor *term = tangent ? call->op->jvp(primal, tangent, i) : NULL;
+    for (int i = 0; i < primal->n_in && !husk_thread.failed; i++) {
+        HuskTensor *term = tangents[i] ? primal->op->jvp(primal, tangents[i], i) : NULL;
 
         if (term)
             total = total ? husk_add(total, term) : term;
@@ -57,23 +53,32 @@ static HuskTensor *push_each(const HuskLevel *level, const HuskCall *call, const
     return total;
 }
 
+static HuskTensor *push(const HuskCall *primal, HuskTensor **tangents)
+{
+    if (primal->op->linear)
+        return push_linear(primal, tangents);
+    return (primal->op->joint_jvp ? primal->op->joint_jvp : push_each)(primal, tangents);
+}
+
 static HuskTensor *process(HuskLevel *level, const HuskCall *call)
 {
-    HuskTensor **inner = HUSK_SCRATCH(HuskTensor *, call->n_in);
+    HuskTensor **inner = HUSK_SCRATCH(HuskTensor *, 2 * call->n_in);
     HuskCall primal = *call;
     HuskTensor *tangent = NULL;
     HuskTensor *out;
 
     if (!inner)
         return NULL;
-    for (int i = 0; i < call->n_in; i++)
+
+    HuskTensor **tangents = inner + call->n_in;
+    for (int i = 0; i < call->n_in; i++) {
         inner[i] = husk_unwrap_at(call->in[i], level);
+        tangents[i] = tangent_at(call->in[i], level);
+    }
     primal.in = inner;
     primal.out = husk_descend(&primal);
-    if (primal.out && husk_is_float(primal.out->dtype) && pushes_tangent(level, call)) {
-        tangent = (call->op->linear ? push_linear : push_each)(level, call, &primal);
-        tangent = husk_expand_like(tangent, primal.out);
-    }
+    if (primal.out && husk_is_float(primal.out->dtype) && pushes_tangent(level, call))
+        tangent = husk_expand_like(push(&primal, tangents), primal.out);
     out = husk_tensor_wrap(primal.out, level, -1);
     if (out)
         out->tangent = husk_tensor_ref(tangent);

@@ -86,7 +86,7 @@ static bool apply_item(Subscript *subscript, PyObject *item, int *n_unnamed)
     } else if (husk_py_integer(item, &index)) {
         subscript->view = husk_select(subscript->view, subscript->dim, index);
     } else {
-        return husk_fail(HUSK_ERROR_INDEX, HUSK_BAD_INDEX,
+        return husk_fail(PyUnicode_Check(item) ? HUSK_ERROR_TYPE : HUSK_ERROR_INDEX, HUSK_BAD_INDEX,
                          "an index must be an integer, a slice, None, ..., a list or a tensor of "
                          "integers or bools");
     }

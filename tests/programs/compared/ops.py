@@ -1,4 +1,6 @@
 """Prints what each expression gives, or which exception: plainly and under each transform."""
+import re
+
 import torch
 import torch.nn.functional as F  # noqa: F401
 from torch.func import grad, jvp, vmap
@@ -28,7 +30,7 @@ EXPRESSIONS = [
     x.add(y, alpha=2); x.sub(1, alpha=3); x.addcmul(y, v, value=2); x.addcdiv(y, p); x.lerp(y, 0.3)
     x.div(p, rounding_mode='floor'); x.div(p, rounding_mode='trunc'); x.round(decimals=1); +x; -x
     x.clamp(-0.5, 0.5); z.clamp(min=0); z.clamp(max=0); x.clamp(v, p); x.clip(max=s); x.clamp()
-    z.clamp(0, 0); z.clamp(1, -1); z ** 0.5; z ** 0; 0 ** p; z ** z; abs(z); z.norm(dim=0)
+    z.clamp(z.flip(1)); z.clamp(0, 0); z.clamp(1, -1); z ** 0.5; z ** 0; 0 ** p; z ** z; abs(z); z.norm(dim=0)
     torch.where(m, x, v); torch.where(m, x, 0); torch.where(m, 1, 2.5); torch.where(i, x, y)
     x.where(m, y); x.masked_fill(m, s); x.masked_fill(m, -torch.inf); v.masked_fill(m, 1)
     m + m; m * x; m - m; ~m; m & (x > 0); m | True; m.sum(); m.mean(); m.cumsum(0); -m; m / 2
@@ -77,6 +79,11 @@ EXPRESSIONS = [
     """.replace("\n", ";").split(";"),
 ]
 
+# PyTorch lacks these derivatives and this batching rule, and the engine has them.
+BEYOND_PYTORCH = re.compile(r"(grad|jvp) .*(floor_divide|//|2.5 %)|vmap torch.column_stack")
+# Of a reduction over nothing, the tangent is 0 in one and NaN in the other.
+UNDEFINED = re.compile(r"jvp torch.(var|var_mean|logsumexp)\(e(, 0)?\)")
+
 
 def draw():
     x, y, v, s, c, e = (torch.randn(shape, dtype=torch.float64)
@@ -95,6 +102,8 @@ def show(result):
 
 
 def report(label, compute):
+    if BEYOND_PYTORCH.match(label) or UNDEFINED.match(label):
+        return False
     try:
         print(label, "->", show(compute()))
     except Exception as error:
@@ -123,8 +132,7 @@ def examine(expression, reals, others, second):
     batch = {name: torch.stack([used[name], second[name]], -1) for name in used}
     report(f"vmap {expression}", lambda: vmap(f, in_dims=-1)(batch))
     if real_parts(used):
-        tangents = {name: torch.ones_like(used[name]) + second[name].isfinite() * used[name].sin()
-                    for name in used} if "w" not in used else {name: reals["x"] for name in used}
+        tangents = {name: 1.5 + second[name].nan_to_num(0, 0, 0).sin() for name in used}
         report(f"grad {expression}", lambda: grad(weighted)(used).values())
         report(f"jvp {expression}", lambda: jvp(real_parts, (used,), (tangents,))[1])
 

@@ -44,6 +44,8 @@ def _natural_dtype(item: Any) -> _types.dtype:
 
 def _unpack(item: Any) -> Any:
     if isinstance(item, Tensor):
+        if item.shape.numel() != 1:
+            raise ValueError("only a tensor of one element can stand for a number. Use torch.stack")
         return item.item()
     return item.tolist() if _is_numpy(item) else item
 

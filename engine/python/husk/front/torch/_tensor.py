@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from typing import Any, NoReturn
 
 _ops = with_aliases(_husk.operators("Tensor"))
+_where = _husk.operators("torch")["where"]
 _CPU = _types.device("cpu")
 
 
@@ -84,7 +85,7 @@ class _Methods:
         return self
 
     def where(self: Any, condition: Tensor, other: Any) -> Any:
-        return _ops["where"](condition, self, other)
+        return _where(condition, self, other)
 
     def equal(self: Any, other: Tensor) -> bool:
         return self.shape == other.shape and all([(self == other).all()])

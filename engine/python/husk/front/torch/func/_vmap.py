@@ -4,7 +4,7 @@ from __future__ import annotations
 from _husk import UNMAPPED, Tensor
 
 from torch.func._call import Call, Transform, Tree, check_chunk_size, randomness_code
-from torch.utils._pytree import TreeSpec
+from torch.utils._pytree import tree_flatten, tree_leaves, tree_structure
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -13,11 +13,20 @@ if TYPE_CHECKING:
     from torch.func._call import Function
 
 
-def _dims_of_tensors(option: str, dims: Any, spec: TreeSpec, leaves: list[Any]) -> list[int]:
-    """An entry for each leaf that is a tensor."""
-    spread = spec._broadcast(dims)
-    if spread is None:
-        raise ValueError(f"vmap: {option}={dims!r} does not fit the structure {spec}")
+def _spread(option: str, dims: Any, tree: Any) -> list[Any]:
+    """An entry of `dims` for each leaf. As in PyTorch, a dict's come in the order of `dims`."""
+    entries, spec = tree_flatten(dims)
+    try:
+        parts = spec.flatten_up_to(tree)
+    except ValueError:
+        raise ValueError(f"vmap: {option}={dims!r} does not fit the structure "
+                         f"{tree_structure(tree)}") from None
+    return [entry for entry, part in zip(entries, parts) for _ in tree_leaves(part)]
+
+
+def _dims_of_tensors(option: str, dims: Any, tree: Any, leaves: list[Any]) -> list[int]:
+    """An entry for each of the leaves of `tree` that is a tensor."""
+    spread = _spread(option, dims, tree)
     for dim, leaf in zip(spread, leaves):
         if dim is not None and not isinstance(dim, int):
             raise ValueError(f"vmap: {option} holds integers and None, not {dim!r}")
@@ -29,23 +38,20 @@ def _dims_of_tensors(option: str, dims: Any, spec: TreeSpec, leaves: list[Any]) 
 
 
 class _Mapping(Call):
-    def in_dims(self) -> list[int]:
+    def in_dims(self, args: tuple[Any, ...]) -> list[int]:
         dims = self.transform.options["in_dims"]
         if not isinstance(dims, (int, tuple)):
             raise ValueError("vmap: in_dims must be an integer, or a tuple with an entry for each "
                              f"positional argument, not {dims!r}")
-        arguments = self.arguments
-        mapped = _dims_of_tensors("in_dims", dims, arguments.spec.children_specs[0],
-                                  arguments.leaves)
-        return mapped + [UNMAPPED] * (len(arguments.slots) - len(mapped))
+        mapped = _dims_of_tensors("in_dims", dims, args, self.arguments.leaves)
+        return mapped + [UNMAPPED] * (len(self.arguments.slots) - len(mapped))
 
     def split(self, output: Any) -> tuple[list[Tensor], list[Tensor], list[int]]:
         dims = self.transform.options["out_dims"]
         if isinstance(output, Tensor) and isinstance(dims, tuple) and len(dims) == 1:
             dims = dims[0]
         outputs = self.outputs = Tree(output)
-        return (outputs.tensors(), [],
-                _dims_of_tensors("out_dims", dims, outputs.spec, outputs.leaves))
+        return outputs.tensors(), [], _dims_of_tensors("out_dims", dims, output, outputs.leaves)
 
 
 def vmap(func: Function, in_dims: Any = 0, out_dims: Any = 0, randomness: str = "error", *,
@@ -58,7 +64,7 @@ def vmap(func: Function, in_dims: Any = 0, out_dims: Any = 0, randomness: str = 
 
     def mapped(*args: Any, **kwargs: Any) -> Any:
         call = _Mapping(transform, args, kwargs)
-        values = call.start("vmap", call.in_dims(), chunk_size=chunk_size, randomness=code)[0]
+        values = call.start("vmap", call.in_dims(args), (), chunk_size, code)[0]
         return call.outputs.holding(values)
 
     return transform.dress(mapped)

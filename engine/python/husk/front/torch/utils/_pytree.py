@@ -108,21 +108,6 @@ class TreeSpec:
         children = list(children)
         return children if context == self.context and len(children) == self.num_children else None
 
-    def _broadcast(self, prefix: Any) -> list[Any] | None:
-        """An entry of `prefix` for each leaf, or None if it is no prefix of this tree."""
-        if _container_type(prefix) is None:
-            return [prefix] * self.num_leaves
-        children = None if self.is_leaf() else self._children_of(prefix)
-        if children is None:
-            return None
-        entries = []
-        for spec, child in zip(self.children_specs, children):
-            part = spec._broadcast(child)
-            if part is None:
-                return None
-            entries += part
-        return entries
-
     def _paths(self) -> list[str]:
         """For each leaf, the Python that reaches it: "[0]['w']"."""
         if self.is_leaf():
