@@ -30,4 +30,5 @@ subdir('engine')
 subdir('recorder')
 subdir('engine/python') # after the bridge, which the extension links
 subdir('gui')
+subdir('examples')
 subdir('tests')

@@ -1,0 +1,3 @@
+test('bridge', executable('test-bridge', 'test_recording.c',
+  dependencies: [criterion, bridge_dep, support_dep],
+))

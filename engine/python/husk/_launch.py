@@ -34,16 +34,22 @@ def _load_script(path: str) -> Callable[[], object]:
 
 def _load_module(name: str) -> Callable[[], object]:
     import runpy
+    from importlib.machinery import SourceFileLoader
     from importlib.util import find_spec
 
     sys.path.insert(0, os.getcwd())
     try:
         found = find_spec(name)
+        if found and found.submodule_search_locations is not None:
+            name += ".__main__"
+            found = find_spec(name)
     except (ModuleNotFoundError, ValueError):
         found = None
     if not found:
         _say(f"there is no module named {name!r}")
         sys.exit(_TROUBLE)
+    if isinstance(found.loader, SourceFileLoader):
+        found.loader.get_code(name)  # a syntax error must come before the recording does
     return lambda: runpy.run_module(name, run_name="__main__", alter_sys=True)
 
 

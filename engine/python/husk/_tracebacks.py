@@ -6,7 +6,7 @@ _PACKAGE = os.path.dirname(__file__) + os.sep
 
 
 def is_own_file(file: str) -> bool:
-    return file.startswith((_PACKAGE, "<frozen runpy>"))
+    return file.startswith((_PACKAGE, "<frozen runpy>", "<frozen importlib."))
 
 
 def _without_own(traceback: TracebackType | None) -> TracebackType | None:

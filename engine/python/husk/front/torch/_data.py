@@ -118,3 +118,10 @@ def nest(items: list[Any], shape: tuple[int, ...]) -> Any:
 
 def tolist(self: Tensor) -> Any:
     return nest(elements(self, "tolist"), self.shape)
+
+
+def numpy(self: Tensor, *, force: bool = False) -> Any:
+    """A copy, which is read-only since a write to it could not reach the tensor."""
+    from numpy import frombuffer
+
+    return frombuffer(bytes(_husk.to_bytes(self, "numpy")), self.dtype._name).reshape(self.shape)

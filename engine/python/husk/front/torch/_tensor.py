@@ -94,6 +94,13 @@ class _Methods:
                  equal_nan: bool = False) -> bool:
         return all([self.isclose(other, rtol, atol, equal_nan).all()])
 
+    def __array__(self: Any, dtype: Any = None, copy: bool | None = None) -> Any:
+        return self.numpy().astype(dtype or self.dtype._name)
+
+    def __reduce__(self: Any) -> tuple[Any, ...]:
+        data = bytes(_husk.to_bytes(self, "copy"))
+        return _husk.from_bytes, (data, self.dtype, tuple(self.shape), self.dtype)
+
     def __iter__(self: Any) -> Iterator[Tensor]:
         if self.ndim == 0:
             raise TypeError("a 0-d tensor has nothing to iterate over")
@@ -118,6 +125,8 @@ class _Methods:
     device = _CPU
     is_cuda = False
     tolist = _data.tolist
+    numpy = _data.numpy
+    __array_priority__ = 1000  # so that NumPy leaves `scalar * tensor` to the tensor
     __repr__ = _printing.represent
     __pos__ = _ops["positive"]
     __setitem__ = __iadd__ = __isub__ = __imul__ = __itruediv__ = __ifloordiv__ = _refuse_write

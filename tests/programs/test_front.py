@@ -1,0 +1,67 @@
+"""Where the torch front meets Python itself."""
+from support import HuskTest
+
+
+class Front(HuskTest):
+    def printed(self, text):
+        return self.husk("run", self.write(text)).stdout.strip()
+
+    def test_what_is_missing_says_so_and_points_to_pytorch(self):
+        for statement, error, name in [
+            ("torch.fft", "AttributeError", "torch.fft"),
+            ("torch.ones(1).cuda()", "AttributeError", "Tensor.cuda"),
+            ("import torch.distributed", "ModuleNotFoundError", "torch.distributed"),
+            ("from torch import complex64", "ImportError", "torch.complex64"),
+            ("from torch.nn.functional import grid_sample", "ImportError", "grid_sample"),
+            ("torch.ones(1, pin_memory=True)", "TypeError", "pin_memory=True"),
+            ("torch.ones(1).to('cuda')", "NotImplementedError", "'cuda'"),
+        ]:
+            with self.subTest(statement):
+                message = self.husk("run", self.write(statement), status=1).stderr
+                self.assertRegex(message, rf"(?s)\n{error}: .*{name}.*--pytorch")
+
+    def test_a_tensor_has_one_object_which_is_collected_in_a_cycle(self):
+        self.assertEqual(self.printed("""
+            import gc, weakref
+            x = torch.ones(2)
+            vmap(lambda lane: print(debug_unwrap(lane) is x) or lane)(x)
+            x.itself, alive = x, weakref.ref(x)
+            del x
+            gc.collect()
+            print(alive())"""), "True\nNone")
+
+    def test_an_exception_passes_through_transforms_unchanged(self):
+        self.assertEqual(self.printed("""
+            error = OSError(5, "mine")
+            def f(x):
+                raise error
+            try:
+                hessian(f)(torch.ones(2))
+            except OSError as caught:
+                print(caught is error, caught.__context__)"""), "True None")
+
+    def test_numpy_copies_and_pickles(self):
+        self.assertEqual(self.printed("""
+            import copy, pickle, numpy
+            x = torch.tensor(numpy.arange(6.0).reshape(2, 3).T[::2]) * numpy.float32(2)
+            print(x.dtype, numpy.asarray(pickle.loads(pickle.dumps(copy.deepcopy(x)))).tolist())
+            print((numpy.float64(2) * x[numpy.int64(1)]).numpy())"""),
+                         "torch.float64 [[0.0, 6.0], [4.0, 10.0]]\n[ 8. 20.]")
+
+    def test_calls_leave_no_objects_behind(self):
+        growth = self.printed("""
+            import contextlib, gc, sys
+            def work():
+                for _ in range(300):
+                    x = torch.tensor([[1.0, 2.0]])
+                    vmap(hessian(lambda v: v[[0, 1]].max(0).values ** 3))(x).tolist()
+                    vjp(torch.sin, x)[1](x)
+                    with contextlib.suppress(RuntimeError):
+                        vmap(lambda v: v.item())(x)
+                gc.collect()
+                sys._clear_type_cache()
+                return sys.getallocatedblocks()
+            with husk.record("a.husk"):
+                before = work() and work()
+                print(work() - before)""")
+        self.assertLess(int(growth), 30)

@@ -1,0 +1,23 @@
+"""Programs print the same on the engine as on the PyTorch that HUSK_PYTORCH names."""
+import os
+import unittest
+
+from outputs import differences
+from support import HERE, ROOT, HuskTest
+
+PYTORCH = os.environ.get("HUSK_PYTORCH")
+
+
+@unittest.skipUnless(PYTORCH, "needs ./dev test --pytorch")
+class PyTorch(HuskTest):
+    def outputs(self, program):
+        return self.husk("record", program).stdout, self.run_command(PYTORCH, program).stdout
+
+    def test_values_and_exceptions(self):
+        for program in [HERE / "compared/ops.py", HERE / "compared/transforms.py",
+                        *ROOT.glob("examples/*.py")]:
+            with self.subTest(program.name):
+                self.assertEqual(differences(*self.outputs(program)), [])
+
+    def test_printing(self):
+        self.assertEqual(*self.outputs(HERE / "compared/printing.py"))

@@ -1,0 +1,48 @@
+"""Traces of every released format, in stored/, open whole. They are never recorded again.
+
+The program that made format-1.husk is inside it: vmap(grad(loss)) and jvp of loss(x), the sum of
+the square roots, at [[1, 4], [0, 16]]; and then an item() under vmap.
+"""
+import gzip
+import json
+import math
+
+import numpy
+from support import HERE, HuskTest
+
+TRACE = "script.husk"
+
+
+class Format1(HuskTest):
+    def setUp(self):
+        super().setUp()
+        stored = (HERE / "stored/format-1.husk.gz").read_bytes()
+        (self.folder / TRACE).write_bytes(gzip.decompress(stored))
+
+    def test_it_is_format_1(self):
+        self.assertEqual(self.rows("PRAGMA user_version"), [(1,)])
+
+    def test_every_event_and_the_source_are_shown(self):
+        shown = self.husk("show", TRACE).stdout
+        numbered = [int(line.split()[0]) for line in shown.splitlines() if line.split()[0].isdigit()]
+        self.assertEqual(numbered, [event for event, in self.rows("SELECT id FROM events")])
+        self.assertIn("roots = torch.sqrt(x)", shown)
+        self.assertIn("RuntimeError", self.husk("info", TRACE).stdout)
+        self.assertTrue(json.loads(self.husk("show", TRACE, "--json").stdout))
+
+    def test_values_and_lanes(self):
+        [(gradient,)] = self.rows("SELECT other FROM links WHERE kind = 'gradient'")
+        self.husk("tensor", TRACE, gradient, "-o", "all.npy")
+        self.husk("tensor", TRACE, gradient, "--lane", "1", "-o", "lane.npy")
+        self.assertEqual(numpy.load(self.folder / "all.npy").tolist(),
+                         [[1 / 2, 1 / 4], [math.inf, 1 / 8]])
+        self.assertEqual(numpy.load(self.folder / "lane.npy").tolist(), [math.inf, 1 / 8])
+
+    def test_an_export_has_all_that_the_views_held(self):
+        self.husk("export", TRACE, "--format", "trace", "-o", "copy.husk")
+        for sql in ["SELECT id, parent, last, kind, name, level, transform, line FROM events",
+                    "SELECT event, role, position, tensor FROM operands ORDER BY 1, 2, 3",
+                    "SELECT id, wrapper, level, batch_dim, inner_id, dtype, shape, made_by"
+                    " FROM tensors",
+                    "SELECT event, level, outer_id, inner_id FROM unwraps ORDER BY 1, 2, 3"]:
+            self.assertEqual(self.rows(sql, "copy.husk"), self.rows(sql))
