@@ -7,7 +7,9 @@
 #include <husk/record.h>
 #include <stdio.h>
 
-enum { SAMPLES = 3 };
+enum {
+    SAMPLES = 3
+};
 
 static HuskTensor *x_sin_x(HuskTensor *x)
 {

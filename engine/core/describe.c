@@ -9,7 +9,9 @@
 #include "engine/core/tensor.h"
 
 /* Enough for the longest number and its separator, or for the words about one level. */
-enum { BYTES_PER_ITEM = 48 };
+enum {
+    BYTES_PER_ITEM = 48
+};
 
 /* Text being written into a fixed buffer. What does not fit is cut off. */
 typedef struct {

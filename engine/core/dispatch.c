@@ -180,8 +180,8 @@ static HuskTensor *run_observed(HuskCall *call, HuskAsker asker)
 
     husk_observe_begin(&event);
     out = run(call);
-    husk_observe_end(&event, out && call->signature->returns_many ? call->results
-                                                                   : HUSK_TENSORS(out));
+    husk_observe_end(&event,
+                     out && call->signature->returns_many ? call->results : HUSK_TENSORS(out));
     return out;
 }
 

@@ -18,7 +18,8 @@ static inline size_t husk_dtype_size(HuskDType dtype)
 
 static inline const char *husk_dtype_name(HuskDType dtype)
 {
-    static const char *const names[HUSK_N_DTYPES] = {"bool", "int32", "int64", "float32", "float64"};
+    static const char *const names[HUSK_N_DTYPES] = {"bool", "int32", "int64", "float32",
+                                                     "float64"};
 
     return names[dtype];
 }
@@ -27,6 +28,6 @@ static inline const char *husk_dtype_name(HuskDType dtype)
 HuskDType husk_default_dtype(void);
 void husk_set_default_dtype(HuskDType dtype);
 
-/* The dtype in which @operands are combined. Numbers count least, then 0-d tensors: they decide only
- * if they are of a higher category (bool, integer, float) than the rest. */
+/* The dtype in which @operands are combined. Numbers count least, then 0-d tensors: they decide
+ * only if they are of a higher category (bool, integer, float) than the rest. */
 HuskDType husk_promote(HuskTensors operands);

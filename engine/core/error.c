@@ -6,21 +6,19 @@
 #include "engine/core/observer.h"
 #include "engine/core/thread.h"
 
-enum { MESSAGE_BYTES = 1024 };
+enum {
+    MESSAGE_BYTES = 1024
+};
 
 /* Not allocated, so that running out of memory can be reported too. */
 static _Thread_local char message[MESSAGE_BYTES];
 static _Thread_local HuskErrorKind pending;
 
 static const char *const class_names[] = {
-    [HUSK_OK] = "RuntimeError",
-    [HUSK_ERROR_RUNTIME] = "RuntimeError",
-    [HUSK_ERROR_VALUE] = "ValueError",
-    [HUSK_ERROR_INDEX] = "IndexError",
-    [HUSK_ERROR_TYPE] = "TypeError",
-    [HUSK_ERROR_NOT_IMPLEMENTED] = "NotImplementedError",
-    [HUSK_ERROR_MEMORY] = "MemoryError",
-    [HUSK_ERROR_OS] = "OSError",
+    [HUSK_OK] = "RuntimeError",          [HUSK_ERROR_RUNTIME] = "RuntimeError",
+    [HUSK_ERROR_VALUE] = "ValueError",   [HUSK_ERROR_INDEX] = "IndexError",
+    [HUSK_ERROR_TYPE] = "TypeError",     [HUSK_ERROR_NOT_IMPLEMENTED] = "NotImplementedError",
+    [HUSK_ERROR_MEMORY] = "MemoryError", [HUSK_ERROR_OS] = "OSError",
 };
 
 void husk_error_set(const HuskError *error)

@@ -55,7 +55,8 @@ static HuskTensor *peel_for_reading(HuskTensor *tensor, bool single, const char 
 
     if (single && husk_numel(tensor) != 1) {
         return husk_fail_on(tensor, HUSK_ERROR_RUNTIME, HUSK_SHAPE_MISMATCH,
-                            "%s needs a tensor of one element, not %s", who, husk_show(tensor).text);
+                            "%s needs a tensor of one element, not %s", who,
+                            husk_show(tensor).text);
     }
     while ((ring = husk_revive(ring, who)) && ring->inner) {
         if (ring->wrapper == HUSK_BATCHED) {

@@ -126,7 +126,7 @@ void husk_free(void *block, size_t bytes)
 
 void husk_memory_trim(void)
 {
-    for (size_t class = 0; class <= SMALL_CLASSES; class++)
+    for (size_t class = 0; class <= SMALL_CLASSES; class ++)
         free_list(&cache.small[class]);
     cache.small_bytes = 0;
     free_list(&cache.large);

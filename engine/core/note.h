@@ -1,4 +1,5 @@
-/* What an observer remembers about a tensor, storage, level, tape node or place. It dies with its subject. */
+/* What an observer remembers about a tensor, storage, level, tape node or place. It dies with its
+ * subject. */
 #pragma once
 
 #include <stdint.h>

@@ -9,7 +9,9 @@
 #include "engine/core/error.h"
 #include "engine/core/op.h"
 
-enum { HUSK_MAX_OBSERVERS = 4 };
+enum {
+    HUSK_MAX_OBSERVERS = 4
+};
 
 /* A frame of the user's call stack. The language front owns it and never frees it. */
 typedef struct HuskPlace {

@@ -41,7 +41,9 @@ typedef HuskTensor *(*HuskChainRule)(const HuskCall *call, HuskTensor *seed, int
 #define HUSK_SAVE_OUT 1U
 #define HUSK_SAVE(arg) (2U << (arg))
 #define HUSK_SAVE_BOTH (HUSK_SAVE(0) | HUSK_SAVE(1))
-enum { HUSK_SAVING_INPUTS = 3 };
+enum {
+    HUSK_SAVING_INPUTS = 3
+};
 
 /* Where scripts find an op. It is also a method if its first parameter is called self. */
 typedef enum {
@@ -75,10 +77,11 @@ struct HuskOp {
     /* Without these the result is a constant. A linear op is its own jvp. */
     HuskChainRule vjp;
     HuskChainRule jvp;
-    /* In place of @jvp, where the tangents must meet before the op is done. NULL stands for zero. */
+    /* In place of @jvp, where the tangents must meet before the op is done. NULL stands for zero.
+     */
     HuskTensor *(*joint_jvp)(const HuskCall *call, HuskTensor *const *tangents);
     bool linear;
-    bool indexed; /* input 1 says where; the op is linear in the others */
+    bool indexed;                       /* input 1 says where; the op is linear in the others */
     unsigned saves[HUSK_SAVING_INPUTS]; /* for the gradient of each input */
 };
 

@@ -39,7 +39,10 @@ typedef struct {
     bool absent; /* None */
 } HuskArg;
 
-enum { HUSK_MAX_PARAMETERS = 8, HUSK_NAME_BYTES = 24 };
+enum {
+    HUSK_MAX_PARAMETERS = 8,
+    HUSK_NAME_BYTES = 24
+};
 
 typedef struct {
     char name[HUSK_NAME_BYTES];

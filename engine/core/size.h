@@ -2,9 +2,9 @@
  * The size of one axis.
  *
  * It is a plain integer, so that shapes cost nothing to pass and to compare. Values below -2^62 can
- * be no real size, offset or index, and are reserved as handles to symbolic expressions. Shape rules
- * therefore compute and decide through the functions here, which is where a handle will become an
- * expression or a guard; kernels only ever see real sizes.
+ * be no real size, offset or index, and are reserved as handles to symbolic expressions. Shape
+ * rules therefore compute and decide through the functions here, which is where a handle will
+ * become an expression or a guard; kernels only ever see real sizes.
  */
 #pragma once
 

@@ -25,7 +25,8 @@ typedef struct {
     size_t capacity;
 } HuskThread;
 
-/* Every op reads this many times, and the default model costs a call for each in a shared library. */
+/* Every op reads this many times, and the default model costs a call for each in a shared library.
+ */
 extern _Thread_local HuskThread husk_thread __attribute__((tls_model("initial-exec")));
 
 /* Returns the earlier asker, for the caller to put back. */

@@ -31,8 +31,8 @@ static void start_picking(Picker *picker, const HuskCall *call, const HuskTensor
 static void step(Picker *picker)
 {
     for (int dim = picker->index->ndim - 1; dim >= 0; dim--) {
-        int64_t stride = dim == picker->dim ? 0 : husk_broadcast_stride(picker->table,
-                                                                        picker->index->ndim, dim);
+        int64_t stride =
+            dim == picker->dim ? 0 : husk_broadcast_stride(picker->table, picker->index->ndim, dim);
 
         picker->offset += stride;
         if (++picker->position[dim] < picker->index->sizes[dim])
@@ -61,22 +61,22 @@ static bool pick(Picker *picker, int64_t *offsets, int64_t count)
 }
 
 #define FOR_DTYPE(dtype, BODY) \
-    switch (dtype) { \
-    case HUSK_BOOL: \
-        BODY(bool); \
-        break; \
-    case HUSK_INT32: \
-        BODY(int32_t); \
-        break; \
-    case HUSK_INT64: \
-        BODY(int64_t); \
-        break; \
-    case HUSK_FLOAT32: \
-        BODY(float); \
-        break; \
-    case HUSK_FLOAT64: \
-        BODY(double); \
-        break; \
+    switch (dtype) {           \
+    case HUSK_BOOL:            \
+        BODY(bool);            \
+        break;                 \
+    case HUSK_INT32:           \
+        BODY(int32_t);         \
+        break;                 \
+    case HUSK_INT64:           \
+        BODY(int64_t);         \
+        break;                 \
+    case HUSK_FLOAT32:         \
+        BODY(float);           \
+        break;                 \
+    case HUSK_FLOAT64:         \
+        BODY(double);          \
+        break;                 \
     }
 
 bool husk_kernel_gather(const HuskCall *call)
@@ -93,7 +93,7 @@ bool husk_kernel_gather(const HuskCall *call)
 
         if (!pick(&picker, offsets, count))
             return false;
-#define GATHER(T) \
+#define GATHER(T)                       \
     for (int64_t i = 0; i < count; i++) \
     ((T *)out)[done + i] = ((const T *)table)[offsets[i]]
         FOR_DTYPE(call->out->dtype, GATHER)
@@ -121,10 +121,10 @@ static bool scatter(const HuskCall *call, bool adding)
 
         if (!pick(&picker, offsets, count))
             return false;
-#define SCATTER(T) \
-    for (int64_t i = 0; i < count; i++) { \
-        T *target = (T *)out + offsets[i]; \
-\
+#define SCATTER(T)                                                                 \
+    for (int64_t i = 0; i < count; i++) {                                          \
+        T *target = (T *)out + offsets[i];                                         \
+                                                                                   \
         *target = adding ? (T)(*target + ((const T *)in)[i]) : ((const T *)in)[i]; \
     }
         FOR_DTYPE(dtype, SCATTER)

@@ -9,7 +9,10 @@
 #include "engine/core/observer.h"
 #include "engine/kernels/walk.h"
 
-enum { TWISTER_LAG = 397, NORMAL_BLOCK = 16 };
+enum {
+    TWISTER_LAG = 397,
+    NORMAL_BLOCK = 16
+};
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static HuskGenerator state;
@@ -72,7 +75,8 @@ static void twist(void)
     uint32_t *words = state.words;
 
     for (int i = 0; i < HUSK_TWISTER_WORDS; i++) {
-        uint32_t mixed = (words[i] & 0x80000000U) | (words[(i + 1) % HUSK_TWISTER_WORDS] & INT32_MAX);
+        uint32_t mixed =
+            (words[i] & 0x80000000U) | (words[(i + 1) % HUSK_TWISTER_WORDS] & INT32_MAX);
 
         words[i] = words[(i + TWISTER_LAG) % HUSK_TWISTER_WORDS] ^ (mixed >> 1) ^
                    (mixed & 1 ? 0x9908B0DFU : 0);
@@ -144,14 +148,14 @@ static double next_normal(void)
     return radius * cos(angle);
 }
 
-#define NORMALISE(T) \
+#define NORMALISE(T)                                                                        \
     for (T *pair = (T *)husk_data(out) + first, *end = pair + NORMAL_BLOCK / 2; pair < end; \
-         pair++) { \
-        T radius = sqrt(-2 * log(1 - pair[0])); \
-        T angle = (T)(2 * M_PI) * pair[NORMAL_BLOCK / 2]; \
-\
-        pair[0] = radius * cos(angle); \
-        pair[NORMAL_BLOCK / 2] = radius * sin(angle); \
+         pair++) {                                                                          \
+        T radius = sqrt(-2 * log(1 - pair[0]));                                             \
+        T angle = (T)(2 * M_PI) * pair[NORMAL_BLOCK / 2];                                   \
+                                                                                            \
+        pair[0] = radius * cos(angle);                                                      \
+        pair[NORMAL_BLOCK / 2] = radius * sin(angle);                                       \
     }
 
 /* Turns a block of uniform draws into normal ones, pairing its two halves. */

@@ -3,7 +3,9 @@
 
 #include "engine/core/tensor.h"
 
-enum { HUSK_TWISTER_WORDS = 624 };
+enum {
+    HUSK_TWISTER_WORDS = 624
+};
 
 typedef struct {
     bool seeded;

@@ -7,7 +7,8 @@
 #include "engine/kernels/vector-math.h"
 #include "engine/kernels/walk.h"
 
-/* Floats arrive as float64 and all else as int64. So do they leave, except that indices are int64. */
+/* Floats arrive as float64 and all else as int64. So do they leave, except that indices are int64.
+ */
 typedef struct {
     const HuskCall *call;
     bool real;
@@ -80,11 +81,11 @@ static void argsort(const Line *line)
     qsort_r(indices, (size_t)line->length, sizeof *indices, compare_stably, (void *)line);
 }
 
-#define SCAN(T, operator) \
-    for (int64_t i = 0; i < line->length; i++) { \
-        T *out = line->out; \
-        T next = ((const T *)line->in)[i]; \
-\
+#define SCAN(T, operator)                             \
+    for (int64_t i = 0; i < line->length; i++) {      \
+        T *out = line->out;                           \
+        T next = ((const T *)line->in)[i];            \
+                                                      \
         out[i] = i ? out[i - 1] operator next : next; \
     }
 

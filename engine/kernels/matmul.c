@@ -56,20 +56,21 @@ static const HuskTensor *readable_by_blas(const HuskTensor *tensor, bool on_left
 {
     Matrix matrix = matrix_of(tensor, on_left);
 
-    return row_major_stride(matrix) || column_major_stride(matrix) ? tensor : contiguous_copy(tensor);
+    return row_major_stride(matrix) || column_major_stride(matrix) ? tensor
+                                                                   : contiguous_copy(tensor);
 }
 
-#define MULTIPLY_PLAINLY(T) \
-    for (int64_t i = 0; i < a.rows; i++) { \
-        for (int64_t j = 0; j < b.columns; j++) { \
-            const T *left = (const T *)a.data + i * a.row_stride; \
-            const T *right = (const T *)b.data + j * b.column_stride; \
-            T sum = 0; \
-\
-            for (int64_t k = 0; k < a.columns; k++) \
+#define MULTIPLY_PLAINLY(T)                                                 \
+    for (int64_t i = 0; i < a.rows; i++) {                                  \
+        for (int64_t j = 0; j < b.columns; j++) {                           \
+            const T *left = (const T *)a.data + i * a.row_stride;           \
+            const T *right = (const T *)b.data + j * b.column_stride;       \
+            T sum = 0;                                                      \
+                                                                            \
+            for (int64_t k = 0; k < a.columns; k++)                         \
                 sum += left[k * a.column_stride] * right[k * b.row_stride]; \
-            ((T *)out)[i * b.columns + j] = sum; \
-        } \
+            ((T *)out)[i * b.columns + j] = sum;                            \
+        }                                                                   \
     }
 
 static void multiply_floats(HuskDType dtype, void *out, Matrix a, Matrix b)

@@ -5,7 +5,9 @@
 
 #include "engine/core/op.h"
 
-enum { HUSK_MAX_OPERANDS = 3 };
+enum {
+    HUSK_MAX_OPERANDS = 3
+};
 
 typedef void (*HuskLoop)(void *out, const void *const *in, int64_t count);
 
@@ -29,31 +31,31 @@ void husk_use_portable_kernels(bool portable);
 bool husk_use_avx2(void);
 
 /* In @expression the operands are a, b and c. */
-#define HUSK_LOOP(name, Out, First, Rest, expression) \
+#define HUSK_LOOP(name, Out, First, Rest, expression)                 \
     static void name(void *out, const void *const *in, int64_t count) \
-    { \
-        Out *restrict result = out; \
-        const First *restrict as = in[0]; \
-        const Rest *restrict bs = in[1]; \
-        const Rest *restrict cs = in[2]; \
-\
-        for (int64_t i = 0; i < count; i++) { \
-            __attribute__((unused)) const First a = as[i]; \
-            __attribute__((unused)) const Rest b = bs[i], c = cs[i]; \
-\
-            result[i] = (Out)(expression); \
-        } \
+    {                                                                 \
+        Out *restrict result = out;                                   \
+        const First *restrict as = in[0];                             \
+        const Rest *restrict bs = in[1];                              \
+        const Rest *restrict cs = in[2];                              \
+                                                                      \
+        for (int64_t i = 0; i < count; i++) {                         \
+            __attribute__((unused)) const First a = as[i];            \
+            __attribute__((unused)) const Rest b = bs[i], c = cs[i];  \
+                                                                      \
+            result[i] = (Out)(expression);                            \
+        }                                                             \
     }
 
 #define HUSK_BOOL_LOOP(op, expression) HUSK_LOOP(op##_bool, bool, bool, bool, expression)
-#define HUSK_INTEGER_LOOPS(op, expression) \
+#define HUSK_INTEGER_LOOPS(op, expression)                       \
     HUSK_LOOP(op##_int32, int32_t, int32_t, int32_t, expression) \
     HUSK_LOOP(op##_int64, int64_t, int64_t, int64_t, expression)
-#define HUSK_FLOAT_LOOPS(op, expression) \
+#define HUSK_FLOAT_LOOPS(op, expression)                     \
     HUSK_LOOP(op##_float32, float, float, float, expression) \
     HUSK_LOOP(op##_float64, double, double, double, expression)
 #define HUSK_NUMBER_LOOPS(op, expression) \
-    HUSK_INTEGER_LOOPS(op, expression) \
+    HUSK_INTEGER_LOOPS(op, expression)    \
     HUSK_FLOAT_LOOPS(op, expression)
 
 /* Initialisers for HuskLoops.of. */
@@ -64,23 +66,23 @@ bool husk_use_avx2(void);
 
 /* Each of these defines op_loops whole. */
 #define HUSK_LOOPS_ON_ALL(op, expression) \
-    HUSK_BOOL_LOOP(op, expression) \
-    HUSK_NUMBER_LOOPS(op, expression) \
+    HUSK_BOOL_LOOP(op, expression)        \
+    HUSK_NUMBER_LOOPS(op, expression)     \
     static const HuskLoops op##_loops = {.of = {HUSK_OF_ALL(op)}}
 
 #define HUSK_LOOPS_ON_NUMBERS(op, on_integers, on_floats) \
-    HUSK_INTEGER_LOOPS(op, on_integers) \
-    HUSK_FLOAT_LOOPS(op, on_floats) \
+    HUSK_INTEGER_LOOPS(op, on_integers)                   \
+    HUSK_FLOAT_LOOPS(op, on_floats)                       \
     static const HuskLoops op##_loops = {.of = {HUSK_OF_NUMBERS(op)}}
 
 #define HUSK_LOOPS_ON_FLOATS(op, expression) \
-    HUSK_FLOAT_LOOPS(op, expression) \
+    HUSK_FLOAT_LOOPS(op, expression)         \
     static const HuskLoops op##_loops = {.of = {HUSK_OF_FLOATS(op)}, .gives = HUSK_GIVES_FLOAT}
 
-#define HUSK_LOOPS_TESTING(op, on_integers, on_floats) \
-    HUSK_BOOL_LOOP(op, on_integers) \
+#define HUSK_LOOPS_TESTING(op, on_integers, on_floats)         \
+    HUSK_BOOL_LOOP(op, on_integers)                            \
     HUSK_LOOP(op##_int32, bool, int32_t, int32_t, on_integers) \
     HUSK_LOOP(op##_int64, bool, int64_t, int64_t, on_integers) \
-    HUSK_LOOP(op##_float32, bool, float, float, on_floats) \
-    HUSK_LOOP(op##_float64, bool, double, double, on_floats) \
+    HUSK_LOOP(op##_float32, bool, float, float, on_floats)     \
+    HUSK_LOOP(op##_float64, bool, double, double, on_floats)   \
     static const HuskLoops op##_loops = {.of = {HUSK_OF_ALL(op)}, .gives = HUSK_GIVES_BOOL}

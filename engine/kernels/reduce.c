@@ -22,33 +22,33 @@ struct HuskReducer {
 };
 
 /* Four chains at once, since each step waits for the one before. */
-#define FOLD(name, T, field, expression) \
-    static inline T name##_step(T a, T b) \
-    { \
-        return (T)(expression); \
-    } \
+#define FOLD(name, T, field, expression)                                           \
+    static inline T name##_step(T a, T b)                                          \
+    {                                                                              \
+        return (T)(expression);                                                    \
+    }                                                                              \
     static void name(Total *totals, int step, const void *elements, int64_t count) \
-    { \
-        const T *in = elements; \
-        int64_t i = 0; \
-\
-        if (step == 0 && count >= 8) { \
-            T chains[4] = {in[0], in[1], in[2], in[3]}; \
-\
-            for (i = 4; i + 4 <= count; i += 4) { \
-                for (int j = 0; j < 4; j++) \
-                    chains[j] = name##_step(chains[j], in[i + j]); \
-            } \
-            for (int j = 0; j < 4; j++) \
-                totals->field = name##_step(totals->field, chains[j]); \
-        } \
-        for (; step == 0 && i < count; i++) \
-            totals->field = name##_step(totals->field, in[i]); \
-        for (; i < count; i++) \
-            totals[i].field = name##_step(totals[i].field, in[i]); \
+    {                                                                              \
+        const T *in = elements;                                                    \
+        int64_t i = 0;                                                             \
+                                                                                   \
+        if (step == 0 && count >= 8) {                                             \
+            T chains[4] = {in[0], in[1], in[2], in[3]};                            \
+                                                                                   \
+            for (i = 4; i + 4 <= count; i += 4) {                                  \
+                for (int j = 0; j < 4; j++)                                        \
+                    chains[j] = name##_step(chains[j], in[i + j]);                 \
+            }                                                                      \
+            for (int j = 0; j < 4; j++)                                            \
+                totals->field = name##_step(totals->field, chains[j]);             \
+        }                                                                          \
+        for (; step == 0 && i < count; i++)                                        \
+            totals->field = name##_step(totals->field, in[i]);                     \
+        for (; i < count; i++)                                                     \
+            totals[i].field = name##_step(totals[i].field, in[i]);                 \
     }
 
-#define FOLDS(name, on_integers, on_reals) \
+#define FOLDS(name, on_integers, on_reals)               \
     FOLD(name##_integers, int64_t, integer, on_integers) \
     FOLD(name##_reals, double, real, on_reals)
 

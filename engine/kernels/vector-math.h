@@ -5,8 +5,8 @@
 
 #define HUSK_VECTOR_FUNCTIONS(X) X(cos) X(erf) X(exp) X(expm1) X(log) X(log1p) X(sin) X(tanh)
 
-#define HUSK_DECLARE_VECTOR_FUNCTION(name) \
-    extern const HuskLoops husk_loops_##name; \
+#define HUSK_DECLARE_VECTOR_FUNCTION(name)                                       \
+    extern const HuskLoops husk_loops_##name;                                    \
     void husk_avx2_##name##_float32(float *out, const float *in, int64_t count); \
     void husk_avx2_##name##_float64(double *out, const double *in, int64_t count);
 HUSK_VECTOR_FUNCTIONS(HUSK_DECLARE_VECTOR_FUNCTION)

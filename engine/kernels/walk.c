@@ -6,31 +6,31 @@ typedef void (*Convert)(void *to, int64_t to_stride, const void *from, int64_t f
                         int64_t count);
 
 /* The first two cases are there to be vectorised. */
-#define CONVERT(To, From) \
+#define CONVERT(To, From)                                                       \
     static void To##_from_##From(void *to, int64_t to_stride, const void *from, \
-                                 int64_t from_stride, int64_t count) \
-    { \
-        To *restrict target = to; \
-        const From *restrict source = from; \
-\
-        if (to_stride == 1 && from_stride == 1) { \
-            for (int64_t i = 0; i < count; i++) \
-                target[i] = (To)source[i]; \
-        } else if (to_stride == 1 && from_stride == 0) { \
-            for (int64_t i = 0; i < count; i++) \
-                target[i] = (To)source[0]; \
-        } else { \
-            for (int64_t i = 0; i < count; i++) \
-                target[i * to_stride] = (To)source[i * from_stride]; \
-        } \
+                                 int64_t from_stride, int64_t count)            \
+    {                                                                           \
+        To *restrict target = to;                                               \
+        const From *restrict source = from;                                     \
+                                                                                \
+        if (to_stride == 1 && from_stride == 1) {                               \
+            for (int64_t i = 0; i < count; i++)                                 \
+                target[i] = (To)source[i];                                      \
+        } else if (to_stride == 1 && from_stride == 0) {                        \
+            for (int64_t i = 0; i < count; i++)                                 \
+                target[i] = (To)source[0];                                      \
+        } else {                                                                \
+            for (int64_t i = 0; i < count; i++)                                 \
+                target[i * to_stride] = (To)source[i * from_stride];            \
+        }                                                                       \
     }
 
-#define CONVERT_TO(To) \
-    CONVERT(To, _Bool) \
-    CONVERT(To, int32_t) \
-    CONVERT(To, int64_t) \
-    CONVERT(To, float) \
-    CONVERT(To, double) \
+#define CONVERT_TO(To)                              \
+    CONVERT(To, _Bool)                              \
+    CONVERT(To, int32_t)                            \
+    CONVERT(To, int64_t)                            \
+    CONVERT(To, float)                              \
+    CONVERT(To, double)                             \
     static const Convert to_##To[HUSK_N_DTYPES] = { \
         To##_from__Bool, To##_from_int32_t, To##_from_int64_t, To##_from_float, To##_from_double}
 

@@ -5,7 +5,9 @@
 #include "engine/core/tensor.h"
 
 /* Elements a block holds: small enough for several blocks to stay in the first-level cache. */
-enum { HUSK_BLOCK = 512 };
+enum {
+    HUSK_BLOCK = 512
+};
 
 typedef union {
     bool bools[HUSK_BLOCK];

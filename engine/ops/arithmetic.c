@@ -42,9 +42,10 @@ const HuskOp husk_op_add = {
 static bool subtraction_shape(const HuskCall *call, HuskShape *shape)
 {
     if (call->in[0]->dtype == HUSK_BOOL || call->in[1]->dtype == HUSK_BOOL) {
-        return husk_fail(HUSK_ERROR_NOT_IMPLEMENTED, HUSK_DTYPE_MISMATCH, "%s is not defined for bool. Invert a mask with ~, or convert it "
-                               "with .float()",
-                               call->op->name);
+        return husk_fail(HUSK_ERROR_NOT_IMPLEMENTED, HUSK_DTYPE_MISMATCH,
+                         "%s is not defined for bool. Invert a mask with ~, or convert it "
+                         "with .float()",
+                         call->op->name);
     }
     return husk_shape_pointwise(call, shape);
 }
@@ -57,12 +58,8 @@ static HuskTensor *sub_chain(const HuskCall *call, HuskTensor *seed, int arg)
 HUSK_LOOPS_ON_NUMBERS(sub, a - b, a - b);
 
 const HuskOp husk_op_sub = {
-    HUSK_NAMED(sub, OPERANDS),
-    .shape = subtraction_shape,
-    .kernel = husk_kernel_pointwise,
-    .loops = &sub_loops,
-    .batch = husk_batch_pointwise,
-    HUSK_CHAIN(sub_chain),
+    HUSK_NAMED(sub, OPERANDS), .shape = subtraction_shape,    .kernel = husk_kernel_pointwise,
+    .loops = &sub_loops,       .batch = husk_batch_pointwise, HUSK_CHAIN(sub_chain),
 };
 
 static HuskTensor *rsub_chain(const HuskCall *call, HuskTensor *seed, int arg)
@@ -123,11 +120,8 @@ static HuskTensor *div_jvp(const HuskCall *call, HuskTensor *const *tangents)
 HUSK_LOOPS_ON_FLOATS(div, a / b);
 
 const HuskOp husk_op_div = {
-    HUSK_NAMED(div, OPERANDS),
-    HUSK_POINTWISE(div_loops, pointwise),
-    .vjp = div_vjp,
-    .joint_jvp = div_jvp,
-    .saves = {HUSK_SAVE(1), HUSK_SAVE_BOTH},
+    HUSK_NAMED(div, OPERANDS), HUSK_POINTWISE(div_loops, pointwise),    .vjp = div_vjp,
+    .joint_jvp = div_jvp,      .saves = {HUSK_SAVE(1), HUSK_SAVE_BOTH},
 };
 
 /* x^0 is flat even at x = 0, where the general formula gives NaN. */
@@ -138,7 +132,8 @@ static HuskTensor *pow_by_base(HuskTensor *base, HuskTensor *exponent, HuskTenso
 
         if (n == 0)
             return husk_zeros_like(seed);
-        return husk_mul(seed, husk_mul(n == 2 ? base : husk_pow(base, husk_number(n - 1)), exponent));
+        return husk_mul(seed,
+                        husk_mul(n == 2 ? base : husk_pow(base, husk_number(n - 1)), exponent));
     }
 
     HuskTensor *flat = husk_eq(exponent, husk_integer(0));
@@ -169,7 +164,8 @@ static bool pow_shape(const HuskCall *call, HuskShape *shape)
 {
     if (!husk_shape_pointwise(call, shape))
         return false;
-    if (!husk_is_float(shape->dtype) && call->in[1]->is_number && husk_number_value(call->in[1]) < 0)
+    if (!husk_is_float(shape->dtype) && call->in[1]->is_number &&
+        husk_number_value(call->in[1]) < 0)
         return husk_fail_dtype("pow: an integer tensor has no negative powers. Use .float() first");
     return true;
 }

@@ -49,20 +49,20 @@ static bool like_shape(const HuskCall *call, HuskShape *shape)
     return sized(shape, husk_sizes_of(call->in[0]), dtype_or(call, call->in[0]->dtype));
 }
 
-#define FILLED(op, parameters, value, shape_rule, batch_rule, op_home) \
+#define FILLED(op, parameters, value, shape_rule, batch_rule, op_home)  \
     const HuskOp husk_op_##op = {HUSK_NAMED(op, parameters ", " DTYPE), \
-                                 .home = op_home, \
-                                 .shape = shape_rule, \
-                                 .kernel = fill_kernel, \
-                                 .loops = value, \
+                                 .home = op_home,                       \
+                                 .shape = shape_rule,                   \
+                                 .kernel = fill_kernel,                 \
+                                 .loops = value,                        \
                                  .batch = batch_rule}
 
 /* NAME, NAME_like and new_NAME. The last two are batched if their model is. */
-#define FILLED_FAMILY(op, more_parameters, value) \
-    FILLED(op, "int[] size" more_parameters, value, new_shape, NULL, HUSK_IN_TORCH); \
+#define FILLED_FAMILY(op, more_parameters, value)                                          \
+    FILLED(op, "int[] size" more_parameters, value, new_shape, NULL, HUSK_IN_TORCH);       \
     FILLED(op##_like, "Tensor input" more_parameters, value, like_shape, husk_batch_unary, \
-           HUSK_IN_TORCH); \
-    FILLED(new_##op, "Tensor self, int[] size" more_parameters, value, new_shape, \
+           HUSK_IN_TORCH);                                                                 \
+    FILLED(new_##op, "Tensor self, int[] size" more_parameters, value, new_shape,          \
            husk_batch_resized, HUSK_AS_METHOD)
 
 FILLED_FAMILY(zeros, "", &zero);
@@ -90,7 +90,8 @@ static bool eye_kernel(const HuskCall *call)
 {
     const HuskTensor *out = call->out;
     HuskSize length = husk_size_min(out->sizes[0], out->sizes[1]);
-    HuskTensor *diagonal = husk_tensor_view(out, HUSK_INTS(length), &(HuskSize){out->sizes[1] + 1}, 0);
+    HuskTensor *diagonal =
+        husk_tensor_view(out, HUSK_INTS(length), &(HuskSize){out->sizes[1] + 1}, 0);
     HuskTensor *on = husk_boolean(true);
 
     if (!diagonal || !on || !fill_kernel(call))
@@ -140,8 +141,9 @@ static bool arange_kernel(const HuskCall *call)
     return true;
 }
 
-const HuskOp husk_op_arange = {HUSK_NAMED(arange, "Scalar start, Scalar end, Scalar step=1, " DTYPE),
-                               .shape = arange_shape, .kernel = arange_kernel};
+const HuskOp husk_op_arange = {
+    HUSK_NAMED(arange, "Scalar start, Scalar end, Scalar step=1, " DTYPE), .shape = arange_shape,
+    .kernel = arange_kernel};
 
 static HuskTensor *compose_arange_to(HuskCall *call)
 {
@@ -199,14 +201,14 @@ static bool randn_kernel(const HuskCall *call)
     return true;
 }
 
-#define REAL_DRAWS(op) \
+#define REAL_DRAWS(op)                                                                            \
     const HuskOp husk_op_##op = {HUSK_NAMED(op, "int[] size, " DTYPE), .shape = real_draws_shape, \
-                                 .kernel = op##_kernel, .batch = husk_batch_resized, \
-                                 .random = true}; \
-    static HuskTensor *compose_##op##_like(HuskCall *call) \
-    { \
-        return husk_##op(husk_sizes_of(call->in[0]), dtype_or(call, call->in[0]->dtype)); \
-    } \
+                                 .kernel = op##_kernel, .batch = husk_batch_resized,              \
+                                 .random = true};                                                 \
+    static HuskTensor *compose_##op##_like(HuskCall *call)                                        \
+    {                                                                                             \
+        return husk_##op(husk_sizes_of(call->in[0]), dtype_or(call, call->in[0]->dtype));         \
+    }                                                                                             \
     HUSK_COMPOSITE(op##_like, op##_like, "Tensor input, " DTYPE, .random = true)
 
 REAL_DRAWS(rand);

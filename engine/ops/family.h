@@ -21,14 +21,14 @@
     const HuskOp husk_op_##id = {HUSK_NAMED(op, parameters), .compose = compose_##id, __VA_ARGS__}
 
 /* The same for one that returns several tensors. */
-#define HUSK_COMPOSITE_MANY(id, op, parameters, results, ...) \
-    const HuskOp husk_op_##id = {.name = #op, \
+#define HUSK_COMPOSITE_MANY(id, op, parameters, results, ...)                 \
+    const HuskOp husk_op_##id = {.name = #op,                                 \
                                  .signature = "(" parameters ") -> " results, \
-                                 .compose = compose_##id, \
+                                 .compose = compose_##id,                     \
                                  __VA_ARGS__}
 
 /* The middle of a pointwise op's record. */
-#define HUSK_POINTWISE(op_loops, rule) \
+#define HUSK_POINTWISE(op_loops, rule)                                                  \
     .shape = husk_shape_pointwise, .kernel = husk_kernel_pointwise, .loops = &op_loops, \
     .batch = husk_batch_##rule
 

@@ -3,11 +3,11 @@
 #include "engine/ops/family.h"
 
 /* The record of an op with the loops @op_loops and the rule op_chain, which reads @saved. */
-#define FUNCTION_WITH(op, op_loops, saved) \
+#define FUNCTION_WITH(op, op_loops, saved)                                                       \
     const HuskOp husk_op_##op = {HUSK_NAMED(op, "Tensor self"), HUSK_POINTWISE(op_loops, unary), \
                                  HUSK_CHAIN(op##_chain), .saves = {saved}}
 #define VECTOR_FUNCTION(op, saved) FUNCTION_WITH(op, husk_loops_##op, saved)
-#define FUNCTION(op, expression, saved) \
+#define FUNCTION(op, expression, saved)   \
     HUSK_LOOPS_ON_FLOATS(op, expression); \
     FUNCTION_WITH(op, op##_loops, saved)
 
@@ -180,9 +180,9 @@ VECTOR_FUNCTION(sigmoid, OUT);
 
 /* ---- The chain rules of tanh and sigmoid, as one op each: networks are full of them ---- */
 
-#define FUSED_CHAIN(op, expression) \
-    HUSK_LOOPS_ON_FLOATS(op, expression); \
-    const HuskOp husk_op_##op = {HUSK_NAMED(op, "Tensor grad_output, Tensor output"), \
+#define FUSED_CHAIN(op, expression)                                                          \
+    HUSK_LOOPS_ON_FLOATS(op, expression);                                                    \
+    const HuskOp husk_op_##op = {HUSK_NAMED(op, "Tensor grad_output, Tensor output"),        \
                                  .home = HUSK_HIDDEN, HUSK_POINTWISE(op##_loops, pointwise), \
                                  HUSK_CHAIN(op##_chain), .saves = {HUSK_SAVE(1), HUSK_SAVE_BOTH}}
 

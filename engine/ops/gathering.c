@@ -94,16 +94,16 @@ static HuskTensor *scatter_vjp(const HuskCall *call, HuskTensor *seed, int arg)
     return scatter_add_vjp(call, seed, arg);
 }
 
-#define SCATTER(op) \
-    const HuskOp husk_op_##op = { \
+#define SCATTER(op)                                                       \
+    const HuskOp husk_op_##op = {                                         \
         HUSK_NAMED(op, "Tensor self, Dim dim, Tensor index, Tensor src"), \
-        .shape = scatter_shape, \
-        .kernel = husk_kernel_##op, \
-        .batch = indexed_batch, \
-        .vjp = op##_vjp, \
-        .linear = true, \
-        .indexed = true, \
-        .saves = {HUSK_SAVE(1), 0, HUSK_SAVE(1)}, \
+        .shape = scatter_shape,                                           \
+        .kernel = husk_kernel_##op,                                       \
+        .batch = indexed_batch,                                           \
+        .vjp = op##_vjp,                                                  \
+        .linear = true,                                                   \
+        .indexed = true,                                                  \
+        .saves = {HUSK_SAVE(1), 0, HUSK_SAVE(1)},                         \
     }
 
 SCATTER(scatter);

@@ -1,4 +1,5 @@
-/* Indexing by tensors, as in x[rows, :, mask]. The indexed axes merge into one, which is gathered. */
+/* Indexing by tensors, as in x[rows, :, mask]. The indexed axes merge into one, which is gathered.
+ */
 #include "engine/core/inspect.h"
 #include "engine/kernels/walk.h"
 #include "engine/ops/family.h"
@@ -32,9 +33,10 @@ HUSK_COMPOSITE(nonzero, nonzero, "Tensor self");
 
 /* Which elements some index tensors pick. */
 typedef struct {
-    HuskSizes dims;     /* the indexed axes */
-    HuskTensor *rows;   /* positions in those axes merged, in the shape that the indices broadcast to */
-    int place;          /* where that shape goes in the result */
+    HuskSizes dims; /* the indexed axes */
+    HuskTensor
+        *rows; /* positions in those axes merged, in the shape that the indices broadcast to */
+    int place; /* where that shape goes in the result */
     HuskSizes placed;   /* the indexed axes, once they are side by side there */
     HuskTensor *lined;  /* the tensor, with them so */
     HuskTensor *merged; /* and with them merged */
@@ -44,8 +46,8 @@ typedef struct {
 static void pick_on_axis(Picked *picked, const HuskTensor *self, int dim, HuskTensor *index)
 {
     HuskSize size = self->sizes[dim];
-    HuskTensor *checked = husk_check_index(husk_to(index, HUSK_INT64), husk_integer(-size),
-                                           husk_integer(size));
+    HuskTensor *checked =
+        husk_check_index(husk_to(index, HUSK_INT64), husk_integer(-size), husk_integer(size));
     HuskSizes sizes;
 
     if (!checked)
@@ -70,8 +72,8 @@ static void pick_by_mask(Picked *picked, HuskTensor *self, int dim, HuskTensor *
     if (mask->ndim == 0 ||
         !husk_sizes_eq(husk_sizes_of(mask), (HuskInts){self->sizes + dim, mask->ndim})) {
         husk_error_format(HUSK_ERROR_INDEX, HUSK_SHAPE_MISMATCH, mask,
-                          "the mask %s does not match %s from dimension %d on", husk_show(mask).text,
-                          husk_show(self).text, dim);
+                          "the mask %s does not match %s from dimension %d on",
+                          husk_show(mask).text, husk_show(self).text, dim);
     }
 
     HuskTensor *positions = husk_nonzero(mask);

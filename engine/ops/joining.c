@@ -44,7 +44,8 @@ static bool cat_kernel(const HuskCall *call)
     HuskSize offset = 0;
 
     for (int i = 0; i < call->n_in && husk_numel(call->out) > 0; i++) {
-        HuskTensor *place = husk_tensor_view(call->out, husk_sizes_of(call->in[i]), strides, offset);
+        HuskTensor *place =
+            husk_tensor_view(call->out, husk_sizes_of(call->in[i]), strides, offset);
 
         if (!place)
             return false;

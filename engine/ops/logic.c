@@ -5,7 +5,7 @@
 #define RECORD(op, parameters, rule) \
     const HuskOp husk_op_##op = {HUSK_NAMED(op, parameters), HUSK_POINTWISE(op##_loops, rule)}
 
-#define RELATION(op, expression) \
+#define RELATION(op, expression)                    \
     HUSK_LOOPS_TESTING(op, expression, expression); \
     RECORD(op, "Tensor self, Operand other", scalar_or_pointwise)
 
@@ -19,7 +19,7 @@ RELATION(logical_and, a != 0 && b != 0);
 RELATION(logical_or, a != 0 || b != 0);
 RELATION(logical_xor, (a != 0) != (b != 0));
 
-#define TEST(op, on_integers, on_floats) \
+#define TEST(op, on_integers, on_floats)            \
     HUSK_LOOPS_TESTING(op, on_integers, on_floats); \
     RECORD(op, "Tensor self", unary)
 
@@ -30,9 +30,9 @@ TEST(isnan, false, isnan(a) != 0);
 TEST(isneginf, false, a == -INFINITY);
 TEST(isposinf, false, a == INFINITY);
 
-#define BITWISE(op, on_bools, on_integers, parameters, rule) \
-    HUSK_BOOL_LOOP(op, on_bools) \
-    HUSK_INTEGER_LOOPS(op, on_integers) \
+#define BITWISE(op, on_bools, on_integers, parameters, rule)                                     \
+    HUSK_BOOL_LOOP(op, on_bools)                                                                 \
+    HUSK_INTEGER_LOOPS(op, on_integers)                                                          \
     static const HuskLoops op##_loops = {.of = {[HUSK_BOOL] = op##_bool, HUSK_OF_INTEGERS(op)}}; \
     RECORD(op, parameters, rule)
 

@@ -49,25 +49,25 @@ static HuskTensor *part_vjp(const HuskCall *call, HuskTensor *seed, int arg)
     return husk_call(call->op->loops, HUSK_TENSORS(zeros, seed), call->args);
 }
 
-#define PART(op, parameters, op_home) \
-    const HuskOp husk_op_##op = { \
-        HUSK_NAMED(op, "Tensor self, " parameters), \
-        .home = op_home, \
-        .shape = op##_shape, \
-        .view = op##_view, \
-        .loops = &husk_op_##op##_scatter, \
-        .batch = husk_batch_along, \
-        .vjp = part_vjp, \
-        .linear = true, \
-    }; \
-    const HuskOp husk_op_##op##_scatter = { \
+#define PART(op, parameters, op_home)                                     \
+    const HuskOp husk_op_##op = {                                         \
+        HUSK_NAMED(op, "Tensor self, " parameters),                       \
+        .home = op_home,                                                  \
+        .shape = op##_shape,                                              \
+        .view = op##_view,                                                \
+        .loops = &husk_op_##op##_scatter,                                 \
+        .batch = husk_batch_along,                                        \
+        .vjp = part_vjp,                                                  \
+        .linear = true,                                                   \
+    };                                                                    \
+    const HuskOp husk_op_##op##_scatter = {                               \
         HUSK_NAMED(op##_scatter, "Tensor self, Tensor src, " parameters), \
-        .shape = replace_shape, \
-        .kernel = replace_kernel, \
-        .loops = &husk_op_##op, \
-        .batch = husk_batch_along, \
-        .vjp = replace_vjp, \
-        .linear = true, \
+        .shape = replace_shape,                                           \
+        .kernel = replace_kernel,                                         \
+        .loops = &husk_op_##op,                                           \
+        .batch = husk_batch_along,                                        \
+        .vjp = replace_vjp,                                               \
+        .linear = true,                                                   \
     }
 
 /* ---- slice ---- */
@@ -191,11 +191,10 @@ static HuskTensor *compose_narrow(HuskCall *call)
     HuskSize length = call->args[2].integer;
 
     if (start < 0 || start > size || length < 0 || length > size - start) {
-        return husk_fail_on(self, start < 0 || start > size ? HUSK_ERROR_INDEX : HUSK_ERROR_RUNTIME,
-                            HUSK_BAD_INDEX,
-                            "narrow: dimension %" PRId64 " of %s has no %" PRId64
-                            " elements from %" PRId64 " on",
-                            dim, husk_show(self).text, length, call->args[1].integer);
+        return husk_fail_on(
+            self, start < 0 || start > size ? HUSK_ERROR_INDEX : HUSK_ERROR_RUNTIME, HUSK_BAD_INDEX,
+            "narrow: dimension %" PRId64 " of %s has no %" PRId64 " elements from %" PRId64 " on",
+            dim, husk_show(self).text, length, call->args[1].integer);
     }
     return husk_slice(self, dim, start, start + length, 1);
 }

@@ -120,22 +120,25 @@ static HuskTensor *matmul_jvp(const HuskCall *call, HuskTensor *seed, int arg)
     return arg == 0 ? husk_matmul(seed, call->in[1]) : husk_matmul(call->in[0], seed);
 }
 
-#define PRODUCT(op, parameters) \
-    const HuskOp husk_op_##op = { \
-        HUSK_NAMED(op, parameters),  .shape = op##_shape, \
-        .kernel = husk_kernel_matmul, .batch = matmul_batch, \
-        .vjp = matmul_vjp,           .jvp = matmul_jvp, \
+#define PRODUCT(op, parameters)                \
+    const HuskOp husk_op_##op = {              \
+        HUSK_NAMED(op, parameters),            \
+        .shape = op##_shape,                   \
+        .kernel = husk_kernel_matmul,          \
+        .batch = matmul_batch,                 \
+        .vjp = matmul_vjp,                     \
+        .jvp = matmul_jvp,                     \
         .saves = {HUSK_SAVE(1), HUSK_SAVE(0)}, \
     }
 
 PRODUCT(matmul, "Tensor self, Tensor other");
 
 /* matmul, for factors of exactly these ranks and with no broadcasting. */
-#define STRICT_PRODUCT(op, parameters, left_ndim, right_ndim) \
+#define STRICT_PRODUCT(op, parameters, left_ndim, right_ndim)      \
     static bool op##_shape(const HuskCall *call, HuskShape *shape) \
-    { \
-        return strict_shape(call, left_ndim, right_ndim, shape); \
-    } \
+    {                                                              \
+        return strict_shape(call, left_ndim, right_ndim, shape);   \
+    }                                                              \
     PRODUCT(op, parameters)
 
 static bool strict_shape(const HuskCall *call, int left_ndim, int right_ndim, HuskShape *shape)

@@ -5,11 +5,11 @@
 
 #define PARAMETERS "Tensor self, Dim[]? dim=None, bool keepdim=False"
 
-#define REDUCTION(op, shape_rule) \
+#define REDUCTION(op, shape_rule)                                                  \
     HUSK_NAMED(op, PARAMETERS), .shape = shape_rule, .kernel = husk_kernel_reduce, \
                                 .loops = &husk_reducer_##op, .batch = husk_batch_along
 
-#define LINE_REDUCTION(op, shape_rule) \
+#define LINE_REDUCTION(op, shape_rule)                                            \
     HUSK_NAMED(op, PARAMETERS), .shape = shape_rule, .kernel = husk_kernel_lines, \
                                 .loops = &husk_line_##op, .batch = husk_batch_along
 
@@ -94,16 +94,16 @@ static HuskTensor *mean_vjp(const HuskCall *call, HuskTensor *seed, int arg)
 const HuskOp husk_op_mean = {REDUCTION(mean, float_shape), .vjp = mean_vjp, .linear = true};
 
 /* The rules of a reduction whose partial derivatives, shaped like its input, are op_slopes. */
-#define BY_SLOPES(op) \
+#define BY_SLOPES(op)                                                            \
     static HuskTensor *op##_vjp(const HuskCall *call, HuskTensor *seed, int arg) \
-    { \
-        HuskTensor *slopes = op##_slopes(call); \
-\
-        return husk_mul(spread(call, seed), slopes); \
-    } \
+    {                                                                            \
+        HuskTensor *slopes = op##_slopes(call);                                  \
+                                                                                 \
+        return husk_mul(spread(call, seed), slopes);                             \
+    }                                                                            \
     static HuskTensor *op##_jvp(const HuskCall *call, HuskTensor *seed, int arg) \
-    { \
-        return sum_alike(call, husk_mul(seed, op##_slopes(call))); \
+    {                                                                            \
+        return sum_alike(call, husk_mul(seed, op##_slopes(call)));               \
     }
 #define SLOPE_RULES(op) .vjp = op##_vjp, .jvp = op##_jvp, .saves = {HUSK_SAVE(0) | HUSK_SAVE_OUT}
 
@@ -187,14 +187,14 @@ const HuskOp husk_op_any = {REDUCTION(any, truth_shape)};
 const HuskOp husk_op_argmax = {LINE_REDUCTION(argmax, position_shape)};
 const HuskOp husk_op_argmin = {LINE_REDUCTION(argmin, position_shape)};
 
-#define IN_DTYPE(op) \
-    static HuskTensor *compose_##op##_in_dtype(HuskCall *call) \
-    { \
+#define IN_DTYPE(op)                                                                         \
+    static HuskTensor *compose_##op##_in_dtype(HuskCall *call)                               \
+    {                                                                                        \
         HuskTensor *self = husk_to(call->in[0], husk_dtype_or(call, 2, call->in[0]->dtype)); \
-        HuskTensor *result = husk_##op(self, dims_of(call), call->args[1].flag); \
-\
-        return call->args[2].absent ? result : husk_to(result, call->args[2].dtype); \
-    } \
+        HuskTensor *result = husk_##op(self, dims_of(call), call->args[1].flag);             \
+                                                                                             \
+        return call->args[2].absent ? result : husk_to(result, call->args[2].dtype);         \
+    }                                                                                        \
     HUSK_COMPOSITE(op##_in_dtype, op, PARAMETERS ", *, dtype? dtype")
 
 IN_DTYPE(sum);

@@ -10,8 +10,8 @@ static HuskTensor *flat_chain(const HuskCall *call, HuskTensor *seed, int arg)
     return husk_zeros_like(seed);
 }
 
-#define STEP_FUNCTION(op, on_integers, on_floats) \
-    HUSK_LOOPS_ON_NUMBERS(op, on_integers, on_floats); \
+#define STEP_FUNCTION(op, on_integers, on_floats)                                                  \
+    HUSK_LOOPS_ON_NUMBERS(op, on_integers, on_floats);                                             \
     const HuskOp husk_op_##op = {HUSK_NAMED(op, "Tensor self"), HUSK_POINTWISE(op##_loops, unary), \
                                  HUSK_CHAIN(flat_chain)}
 
@@ -69,8 +69,8 @@ static double real_floor_quotient(double a, double b)
     return b == 0 ? a / b : nearbyint((a - fmod(a, b)) / b) - (fmod(a, b) * copysign(1, b) < 0);
 }
 
-#define DIVISION(op, on_integers, on_floats, ...) \
-    HUSK_LOOPS_ON_NUMBERS(op, on_integers, on_floats); \
+#define DIVISION(op, on_integers, on_floats, ...)                               \
+    HUSK_LOOPS_ON_NUMBERS(op, on_integers, on_floats);                          \
     const HuskOp husk_op_##op = {HUSK_NAMED(op, "Operand self, Operand other"), \
                                  HUSK_POINTWISE(op##_loops, pointwise), __VA_ARGS__}
 

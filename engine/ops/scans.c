@@ -2,7 +2,7 @@
 #include "engine/kernels/lines.h"
 #include "engine/ops/family.h"
 
-#define ALONG(op, parameters, shape_rule) \
+#define ALONG(op, parameters, shape_rule)                                         \
     HUSK_NAMED(op, parameters), .shape = shape_rule, .kernel = husk_kernel_lines, \
                                 .loops = &husk_line_##op, .batch = husk_batch_along
 
@@ -37,8 +37,8 @@ static HuskTensor *cumsum_vjp(const HuskCall *call, HuskTensor *seed, int arg)
 const HuskOp husk_op_cumsum = {ALONG(cumsum, "Tensor self, Dim dim", running_shape),
                                .vjp = cumsum_vjp, .linear = true};
 
-/* Solves h[i] = gain[i] * h[i - 1] + input[i] in steps of doubling reach. It never divides, so zeros
- * need no care. */
+/* Solves h[i] = gain[i] * h[i - 1] + input[i] in steps of doubling reach. It never divides, so
+ * zeros need no care. */
 static HuskTensor *recurrence(const HuskCall *call, HuskTensor *gain, HuskTensor *input)
 {
     int64_t dim = dim_of(call);
@@ -105,14 +105,14 @@ const HuskOp husk_op_log_softmax = {
     .saves = {HUSK_SAVE_OUT},
 };
 
-#define IN_DTYPE(op, op_home) \
-    static HuskTensor *compose_##op##_in_dtype(HuskCall *call) \
-    { \
+#define IN_DTYPE(op, op_home)                                                                \
+    static HuskTensor *compose_##op##_in_dtype(HuskCall *call)                               \
+    {                                                                                        \
         HuskTensor *self = husk_to(call->in[0], husk_dtype_or(call, 1, call->in[0]->dtype)); \
-        HuskTensor *result = husk_##op(self, dim_of(call)); \
-\
-        return call->args[1].absent ? result : husk_to(result, call->args[1].dtype); \
-    } \
+        HuskTensor *result = husk_##op(self, dim_of(call));                                  \
+                                                                                             \
+        return call->args[1].absent ? result : husk_to(result, call->args[1].dtype);         \
+    }                                                                                        \
     HUSK_COMPOSITE(op##_in_dtype, op, "Tensor self, Dim dim, dtype? dtype", .home = op_home)
 
 IN_DTYPE(cumsum, HUSK_IN_TORCH);
@@ -135,7 +135,8 @@ static HuskTensor *compose_shift(HuskCall *call)
 {
     HuskTensor *self = call->in[0];
     int64_t dim = dim_of(call);
-    HuskTensor *filled = husk_full(husk_sizes_of(self), husk_number(call->args[2].real), self->dtype);
+    HuskTensor *filled =
+        husk_full(husk_sizes_of(self), husk_number(call->args[2].real), self->dtype);
     HuskSize kept = husk_size_at(self, dim) - call->args[1].integer;
 
     if (kept <= 0)

@@ -73,21 +73,22 @@ static HuskTensor *choice_jvp(const HuskCall *call, HuskTensor *seed, int arg, C
     return arg == 0 && !call->in[1]->is_number ? except_where(husk_isnan(call->out), share) : share;
 }
 
-#define CHOICE(op, parameters, rule, comparison, beats) \
-    static HuskTensor *op##_vjp(const HuskCall *call, HuskTensor *seed, int arg) \
-    { \
-        return choice_vjp(call, seed, arg, beats); \
-    } \
-    static HuskTensor *op##_jvp(const HuskCall *call, HuskTensor *seed, int arg) \
-    { \
-        return choice_jvp(call, seed, arg, beats); \
-    } \
-    HUSK_BOOL_LOOP(op, comparison ? a : b) \
-    HUSK_INTEGER_LOOPS(op, comparison ? a : b) \
-    HUSK_FLOAT_LOOPS(op, (comparison) || isnan(a) ? a : b) \
-    static const HuskLoops op##_loops = {.of = {HUSK_OF_ALL(op)}}; \
+#define CHOICE(op, parameters, rule, comparison, beats)                                        \
+    static HuskTensor *op##_vjp(const HuskCall *call, HuskTensor *seed, int arg)               \
+    {                                                                                          \
+        return choice_vjp(call, seed, arg, beats);                                             \
+    }                                                                                          \
+    static HuskTensor *op##_jvp(const HuskCall *call, HuskTensor *seed, int arg)               \
+    {                                                                                          \
+        return choice_jvp(call, seed, arg, beats);                                             \
+    }                                                                                          \
+    HUSK_BOOL_LOOP(op, comparison ? a : b)                                                     \
+    HUSK_INTEGER_LOOPS(op, comparison ? a : b)                                                 \
+    HUSK_FLOAT_LOOPS(op, (comparison) || isnan(a) ? a : b)                                     \
+    static const HuskLoops op##_loops = {.of = {HUSK_OF_ALL(op)}};                             \
     const HuskOp husk_op_##op = {HUSK_NAMED(op, parameters), HUSK_POINTWISE(op##_loops, rule), \
-                                 .vjp = op##_vjp, .jvp = op##_jvp, .saves = {HUSK_SAVE_BOTH, HUSK_SAVE_BOTH}}
+                                 .vjp = op##_vjp, .jvp = op##_jvp,                             \
+                                 .saves = {HUSK_SAVE_BOTH, HUSK_SAVE_BOTH}}
 
 CHOICE(maximum, "Tensor self, Tensor other", pointwise, a > b, husk_gt);
 CHOICE(minimum, "Tensor self, Tensor other", pointwise, a < b, husk_lt);
@@ -114,10 +115,8 @@ static HuskTensor *relu_chain(const HuskCall *call, HuskTensor *seed, int arg)
 HUSK_LOOPS_ON_NUMBERS(relu, a < 0 ? 0 : a, a < 0 ? 0 : a);
 
 const HuskOp husk_op_relu = {
-    HUSK_NAMED(relu, "Tensor self"),
-    .home = HUSK_IN_TORCH_AND_FUNCTIONAL,
-    HUSK_POINTWISE(relu_loops, unary),
-    HUSK_CHAIN(relu_chain),
+    HUSK_NAMED(relu, "Tensor self"),   .home = HUSK_IN_TORCH_AND_FUNCTIONAL,
+    HUSK_POINTWISE(relu_loops, unary), HUSK_CHAIN(relu_chain),
     .saves = {HUSK_SAVE_OUT},
 };
 

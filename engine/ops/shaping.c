@@ -80,11 +80,11 @@ static HuskTensor *compose_ravel(HuskCall *call)
 }
 HUSK_COMPOSITE(ravel, ravel, "Tensor self");
 
-#define SHAPED_AS(op) \
-    static HuskTensor *compose_##op##_as(HuskCall *call) \
-    { \
+#define SHAPED_AS(op)                                              \
+    static HuskTensor *compose_##op##_as(HuskCall *call)           \
+    {                                                              \
         return husk_##op(call->in[0], husk_sizes_of(call->in[1])); \
-    } \
+    }                                                              \
     HUSK_COMPOSITE(op##_as, op##_as, "Tensor self, Tensor other", .home = HUSK_AS_METHOD)
 
 SHAPED_AS(expand);
@@ -175,7 +175,8 @@ static HuskTensor *compose_roll(HuskCall *call)
     HuskInts dims = call->args[1].absent ? HUSK_NO_INTS : call->args[1].ints;
 
     if (dims.count == 0 && shifts.count == 1)
-        return husk_reshape(roll_axis(compose_ravel(call), shifts.items[0], 0), husk_sizes_of(result));
+        return husk_reshape(roll_axis(compose_ravel(call), shifts.items[0], 0),
+                            husk_sizes_of(result));
     if (dims.count != shifts.count || dims.count == 0)
         return husk_fail(HUSK_ERROR_RUNTIME, HUSK_BAD_DIMS, "roll: each shift needs a dimension");
     for (int i = 0; i < dims.count; i++)

@@ -6,7 +6,7 @@
 
 /* ---- Variance ---- */
 
-#define SPREAD_PARAMETERS \
+#define SPREAD_PARAMETERS                                                       \
     "Tensor self, Dim[]? dim=None, bool unbiased=True, bool keepdim=False, *, " \
     "float? correction=None"
 
@@ -26,7 +26,8 @@ static HuskTensor *deviations(const HuskCall *call)
 
 static HuskTensor *compose_var(HuskCall *call)
 {
-    HuskTensor *total = husk_sum(husk_square(deviations(call)), call->args[0].ints, call->args[2].flag);
+    HuskTensor *total =
+        husk_sum(husk_square(deviations(call)), call->args[0].ints, call->args[2].flag);
 
     return husk_div(total, husk_number(degrees_of_freedom(call)));
 }
@@ -42,14 +43,14 @@ static HuskTensor *compose_std(HuskCall *call)
 HUSK_COMPOSITE(std, std, SPREAD_PARAMETERS);
 
 /* As in x.var(False). */
-#define OF_ALL(op) \
-    static HuskTensor *compose_##op##_of_all(HuskCall *call) \
-    { \
-        const HuskArg none = {.absent = true}; \
-\
-        return husk_call(&husk_op_##op, husk_inputs(call), \
+#define OF_ALL(op)                                                                 \
+    static HuskTensor *compose_##op##_of_all(HuskCall *call)                       \
+    {                                                                              \
+        const HuskArg none = {.absent = true};                                     \
+                                                                                   \
+        return husk_call(&husk_op_##op, husk_inputs(call),                         \
                          (HuskArg[]){none, call->args[0], {.flag = false}, none}); \
-    } \
+    }                                                                              \
     HUSK_COMPOSITE(op##_of_all, op, "Tensor self, bool unbiased")
 
 OF_ALL(var);
@@ -93,10 +94,10 @@ static HuskTensor *p_norm(const HuskCall *call, double p, HuskInts dims, bool ke
 
     /* Zeros are kept away from both powers, whose slopes there may be infinite. */
     HuskTensor *is_zero = husk_eq(self, husk_integer(0));
-    HuskTensor *powers = husk_pow(husk_masked_fill(husk_abs(self), is_zero, husk_integer(1)),
-                                  husk_number(p));
-    HuskTensor *total = husk_sum(husk_masked_fill(powers, is_zero, husk_number(pow(0, p))), dims,
-                                 keepdim);
+    HuskTensor *powers =
+        husk_pow(husk_masked_fill(husk_abs(self), is_zero, husk_integer(1)), husk_number(p));
+    HuskTensor *total =
+        husk_sum(husk_masked_fill(powers, is_zero, husk_number(pow(0, p))), dims, keepdim);
     return husk_pow(total, husk_number(1 / p));
 }
 
@@ -148,24 +149,24 @@ static HuskTensor *values_and_indices(HuskCall *call, HuskTensor *indices, bool 
     return husk_return_many(call, HUSK_TENSORS(values, indices));
 }
 
-#define EXTREME(op, of_two) \
-    static HuskTensor *compose_##op(HuskCall *call) \
-    { \
-        return husk_a##op(call->in[0], HUSK_NO_INTS, false); \
-    } \
-    static HuskTensor *compose_##op##_of_two(HuskCall *call) \
-    { \
-        return of_two(call->in[0], call->in[1]); \
-    } \
-    static HuskTensor *compose_##op##_along(HuskCall *call) \
-    { \
+#define EXTREME(op, of_two)                                                                      \
+    static HuskTensor *compose_##op(HuskCall *call)                                              \
+    {                                                                                            \
+        return husk_a##op(call->in[0], HUSK_NO_INTS, false);                                     \
+    }                                                                                            \
+    static HuskTensor *compose_##op##_of_two(HuskCall *call)                                     \
+    {                                                                                            \
+        return of_two(call->in[0], call->in[1]);                                                 \
+    }                                                                                            \
+    static HuskTensor *compose_##op##_along(HuskCall *call)                                      \
+    {                                                                                            \
         HuskTensor *indices = husk_arg##op(call->in[0], HUSK_INTS(call->args[0].integer), true); \
-\
-        return values_and_indices(call, indices, call->args[1].flag); \
-    } \
-    HUSK_COMPOSITE(op, op, "Tensor self"); \
-    HUSK_COMPOSITE(op##_of_two, op, "Tensor self, Tensor other"); \
-    HUSK_COMPOSITE_MANY(op##_along, op, "Tensor self, Dim dim, bool keepdim=False", \
+                                                                                                 \
+        return values_and_indices(call, indices, call->args[1].flag);                            \
+    }                                                                                            \
+    HUSK_COMPOSITE(op, op, "Tensor self");                                                       \
+    HUSK_COMPOSITE(op##_of_two, op, "Tensor self, Tensor other");                                \
+    HUSK_COMPOSITE_MANY(op##_along, op, "Tensor self, Dim dim, bool keepdim=False",              \
                         "(values, indices)")
 
 EXTREME(max, husk_maximum);
@@ -174,8 +175,8 @@ EXTREME(min, husk_minimum);
 /* The sort is always stable. */
 static HuskTensor *compose_sort(HuskCall *call)
 {
-    return values_and_indices(call, husk_argsort(call->in[0], call->args[0].integer,
-                                                 call->args[1].flag), true);
+    return values_and_indices(
+        call, husk_argsort(call->in[0], call->args[0].integer, call->args[1].flag), true);
 }
 HUSK_COMPOSITE_MANY(sort, sort, "Tensor self, Dim dim=-1, bool descending=False, bool? stable=None",
                     "(values, indices)");
@@ -196,5 +197,6 @@ static HuskTensor *compose_topk(HuskCall *call)
         indices = husk_slice(indices, dim, 0, k, 1);
     return husk_return_many(call, HUSK_TENSORS(husk_gather(self, dim, indices), indices));
 }
-HUSK_COMPOSITE_MANY(topk, topk, "Tensor self, int k, Dim dim=-1, bool largest=True, bool sorted=True",
+HUSK_COMPOSITE_MANY(topk, topk,
+                    "Tensor self, int k, Dim dim=-1, bool largest=True, bool sorted=True",
                     "(values, indices)");

@@ -7,16 +7,16 @@
 
 enum {
 #define HUSK_OP(id, parameters, inputs, args) INDEX_##id,
-#include <husk/op-list.h>
 #include "engine/ops/private-list.h"
+#include <husk/op-list.h>
 #undef HUSK_OP
     N_OPS
 };
 
 static const HuskOp *const ops[] = {
 #define HUSK_OP(id, parameters, inputs, args) &husk_op_##id,
-#include <husk/op-list.h> // NOLINT(readability-duplicate-include)
 #include "engine/ops/private-list.h" // NOLINT(readability-duplicate-include)
+#include <husk/op-list.h>            // NOLINT(readability-duplicate-include)
 #undef HUSK_OP
 };
 
@@ -62,19 +62,37 @@ HuskTensor *husk_call(const HuskOp *op, HuskTensors inputs, const HuskArg *args)
 #define NO_INPUTS ((HuskTensors){0})
 #define ARGS(...) ((const HuskArg[]){__VA_ARGS__})
 #define NO_ARGS NULL
-#define INT(value) {.integer = value}
-#define INTS(value) {.ints = value}
-#define REAL(value) {.real = value}
-#define FLAG(value) {.flag = value}
-#define DTYPE(value) {.dtype = value}
-#define NONE {.absent = true}
+#define INT(value)       \
+    {                    \
+        .integer = value \
+    }
+#define INTS(value)   \
+    {                 \
+        .ints = value \
+    }
+#define REAL(value)   \
+    {                 \
+        .real = value \
+    }
+#define FLAG(value)   \
+    {                 \
+        .flag = value \
+    }
+#define DTYPE(value)   \
+    {                  \
+        .dtype = value \
+    }
+#define NONE           \
+    {                  \
+        .absent = true \
+    }
 
 #undef HUSK_SCRIPT_OP
 #define HUSK_SCRIPT_OP(id)
-#define HUSK_OP(id, parameters, inputs, args) \
-    HuskTensor *husk_##id parameters \
-    { \
+#define HUSK_OP(id, parameters, inputs, args)     \
+    HuskTensor *husk_##id parameters              \
+    {                                             \
         return call_op(INDEX_##id, inputs, args); \
     }
-#include <husk/op-list.h> // NOLINT(readability-duplicate-include)
 #include "engine/ops/private-list.h" // NOLINT(readability-duplicate-include)
+#include <husk/op-list.h>            // NOLINT(readability-duplicate-include)

@@ -10,7 +10,7 @@
 #undef HUSK_OP
 
 #define HUSK_OP(id, parameters, inputs, args) \
-    extern const HuskOp husk_op_##id; \
+    extern const HuskOp husk_op_##id;         \
     HuskTensor *husk_##id parameters;
 #define HUSK_SCRIPT_OP(id) extern const HuskOp husk_op_##id;
 #include "engine/ops/private-list.h"

@@ -14,7 +14,7 @@ static bool same_layout(const HuskCall *call, HuskLayout *layout)
     return true;
 }
 
-#define ALIAS(op) \
+#define ALIAS(op)                                                                 \
     HUSK_NAMED(op, "Tensor self"), .shape = husk_shape_same, .view = same_layout, \
                                    .batch = husk_batch_unary
 
@@ -37,8 +37,9 @@ const HuskOp husk_op_clone = {
 
 /* Each lane is to be contiguous, wherever the batch axis was. */
 const HuskOp husk_op_contiguous_copy = {
-    HUSK_NAMED(clone, "Tensor self"), .home = HUSK_HIDDEN,       .shape = husk_shape_same,
-    .kernel = copy_kernel,            .batch = husk_batch_along, HUSK_CHAIN(husk_pass_seed),
+    HUSK_NAMED(clone, "Tensor self"), .home = HUSK_HIDDEN,
+    .shape = husk_shape_same,         .kernel = copy_kernel,
+    .batch = husk_batch_along,        HUSK_CHAIN(husk_pass_seed),
 };
 
 static HuskTensor *compose_contiguous(HuskCall *call)
@@ -196,8 +197,8 @@ static bool unsqueeze_shape(const HuskCall *call, HuskShape *shape)
     return true;
 }
 
-#define UNIT_AXES(op, parameters) \
-    const HuskOp husk_op_##op = {HUSK_NAMED(op, parameters), .shape = op##_shape, \
+#define UNIT_AXES(op, parameters)                                                       \
+    const HuskOp husk_op_##op = {HUSK_NAMED(op, parameters), .shape = op##_shape,       \
                                  .view = reshape_view,       .batch = husk_batch_along, \
                                  .vjp = reshape_vjp,         .linear = true}
 

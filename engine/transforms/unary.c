@@ -36,7 +36,8 @@ HuskTensor *husk_vmap(HuskUnary f, HuskTensor *x)
     HuskFunction function = {.body = call_unary, .context = &f};
     HuskResult result;
 
-    return husk_vmap_with(&function, HUSK_TENSORS(x), NULL, &result) ? result.values.items[0] : NULL;
+    return husk_vmap_with(&function, HUSK_TENSORS(x), NULL, &result) ? result.values.items[0]
+                                                                     : NULL;
 }
 
 HuskTensor *husk_jvp(HuskUnary f, HuskTensor *x, HuskTensor *tangent)

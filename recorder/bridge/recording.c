@@ -9,7 +9,9 @@
 #include "engine/core/node.h"
 
 /* Most events have no more operands than this, and need no allocation. */
-enum { FEW_OPERANDS = 8 };
+enum {
+    FEW_OPERANDS = 8
+};
 
 static const HuskEventKind kinds[] = {
     [HUSK_STEP_TRANSFORM] = HUSK_EVENT_TRANSFORM, [HUSK_STEP_CALL] = HUSK_EVENT_CALL,
@@ -207,8 +209,9 @@ static HuskWriter *open_writer(const char *path, const HuskRecordOptions *option
                                            "for values and a budget that is not negative");
         return NULL;
     }
-    writer = husk_writer_open(path, keeps[options->values],
-                              options->budget ? options->budget : HUSK_WRITER_DEFAULT_BUDGET, &error);
+    writer =
+        husk_writer_open(path, keeps[options->values],
+                         options->budget ? options->budget : HUSK_WRITER_DEFAULT_BUDGET, &error);
     if (!writer)
         husk_error_raise(HUSK_ERROR_OS, error.text);
     return writer;

@@ -17,8 +17,8 @@ HuskId husk_record_place(HuskRecording *recording, HuskPlace *place)
     HuskId *id = place ? husk_record_id(recording, &place->notes) : NULL;
 
     if (id && !*id) {
-        HuskWriteFrame frame = {.line = place->line, .function = place->function,
-                                .target = place->target};
+        HuskWriteFrame frame = {
+            .line = place->line, .function = place->function, .target = place->target};
 
         frame.caller = husk_record_place(recording, place->caller);
         frame.source = husk_writer_source(recording->writer, place->file, place->text);
@@ -39,15 +39,16 @@ static HuskId write_plain(HuskRecording *recording, const HuskTensor *plain,
     recording->out_of_memory |= !note;
     if (!note)
         return 0;
-    return husk_writer_plain(recording->writer, row,
-                             &(HuskWriteMemory){
-                                 .device = "cpu",
-                                 .strides = husk_strides(plain),
-                                 .offset = plain->offset,
-                                 .length = (int64_t)(storage->bytes / husk_dtype_size(plain->dtype)),
-                                 .bytes = storage->data,
-                                 .memo = &note->memo,
-                             });
+    return husk_writer_plain(
+        recording->writer, row,
+        &(HuskWriteMemory){
+            .device = "cpu",
+            .strides = husk_strides(plain),
+            .offset = plain->offset,
+            .length = (int64_t)(storage->bytes / husk_dtype_size(plain->dtype)),
+            .bytes = storage->data,
+            .memo = &note->memo,
+        });
 }
 
 static HuskId write_wrapper(HuskRecording *recording, const HuskTensor *wrapper,
@@ -76,7 +77,8 @@ HuskId husk_record_tensor(HuskRecording *recording, HuskTensor *tensor, HuskId m
 
     HuskId *id = husk_record_id(recording, &tensor->notes);
     if (!*id) {
-        HuskWriteTensor row = {husk_dtype_name(tensor->dtype), tensor->ndim, tensor->sizes, made_by};
+        HuskWriteTensor row = {husk_dtype_name(tensor->dtype), tensor->ndim, tensor->sizes,
+                               made_by};
 
         *id = (tensor->inner ? write_wrapper : write_plain)(recording, tensor, &row);
     }

@@ -5,7 +5,7 @@
 #include <husk/husk.h>
 
 /* A float64 tensor with these elements. */
-#define VECTOR(...)                                                                          \
+#define VECTOR(...)                                                                            \
     husk_tensor_new(HUSK_FLOAT64, HUSK_INTS(sizeof((double[]){__VA_ARGS__}) / sizeof(double)), \
                     (double[]){__VA_ARGS__})
 #define MATRIX(rows, ...) husk_reshape(VECTOR(__VA_ARGS__), HUSK_INTS(rows, -1))

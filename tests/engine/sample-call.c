@@ -64,7 +64,8 @@ static HuskTensor *parse_input(const char *word)
         return husk_none();
     if (strcmp(word, "True") == 0)
         return husk_boolean(true);
-    return strchr(word, '.') ? husk_number(strtod(word, NULL)) : husk_integer(strtoll(word, NULL, 10));
+    return strchr(word, '.') ? husk_number(strtod(word, NULL))
+                             : husk_integer(strtoll(word, NULL, 10));
 }
 
 static HuskArg parse_arg(HuskType type, const char *word)

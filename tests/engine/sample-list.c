@@ -112,7 +112,8 @@ static Sample derive(const HuskSignature *signature, const char *first, bool onl
 
         if (i == 0 && first && parameter->type <= HUSK_TYPE_OPERAND)
             word = first;
-        else if (only_axis && (parameter->type == HUSK_TYPE_DIM || parameter->type == HUSK_TYPE_DIMS))
+        else if (only_axis &&
+                 (parameter->type == HUSK_TYPE_DIM || parameter->type == HUSK_TYPE_DIMS))
             word = parameter->type == HUSK_TYPE_DIM ? "0" : "[0]";
         length += snprintf(sample.text + length, SAMPLE_BYTES - (size_t)length, "%s ", word);
     }

@@ -12,7 +12,11 @@
 
 #include "engine/ops/table.h"
 
-enum { MAX_SAMPLE_INPUTS = 8, MAX_SAMPLES = 12, SAMPLE_BYTES = 128 };
+enum {
+    MAX_SAMPLE_INPUTS = 8,
+    MAX_SAMPLES = 12,
+    SAMPLE_BYTES = 128
+};
 
 typedef struct {
     char text[SAMPLE_BYTES];

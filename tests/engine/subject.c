@@ -35,12 +35,12 @@ static bool call_op(HuskTensors inputs, HuskReturn *result, void *context)
     HuskTensor *out;
 
     for (int i = 0, next = 0; i < call.n_in; i++)
-        in[i] = is_variable(call.in[i]) ? inputs.items[next++] : call.in[i];
+        in[i] = next < inputs.count && is_variable(call.in[i]) ? inputs.items[next++] : call.in[i];
     call.in = in;
     out = husk_dispatch(&call);
     if (out)
-        result->outputs = husk_tensors_copy(call.signature->returns_many ? call.results
-                                                                         : HUSK_TENSORS(out));
+        result->outputs =
+            husk_tensors_copy(call.signature->returns_many ? call.results : HUSK_TENSORS(out));
     return !husk_error_pending();
 }
 

@@ -11,7 +11,9 @@
 #define DIFFERENCE_TOLERANCE 1e-6
 #define ROUNDING_TOLERANCE 1e-11
 
-enum { LANES = 2 };
+enum {
+    LANES = 2
+};
 
 TestSuite(all_ops, .fini = expect_nothing_left);
 
@@ -55,7 +57,8 @@ static HuskTensors moved(const Subject *subject, HuskTensors direction, double d
     for (int i = 0, next = 0; i < subject->inputs.count; i++) {
         inputs[i] = subject->inputs.items[i];
         if (!subject->constant[i])
-            inputs[i] = husk_add(inputs[i], husk_mul(direction.items[next++], husk_number(distance)));
+            inputs[i] =
+                husk_add(inputs[i], husk_mul(direction.items[next++], husk_number(distance)));
     }
     return (HuskTensors){inputs, subject->inputs.count};
 }
@@ -168,8 +171,10 @@ static bool agrees_with_loop(const Subject *subject, const HuskFunction *f, cons
         outputs[lane] = apply(f, inputs[lane]);
     }
     for (int i = 0; i < count; i++)
-        batches[i] = in_dims[i] == HUSK_UNMAPPED ? inputs[0].items[i] : stacked(inputs, i, in_dims[i]);
-    if (!husk_vmap_with(f, (HuskTensors){batches, count}, &(HuskOptions){.in_dims = in_dims}, &result))
+        batches[i] =
+            in_dims[i] == HUSK_UNMAPPED ? inputs[0].items[i] : stacked(inputs, i, in_dims[i]);
+    if (!husk_vmap_with(f, (HuskTensors){batches, count}, &(HuskOptions){.in_dims = in_dims},
+                        &result))
         return false;
 
     HuskTensor **expected = HUSK_SCRATCH(HuskTensor *, outputs[0].count);

@@ -53,7 +53,10 @@ Test(tensors, matrix_products_read_any_layout)
 Test(tensors, kernels_carry_on_from_block_to_block)
 {
     HUSK_SCOPE(scope);
-    enum { ROWS = 37, COLUMNS = 41 };
+    enum {
+        ROWS = 37,
+        COLUMNS = 41
+    };
     HuskTensor *grid = husk_rand(HUSK_INTS(ROWS, COLUMNS), HUSK_FLOAT64);
     HuskTensor *waves = husk_mul(husk_sin(husk_transpose(grid, 0, 1)), husk_select(grid, 1, 0));
     const double *values = elements_of(grid);
@@ -93,5 +96,6 @@ Test(tensors, seeded_draws_are_those_of_pytorch)
     HUSK_SCOPE(scope);
 
     husk_manual_seed(0);
-    expect_tensor(husk_rand(HUSK_INTS(2), HUSK_FLOAT64), VECTOR(0.9700530018065531, 0.707819864399788));
+    expect_tensor(husk_rand(HUSK_INTS(2), HUSK_FLOAT64),
+                  VECTOR(0.9700530018065531, 0.707819864399788));
 }

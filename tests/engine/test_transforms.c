@@ -105,7 +105,9 @@ Test(transforms, nest_up_to_the_limit_and_no_further)
     expect_error(HUSK_ERROR_RUNTIME, "at most 64");
 }
 
-enum { LONG_TAPE = 300000 };
+enum {
+    LONG_TAPE = 300000
+};
 
 static HuskTensor *add_to_itself_often(HuskTensor *x)
 {

@@ -9,7 +9,8 @@ FAULTS = {
         WHERE child.id <= parent.id OR child.last > parent.last""",
     "an event with no line": "SELECT id FROM events WHERE line IS NULL",
     "an unknown operand": "SELECT * FROM operands WHERE tensor NOT IN (SELECT id FROM tensors)",
-    "a wrapper around nothing": "SELECT id FROM tensors WHERE (wrapper IS NULL) != (inner_id IS NULL)",
+    "a wrapper around nothing": """SELECT id FROM tensors
+        WHERE (wrapper IS NULL) != (inner_id IS NULL)""",
     "a false unwrap": """SELECT * FROM unwraps JOIN tensors ON id = outer_id
         WHERE tensors.inner_id IS NOT unwraps.inner_id OR tensors.level IS NOT unwraps.level""",
     "a backward node with no forward op": """SELECT node.id FROM events AS node

@@ -9,6 +9,11 @@ LAST_ERROR = """SELECT class, line, fatal FROM errors WHERE event = (SELECT max(
 CALLS = "SELECT name FROM events WHERE kind = 'call'"
 
 
+def heed_ctrl_c():
+    """A shell starts background jobs with it ignored."""
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+
+
 class AsPython(HuskTest):
     def compare(self, text, *words, status=0):
         (self.folder / "neighbour.py").write_text("value = 5")
@@ -61,7 +66,7 @@ class Endings(HuskTest):
             vmap(f)(torch.ones(2))""")
         with subprocess.Popen([HUSK, "record", "--python", sys.executable, script], cwd=self.folder,
                               stdout=subprocess.PIPE, stderr=subprocess.DEVNULL,
-                              preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)) as child:
+                              preexec_fn=heed_ctrl_c) as child:
             child.stdout.readline()
             child.send_signal(signal.SIGINT)
             self.assertEqual(child.wait(60), -signal.SIGINT)

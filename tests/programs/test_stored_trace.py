@@ -6,6 +6,7 @@ the square roots, at [[1, 4], [0, 16]]; and then an item() under vmap.
 import gzip
 import json
 import math
+import re
 
 import numpy
 from support import HERE, HuskTest
@@ -24,7 +25,7 @@ class Format1(HuskTest):
 
     def test_every_event_and_the_source_are_shown(self):
         shown = self.husk("show", TRACE).stdout
-        numbered = [int(line.split()[0]) for line in shown.splitlines() if line.split()[0].isdigit()]
+        numbered = list(map(int, re.findall(r"(?m)^ *(\d+) ", shown)))
         self.assertEqual(numbered, [event for event, in self.rows("SELECT id FROM events")])
         self.assertIn("roots = torch.sqrt(x)", shown)
         self.assertIn("RuntimeError", self.husk("info", TRACE).stdout)

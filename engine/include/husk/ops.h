@@ -15,7 +15,7 @@
 #define HUSK_ALONG(name) HUSK_OP(name, (HuskTensor * self, int64_t dim), IN(self), ARGS(INT(dim)))
 #define HUSK_WITH_INTS(name) \
     HUSK_OP(name, (HuskTensor * self, HuskInts ints), IN(self), ARGS(INTS(ints)))
-#define HUSK_REDUCTION(name) \
+#define HUSK_REDUCTION(name)                                                  \
     HUSK_OP(name, (HuskTensor * self, HuskInts dims, bool keepdim), IN(self), \
             ARGS(INTS(dims), FLAG(keepdim)))
 #define HUSK_FACTORY(name) \

@@ -12,7 +12,7 @@ typedef struct {
 } HuskScope;
 
 /** Declares `HuskScope *name`, which closes at the end of the enclosing block. */
-#define HUSK_SCOPE(name) \
+#define HUSK_SCOPE(name)                                                                   \
     HuskScope name##_state __attribute__((cleanup(husk_scope_close))) = husk_scope_open(); \
     HuskScope *const name __attribute__((unused)) = &name##_state
 

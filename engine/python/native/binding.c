@@ -38,7 +38,8 @@ static bool place_keywords(const HuskSignature *signature, PyObject *keywords, P
 
         while (keyword && i < signature->count && !is_named(&signature->parameters[i], keyword))
             i++;
-        if (!keyword || (i == signature->count ? !changes_nothing(keyword, value) : given[i] != NULL))
+        if (!keyword ||
+            (i == signature->count ? !changes_nothing(keyword, value) : given[i] != NULL))
             return false;
         if (i < signature->count)
             given[i] = value;
@@ -55,7 +56,8 @@ static bool takes_loose_items(const HuskSignature *signature)
 
     if (type != HUSK_TYPE_INTS && type != HUSK_TYPE_DIMS && type != HUSK_TYPE_TENSORS)
         return false;
-    return last == 0 || (last == 1 && (first->type == HUSK_TYPE_TENSOR || first->type == HUSK_TYPE_TEXT));
+    return last == 0 ||
+           (last == 1 && (first->type == HUSK_TYPE_TENSOR || first->type == HUSK_TYPE_TEXT));
 }
 
 /* A 0-d tensor serves as a number too. */
@@ -160,8 +162,10 @@ bool husk_py_bind(const HuskPyOverload *overload, PyObject *args, PyObject *keyw
         given[last] = loose = PyTuple_GetSlice(args, last, count);
     if ((count > last + 1 && !loose) || !place_keywords(signature, keywords, given))
         return false;
-    binding->call = (HuskCall){
-        .op = overload->entry->op, .signature = signature, .in = binding->in, .args = binding->args};
+    binding->call = (HuskCall){.op = overload->entry->op,
+                               .signature = signature,
+                               .in = binding->in,
+                               .args = binding->args};
     for (int i = 0; i < signature->count; i++) {
         PyObject *object = given[i] ? given[i] : overload->defaults[i];
 

@@ -16,7 +16,7 @@ typedef struct {
     HuskArg args[HUSK_MAX_PARAMETERS];
 } HuskPyBinding;
 
-/* Returns false if the arguments do not fit, with an error only if one came up on the way. Lists and
- * numbers are put in the innermost scope. */
+/* Returns false if the arguments do not fit, with an error only if one came up on the way. Lists
+ * and numbers are put in the innermost scope. */
 bool husk_py_bind(const HuskPyOverload *overload, PyObject *args, PyObject *keywords,
                   HuskPyBinding *binding);

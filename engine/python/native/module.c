@@ -30,7 +30,8 @@ static int parse_tensor(PyObject *object, void *tensor)
 
 static int parse_dtype(PyObject *object, void *dtype)
 {
-    return husk_py_dtype(object, dtype) || PyErr_Format(PyExc_TypeError, "%R is not a dtype", object);
+    return husk_py_dtype(object, dtype) ||
+           PyErr_Format(PyExc_TypeError, "%R is not a dtype", object);
 }
 
 static PyObject *from_bytes(PyObject *module, PyObject *args)
@@ -69,8 +70,8 @@ static PyObject *to_bytes(PyObject *module, PyObject *args)
     plain = who ? husk_values_of(tensor, who) : husk_innermost(tensor);
     if (!plain)
         return husk_py_raise();
-    bytes = PyByteArray_FromStringAndSize(
-        NULL, husk_numel(plain) * (Py_ssize_t)husk_dtype_size(plain->dtype));
+    bytes = PyByteArray_FromStringAndSize(NULL, husk_numel(plain) *
+                                                    (Py_ssize_t)husk_dtype_size(plain->dtype));
     if (bytes)
         husk_copy_out(plain, plain->dtype, PyByteArray_AsString(bytes));
     return bytes;
@@ -184,7 +185,7 @@ PyMODINIT_FUNC PyInit__husk(void)
                  PyModule_AddFunctions(module, husk_py_transform_functions) == 0 &&
                  PyModule_AddObjectRef(module, "UNMAPPED", unmapped) == 0 &&
                  PyModule_AddIntConstant(module, "MAX_DIMS", HUSK_MAX_DIMS) == 0 &&
- PyModule_AddStringConstant(module, "VERSION", HUSK_VERSION) == 0;
+                 PyModule_AddStringConstant(module, "VERSION", HUSK_VERSION) == 0;
 
     return ready ? Py_NewRef(module) : NULL;
 }

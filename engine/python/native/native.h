@@ -49,7 +49,8 @@ HuskTensor *husk_py_tensor(PyObject *object);
 PyObject *husk_py_from_tensor(HuskTensor *tensor);
 PyObject *husk_py_from_tensors(HuskTensors tensors);
 
-/* ---- convert.c: each returns false or NULL, with no exception, for an object of another type ---- */
+/* ---- convert.c: each returns false or NULL, with no exception, for an object of another type ----
+ */
 
 HuskTensor *husk_py_number(PyObject *object);
 HuskTensor *husk_py_operand(PyObject *object);

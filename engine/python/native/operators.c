@@ -3,12 +3,13 @@
 
 #include "engine/core/dispatch.h"
 
-enum { MAX_OVERLOADS = 4 };
+enum {
+    MAX_OVERLOADS = 4
+};
 
 /* These live as long as the module does. */
 typedef struct {
-    PyObject_HEAD
-    const char *name;
+    PyObject_HEAD const char *name;
     int n_overloads;
     HuskPyOverload overloads[MAX_OVERLOADS];
 } Operator;
@@ -102,8 +103,8 @@ static PyTypeObject *new_type(const char *name, bool binds)
     PyType_Spec spec = {
         .name = name,
         .basicsize = sizeof(Operator),
-        .flags = Py_TPFLAGS_DEFAULT | Py_TPFLAGS_DISALLOW_INSTANTIATION |
-                 Py_TPFLAGS_IMMUTABLETYPE | (binds ? Py_TPFLAGS_METHOD_DESCRIPTOR : 0),
+        .flags = Py_TPFLAGS_DEFAULT | Py_TPFLAGS_DISALLOW_INSTANTIATION | Py_TPFLAGS_IMMUTABLETYPE |
+                 (binds ? Py_TPFLAGS_METHOD_DESCRIPTOR : 0),
         .slots = slots,
     };
 

@@ -36,9 +36,9 @@ static Known *learn(const Known *wanted)
         *known = *wanted;
         place->caller = known->key.caller;
         known->answer = fields == Py_None ? place->caller : place;
-        if ((fields == Py_None || PyArg_ParseTuple(fields, "yzszi", &place->file, &place->text,
-                                                   &place->function, &place->target,
-                                                   &place->line)) &&
+        if ((fields == Py_None ||
+             PyArg_ParseTuple(fields, "yzszi", &place->file, &place->text, &place->function,
+                              &place->target, &place->line)) &&
             tsearch(known, &known_tree, compare_keys)) {
             Py_INCREF(known->key.code);
             return known; /* it keeps @fields, which its strings point into */

@@ -4,7 +4,9 @@
 #include "engine/python/native/native.h"
 
 /* As an instruction: the last line of the code. */
-enum { HUSK_PY_LAST_LINE = -2 };
+enum {
+    HUSK_PY_LAST_LINE = -2
+};
 
 bool husk_py_places_init(void);
 

@@ -5,8 +5,9 @@
 /* A key being applied, item by item. */
 typedef struct {
     HuskTensor *view;
-    int dim;              /* the axis of @view that the next item applies to */
-    HuskTensor **pending; /* the inputs of the op index: @view, then an entry for each axis so far */
+    int dim; /* the axis of @view that the next item applies to */
+    HuskTensor *
+        *pending; /* the inputs of the op index: @view, then an entry for each axis so far */
     int n_pending;
     int n_used; /* up to the last entry that is a tensor */
 } Subscript;
@@ -74,7 +75,8 @@ static bool apply_item(Subscript *subscript, PyObject *item, int *n_unnamed)
     if (tensor) {
         apply_tensor(subscript, tensor, axes_taken(item));
     } else if (PyBool_Check(item)) {
-        apply_tensor(subscript, husk_tensor_new(HUSK_BOOL, HUSK_NO_INTS, &(bool){item == Py_True}), 0);
+        apply_tensor(subscript, husk_tensor_new(HUSK_BOOL, HUSK_NO_INTS, &(bool){item == Py_True}),
+                     0);
     } else if (item == Py_None) {
         subscript->view = husk_unsqueeze(subscript->view, subscript->dim);
         pass_axes(subscript, 1);

@@ -6,8 +6,7 @@
 #include "engine/core/level.h"
 
 typedef struct {
-    PyObject_HEAD
-    HuskTensor *tensor;
+    PyObject_HEAD HuskTensor *tensor;
     PyObject *dict;
     PyObject *weak_references;
 } TensorObject;
@@ -165,10 +164,10 @@ static PyObject *binary(PyObject *left, PyObject *right, Binary op, Binary refle
     Py_RETURN_NOTIMPLEMENTED;
 }
 
-#define BINARY(op, reflected) \
+#define BINARY(op, reflected)                                     \
     static PyObject *symbol_##op(PyObject *left, PyObject *right) \
-    { \
-        return binary(left, right, husk_##op, reflected); \
+    {                                                             \
+        return binary(left, right, husk_##op, reflected);         \
     }
 
 BINARY(add, husk_add)
@@ -203,11 +202,11 @@ static PyObject *compare(PyObject *self, PyObject *other, int relation)
     return binary(self, other, ops[relation], NULL);
 }
 
-#define UNARY(op) \
-    static PyObject *symbol_##op(PyObject *self) \
-    { \
-        HUSK_SCOPE(scope); \
-\
+#define UNARY(op)                                               \
+    static PyObject *symbol_##op(PyObject *self)                \
+    {                                                           \
+        HUSK_SCOPE(scope);                                      \
+                                                                \
         return husk_py_from_tensor(husk_##op(tensor_of(self))); \
     }
 

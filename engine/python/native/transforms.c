@@ -110,7 +110,8 @@ static bool describe(Invocation *invocation, HuskFunction *function)
     const char *name, *options;
     long instruction;
 
-    if (!fields || !PyArg_ParseTuple(fields, "ss(Ol)O", &name, &options, &code, &instruction, &labels))
+    if (!fields ||
+        !PyArg_ParseTuple(fields, "ss(Ol)O", &name, &options, &code, &instruction, &labels))
         return false;
     function->name = scratch_copy(name);
     invocation->origin.options = scratch_copy(options);
@@ -124,7 +125,8 @@ static void free_pullback(PyObject *capsule)
     husk_pullback_free(PyCapsule_GetPointer(capsule, PULLBACK));
 }
 
-static PyObject *give_result(Invocation *invocation, const HuskResult *result, HuskPullback *pullback)
+static PyObject *give_result(Invocation *invocation, const HuskResult *result,
+                             HuskPullback *pullback)
 {
     PyObject *exception = invocation->exception;
 

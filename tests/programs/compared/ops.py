@@ -5,24 +5,27 @@ import torch
 import torch.nn.functional as F  # noqa: F401
 from torch.func import grad, jvp, vmap
 
-# x and y are [2, 3], v is [3], s is 0-d, c is [2, 3, 4] and e is [0, 3]. p is like x but in (0, 1),
-# z has zeros and ties, and w has infinities and a NaN. i is [2, 3] and below 3; m is a mask.
+# x and y are [2, 3], v is [3], s is 0-d, c is [2, 3, 4] and e is [0, 3]. The rest are [2, 3]:
+# p is in (0, 1), z has zeros and ties, w has infinities and a NaN, i is below 3, m is a mask.
 UNARY = """abs acos acosh asin asinh atan atanh ceil cos cosh deg2rad erf erfc exp exp2 expm1 floor
     frac isfinite isinf isnan isneginf isposinf log log10 log1p log2 logical_not neg rad2deg
     reciprocal relu round rsqrt sigmoid sign sin sinh sqrt square tan tanh trunc nan_to_num clone
     detach t ravel flatten squeeze sum mean prod amax amin max min argmax argmin all any std var
     norm count_nonzero argsort sort trace diag diag_embed diagonal tril triu diff unbind
     bitwise_not zeros_like ones_like""".split()
-BINARY = """add sub rsub mul div pow atan2 hypot logaddexp floor_divide remainder fmod eq ne lt le gt
-    ge logical_and logical_or logical_xor maximum minimum max min clamp_min clamp_max isclose
+BINARY = """add sub rsub mul div pow atan2 hypot logaddexp floor_divide remainder fmod eq ne lt le
+    gt ge logical_and logical_or logical_xor maximum minimum max min clamp_min clamp_max isclose
     bitwise_and bitwise_or bitwise_xor""".split()
 ALONG = """sum mean prod amax amin max min argmax argmin all any std var var_mean std_mean logsumexp
-    cumsum cumprod softmax log_softmax sort argsort squeeze unsqueeze unbind count_nonzero""".split()
+    cumsum cumprod softmax log_softmax sort argsort squeeze unsqueeze unbind
+    count_nonzero""".split()
 
 EXPRESSIONS = [
     *(f"torch.{op}({a})" for op in UNARY for a in "x p z s e i".split()),
-    *(f"torch.{op}({a})" for op in BINARY for a in ["x, y", "p, v", "z, z.flip(1)", "s, x", "i, i + 1"]),
-    *(f"torch.{op}({a})" for op in ALONG for a in ["c, 1", "z, -1", "s, 0", "e, 0", "e, 1", "x, 2"]),
+    *(f"torch.{op}({a})" for op in BINARY
+      for a in ["x, y", "p, v", "z, z.flip(1)", "s, x", "i, i + 1"]),
+    *(f"torch.{op}({a})" for op in ALONG
+      for a in ["c, 1", "z, -1", "s, 0", "e, 0", "e, 1", "x, 2"]),
     *(form.format(a=a, op=op) for op in "+ - * / // % ** < ==".split() for a in "pi"
       for form in ["{a} {op} 2", "2.5 {op} ({a} + 1)"]),
     *"""w.amax(1); w.argmax(1); w.sort(1); w.nan_to_num(1, 2, 3); w.isfinite(); w.clamp(0, 1)
@@ -30,7 +33,8 @@ EXPRESSIONS = [
     x.add(y, alpha=2); x.sub(1, alpha=3); x.addcmul(y, v, value=2); x.addcdiv(y, p); x.lerp(y, 0.3)
     x.div(p, rounding_mode='floor'); x.div(p, rounding_mode='trunc'); x.round(decimals=1); +x; -x
     x.clamp(-0.5, 0.5); z.clamp(min=0); z.clamp(max=0); x.clamp(v, p); x.clip(max=s); x.clamp()
-    z.clamp(z.flip(1)); z.clamp(0, 0); z.clamp(1, -1); z ** 0.5; z ** 0; 0 ** p; z ** z; abs(z); z.norm(dim=0)
+    z.clamp(z.flip(1))
+    z.clamp(0, 0); z.clamp(1, -1); z ** 0.5; z ** 0; 0 ** p; z ** z; abs(z); z.norm(dim=0)
     torch.where(m, x, v); torch.where(m, x, 0); torch.where(m, 1, 2.5); torch.where(i, x, y)
     x.where(m, y); x.masked_fill(m, s); x.masked_fill(m, -torch.inf); v.masked_fill(m, 1)
     m + m; m * x; m - m; ~m; m & (x > 0); m | True; m.sum(); m.mean(); m.cumsum(0); -m; m / 2
@@ -57,8 +61,9 @@ EXPRESSIONS = [
     x.tril(-1); c.triu(1); v.diag(1); x.diag_embed(-1); c.chunk(3, 2); c.split(2, 1)
     c.split([1, 3], -1); c.split([1, 1], -1); x.select_scatter(v, 0, 1); list(x); reversed(x)
     x.slice_scatter(y[:, :2], 1, 0, 3, 2); x.diagonal_scatter(v[:2], 1)
-    torch.cat([x, y]); torch.cat((x, i), -1); torch.cat([x, e]); torch.cat([x, v]); torch.cat([s, s])
-    torch.cat([]); torch.stack([x, y], 2); torch.stack([x, v]); torch.hstack([x, y])
+    torch.cat([x, y]); torch.cat((x, i), -1); torch.cat([x, e]); torch.cat([x, v]);
+    torch.cat([s, s]); torch.cat([]); torch.stack([x, y], 2); torch.stack([x, v])
+    torch.hstack([x, y])
     torch.vstack([x, v]); torch.column_stack([v, x.T]); torch.concatenate([x, y], axis=1)
     c[1]; c[-1, 1:]; c[..., ::2]; c[:, None, 0]; c[2]; c[0, 0, 0, 0]; c[..., ::-1]; c[True]; s[None]
     s[0]; s[...]; c[5:]; c[[1, 0, 1]]; c[:, [2, -1]]; c[[0, 1], :, [1, 3]]; c[:, i]; c[:, i, i]

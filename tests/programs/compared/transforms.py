@@ -1,12 +1,11 @@
 """Prints what the transforms make of unusual arguments and of mistakes."""
 import collections
-import functools
+import functools  # noqa: F401
 
 import torch
 from torch._C import _functorch as ft
-from torch.func import (debug_unwrap, grad, grad_and_value, hessian, jacfwd, jacrev, jvp, vjp,
-                        vmap)
-from torch.utils._pytree import register_pytree_node, tree_map
+from torch.func import vmap
+from torch.utils._pytree import register_pytree_node, tree_map_only
 
 
 class Box:
@@ -26,9 +25,7 @@ total = torch.sum
 
 def attempt(label, thunk):
     try:
-        plain = tree_map(lambda leaf: (leaf.dtype, leaf.tolist()) if torch.is_tensor(leaf) else leaf,
-                         thunk())
-        print(label, "->", plain)
+        print(label, "->", tree_map_only(torch.Tensor, lambda t: (t.dtype, t.tolist()), thunk()))
     except Exception as error:
         print(label, "raises", type(error).__name__)
 
@@ -169,4 +166,4 @@ hessian(torch.sin)(v[0])
 """
 
 for case in CASES.strip().splitlines():
-    attempt(case, lambda: eval(case))
+    attempt(case, lambda: eval(case, vars(torch.func) | globals()))

@@ -1,18 +1,18 @@
 """husk's stand-in for PyTorch, which `husk record` and `husk run` put on the path."""
 import sys as _sys
-from math import e, inf, nan, pi  # noqa: F401
+from math import e, inf, nan, pi
 
 import _husk
-from _husk import (Tensor, get_default_dtype, initial_seed, is_grad_enabled,  # noqa: F401
-                   manual_seed, set_default_dtype)
+from _husk import (Tensor, get_default_dtype, initial_seed, is_grad_enabled, manual_seed,
+                   set_default_dtype)
 
-from torch import _aliases, _missing, _tensor, _types, func, linalg, nn  # noqa: F401
-from torch._data import as_tensor, tensor  # noqa: F401
-from torch._grad_mode import enable_grad, no_grad, set_grad_enabled  # noqa: F401
-from torch._printing import set_printoptions  # noqa: F401
-from torch._types import (Size, device, dtype, finfo, float32, float64, iinfo, int32,  # noqa: F401
-                          int64, promote_types)
-from torch.func import vmap  # noqa: F401
+from torch import _aliases, _missing, _tensor, _types, func, linalg, nn
+from torch._data import as_tensor, tensor
+from torch._grad_mode import enable_grad, no_grad, set_grad_enabled
+from torch._printing import set_printoptions
+from torch._types import (Size, device, dtype, finfo, float32, float64, iinfo, int32, int64,
+                          promote_types)
+from torch.func import vmap
 
 # The release of PyTorch whose behaviour the engine follows.
 __version__ = "2.14.1+husk"

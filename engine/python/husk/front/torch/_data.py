@@ -2,16 +2,13 @@
 from __future__ import annotations
 
 from array import array
+from typing import Any
 
 import _husk
 from _husk import Tensor
 
 from torch import _types
 from torch._missing import lacks
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
 
 _BY_NAME = {dtype._name: dtype for dtype in _types.DTYPES}
 _SEQUENCES = (list, tuple, range)

@@ -1,13 +1,11 @@
 """What the front says about the parts of PyTorch that it lacks."""
 import sys
 from collections.abc import Callable, Sequence
+from opcode import opmap
 from types import ModuleType
+from typing import Any, NoReturn
 
 import _husk
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import NoReturn
 
 WAY_OUT = "`husk record --pytorch` runs a script on real PyTorch"
 
@@ -16,23 +14,18 @@ def lacks(what: str) -> str:
     return f"husk's engine does not have {what}; {WAY_OUT}"
 
 
-def no_attribute(owner: str) -> Callable[[str], "NoReturn"]:
+def no_attribute(owner: str) -> Callable[[str], Any]:
     """Returns a `__getattr__` for the module `owner`."""
-    def __getattr__(name: str) -> "NoReturn":
+    def __getattr__(name: str) -> NoReturn:
         message = lacks(f"{owner}.{name}")
         frame = sys._getframe(1)
         # `from m import x` would replace an AttributeError with an error of its own.
-        if frame.f_code.co_code[frame.f_lasti] == _import_from() and not name.startswith("__"):
+        importing = frame.f_code.co_code[frame.f_lasti] == opmap["IMPORT_FROM"]
+        if importing and not name.startswith("__"):
             raise ImportError(message, name=owner)
         raise AttributeError(message)
 
     return __getattr__
-
-
-def _import_from() -> int:
-    from opcode import opmap
-
-    return opmap["IMPORT_FROM"]
 
 
 class MissingModules:
@@ -51,7 +44,7 @@ def _kind(value: object) -> str:
 
 
 def refuse_arguments(op: "_husk.Operator", args: tuple[object, ...],
-                     keywords: dict[str, object] | None) -> "NoReturn":
+                     keywords: dict[str, object] | None) -> NoReturn:
     given = [_kind(value) for value in args]
     given += (f"{name}={_kind(value)}" for name, value in (keywords or {}).items())
     forms = "".join(f"\n  {op.__name__}{form.split(' ->')[0]}" for form in op.signatures)

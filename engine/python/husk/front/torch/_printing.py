@@ -3,15 +3,12 @@ from __future__ import annotations
 
 import math
 from itertools import product
+from typing import Any
 
 import _husk
 from _husk import Tensor
 
 from torch import _data, _types
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
 
 _OPENING = "tensor("
 _PROFILES: dict[str, dict[str, Any]] = {
@@ -19,7 +16,7 @@ _PROFILES: dict[str, dict[str, Any]] = {
     "short": {"precision": 2, "threshold": 1000, "edgeitems": 2, "linewidth": 80},
     "full": {"precision": 4, "threshold": math.inf, "edgeitems": 3, "linewidth": 80},
 }
-_options = {**_PROFILES["default"], "sci_mode": None}
+_options: dict[str, Any] = {**_PROFILES["default"], "sci_mode": None}
 
 
 def set_printoptions(precision: int | None = None, threshold: float | None = None,
@@ -38,7 +35,8 @@ def _spell(values: list[Any], is_float: bool) -> tuple[list[str], int]:
 
     telling = [value for value in values if math.isfinite(value) and value != 0]
     whole = all(value.is_integer() for value in telling)
-    least, most = min(map(abs, telling), default=1), max(map(abs, telling), default=1)
+    sizes = [abs(value) for value in telling] or [1]
+    least, most = min(sizes), max(sizes)
     scientific = _options["sci_mode"]
     if scientific is None:
         scientific = most / least > 1000 or most > 1e8 or least < 1e-4

@@ -2,6 +2,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
+from typing import Any, NoReturn
 
 import _husk
 from _husk import Tensor
@@ -9,10 +10,6 @@ from _husk import Tensor
 from torch import _data, _printing, _types
 from torch._aliases import with_aliases
 from torch._missing import lacks
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any, NoReturn
 
 _ops = with_aliases(_husk.operators("Tensor"))
 _where = _husk.operators("torch")["where"]

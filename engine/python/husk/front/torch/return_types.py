@@ -10,7 +10,7 @@ def declare(name: str, fields: str) -> type:
 
     names = fields.strip("()").split(", ")
     if name not in globals():
-        globals()[name] = namedtuple(name, names, module=__name__)  # type: ignore[misc]
+        globals()[name] = namedtuple(name, names, module=__name__)
         globals()[name].__repr__ = represent
     declared: type = globals()[name]
     return declared

@@ -5,18 +5,15 @@ import sys
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial, update_wrapper
 from types import CodeType, MethodType
+from typing import Any
 
 import _husk
 from _husk import Tensor
 
 from torch.utils._pytree import tree_flatten
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
-
-    Function = Callable[..., Any]
-    Label = tuple[str, str | None]
+Function = Callable[..., Any]
+Label = tuple[str, str | None]
 
 _RANDOMNESS = ("error", "same", "different")
 
@@ -49,7 +46,7 @@ def _parameters_of(function: Any) -> Sequence[str]:
     inner = getattr(function, "__wrapped__", None) or getattr(function, "forward", None)
     if inner:
         return _parameters_of(inner)
-    code = getattr(function, "__code__", None)
+    code: CodeType | None = getattr(function, "__code__", None)
     return code.co_varnames[:code.co_argcount] if code else ()
 
 

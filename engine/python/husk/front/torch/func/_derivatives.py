@@ -3,19 +3,14 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from itertools import accumulate
+from typing import Any
 
 import _husk
 from _husk import Tensor
 
-from torch.func._call import Call, Transform, Tree
+from torch.func._call import Call, Function, Label, Transform, Tree
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
-
-    from torch.func._call import Function, Label
-
-    Argnums = int | tuple[int, ...]
+Argnums = int | tuple[int, ...]
 
 
 def _positions(api: str, argnums: Argnums, count: int) -> list[int]:
@@ -149,7 +144,8 @@ def vjp(func: Function, *primals: Any, has_aux: bool = False) -> Any:
 class _Pushforward(Differentiation):
     def check_outputs(self) -> None:
         super().check_outputs()
-        if self.transform.options["strict"] and not all(map(_husk.has_tangent, self.outputs.leaves)):
+        strict = self.transform.options["strict"]
+        if strict and not all(map(_husk.has_tangent, self.outputs.leaves)):
             raise RuntimeError("jvp: a result does not depend on the primals, which strict=True "
                                "forbids")
 

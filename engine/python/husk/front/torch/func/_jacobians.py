@@ -1,15 +1,10 @@
 """jacrev, jacfwd and hessian."""
 from __future__ import annotations
 
-from torch.func._call import Transform, check_chunk_size, randomness_code
-from torch.func._derivatives import Differentiation
+from typing import Any
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
-
-    from torch.func._call import Function
-    from torch.func._derivatives import Argnums
+from torch.func._call import Function, Transform, check_chunk_size, randomness_code
+from torch.func._derivatives import Argnums, Differentiation
 
 
 def _jacobian_of(kind: str, transform: Transform, chunk_size: int | None = None,

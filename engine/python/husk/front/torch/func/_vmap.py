@@ -1,16 +1,12 @@
 """vmap: matches in_dims and out_dims to the pytrees that they describe."""
 from __future__ import annotations
 
+from typing import Any
+
 from _husk import UNMAPPED, Tensor
 
-from torch.func._call import Call, Transform, Tree, check_chunk_size, randomness_code
+from torch.func._call import Call, Function, Transform, Tree, check_chunk_size, randomness_code
 from torch.utils._pytree import tree_flatten, tree_leaves, tree_structure
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
-
-    from torch.func._call import Function
 
 
 def _spread(option: str, dims: Any, tree: Any) -> list[Any]:

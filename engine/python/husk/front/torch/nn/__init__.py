@@ -1,5 +1,5 @@
 """Neural networks."""
 from torch._missing import no_attribute
-from torch.nn import functional  # noqa: F401
+from torch.nn import functional
 
 __getattr__ = no_attribute(__name__)

@@ -3,16 +3,13 @@ from __future__ import annotations
 
 from collections import OrderedDict, defaultdict, deque, namedtuple
 from collections.abc import Callable, Iterable, Iterator
+from typing import Any
 
 from torch._missing import no_attribute
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
-
-    Flatten = Callable[[Any], tuple[Iterable[Any], Any]]
-    Unflatten = Callable[[list[Any], Any], Any]
-    IsLeaf = Callable[[Any], bool] | None
+Flatten = Callable[[Any], tuple[Iterable[Any], Any]]
+Unflatten = Callable[[list[Any], Any], Any]
+IsLeaf = Callable[[Any], bool] | None
 
 # Flatten gives a container's children and a context, from which unflatten rebuilds it.
 _containers: dict[Any, tuple[Flatten, Unflatten]] = {
