@@ -287,6 +287,8 @@ static void paint_words(Painter *painter, const HuskOutlineRow *row)
         paint_right_end(painter, fit(layout, painter->room.width * 0.75));
     }
     fit(layout, painter->room.width);
+    if (painter->event.kind == HUSK_EVENT_BACKWARD)
+        pango_layout_set_ellipsize(layout, PANGO_ELLIPSIZE_START); /* the op's name comes last */
     husk_draw_layout(painter->snapshot, layout, painter->room, 0, husk_palette_text());
 }
 

@@ -29,9 +29,9 @@ struct _HuskSourceView {
     GArray *path;    /* of HuskEvent: what encloses the cursor, short of an op's way down */
     GArray *results; /* of Result */
 
-    GtkTextTag *room; /* opens a gap under a line that has no space left for its result */
-    int room_width;   /* of the view, when the gaps were opened */
-    guint room_idle;
+    GtkTextTag *gap; /* under a line that has no space left for its result */
+    int gaps_width;  /* of the view, when the gaps were opened */
+    guint resize_idle;
 };
 
 G_DEFINE_FINAL_TYPE(HuskSourceView, husk_source_view, GTK_SOURCE_TYPE_VIEW)
@@ -56,30 +56,20 @@ static GtkTextBuffer *buffer_of(HuskSourceView *self)
     return gtk_text_view_get_buffer(GTK_TEXT_VIEW(self));
 }
 
-/* Gives the visible width of @line, and the empty box where its text ends. Returns false if it is
- * out of view. */
-static bool locate(HuskSourceView *self, int line, HuskBox *box, GdkRectangle *text_end)
+/* Gives the visible width of @line. Returns false if it is out of view. */
+static bool locate(HuskSourceView *self, int line, HuskBox *box)
 {
     GtkTextView *view = GTK_TEXT_VIEW(self);
     GdkRectangle visible;
     GtkTextIter iter;
     int y, height;
 
-    if (line < 1 || line > gtk_text_buffer_get_line_count(buffer_of(self)))
+    if (line < 1 || !gtk_text_buffer_get_iter_at_line(buffer_of(self), &iter, line - 1))
         return false;
-    gtk_text_buffer_get_iter_at_line(buffer_of(self), &iter, line - 1);
     gtk_text_view_get_line_yrange(view, &iter, &y, &height);
     gtk_text_view_get_visible_rect(view, &visible);
-    if (y + height < visible.y || y > visible.y + visible.height)
-        return false;
-
     *box = (HuskBox){visible.x, y, visible.width, height};
-    if (text_end) {
-        if (!gtk_text_iter_ends_line(&iter))
-            gtk_text_iter_forward_to_line_end(&iter);
-        gtk_text_view_get_iter_location(view, &iter, text_end);
-    }
-    return true;
+    return y + height >= visible.y && y <= visible.y + visible.height;
 }
 
 static void draw_highlights(HuskSourceView *self, GtkSnapshot *snapshot)
@@ -94,7 +84,7 @@ static void draw_highlights(HuskSourceView *self, GtkSnapshot *snapshot)
         uint32_t color = husk_palette_level(event->level);
 
         if (event->kind != HUSK_EVENT_TRANSFORM || !event->frame ||
-            event->frame->source != self->source || !locate(self, event->frame->line, &box, NULL))
+            event->frame->source != self->source || !locate(self, event->frame->line, &box))
             continue;
         stacked = event->frame->line == last_line ? stacked + 1 : 0;
         last_line = event->frame->line;
@@ -102,33 +92,53 @@ static void draw_highlights(HuskSourceView *self, GtkSnapshot *snapshot)
             husk_draw_box(snapshot, box, 0, husk_color_fade(color, 0.12));
         husk_draw_box(snapshot, (HuskBox){4 * (stacked % 3), box.y, 3, box.height}, 0, color);
     }
-    if (locate(self, self->line, &box, NULL))
+    if (locate(self, self->line, &box))
         husk_draw_box(snapshot, box, 0, husk_color_fade(husk_palette_cursor(), 0.18));
 
     for (guint i = 0; i < breakpoints->len; i++) {
         const HuskBreakpoint *breakpoint = &g_array_index(breakpoints, HuskBreakpoint, i);
 
-        if (breakpoint->source == self->source && locate(self, breakpoint->line, &box, NULL))
+        if (breakpoint->source == self->source && locate(self, breakpoint->line, &box))
             husk_draw_box(snapshot, (HuskBox){3, box.y + 5, 10, 10}, 5, husk_palette_error());
     }
 }
 
 /* Puts @result after its line's text if it fits there, else under it. Returns whether it fits. */
-static bool place(const Result *result, HuskBox line, GdkRectangle text_end, HuskBox *pill)
+static bool place(HuskSourceView *self, const Result *result, HuskBox *pill)
 {
+    GdkRectangle visible, end;
+    GtkTextIter iter;
     int width;
 
+    gtk_text_buffer_get_iter_at_line_offset(buffer_of(self), &iter, result->line - 1, G_MAXINT);
+    gtk_text_view_get_iter_location(GTK_TEXT_VIEW(self), &iter, &end);
+    gtk_text_view_get_visible_rect(GTK_TEXT_VIEW(self), &visible);
     pango_layout_get_pixel_size(result->layout, &width, NULL);
 
-    double tabbed = ceil((double)(text_end.x + RESULT_GAP) / RESULT_TAB) * RESULT_TAB;
-    double flush_right = fmax(line.x + line.width - width - 16, LEFT_MARGIN);
-    bool fits = flush_right >= text_end.x + 6;
+    double tabbed = ceil((double)(end.x + RESULT_GAP) / RESULT_TAB) * RESULT_TAB;
+    double flush_right = fmax(visible.x + visible.width - width - 16, LEFT_MARGIN);
+    bool fits = flush_right >= end.x + 6;
+    int y = fits ? end.y + (end.height - RESULT_HEIGHT) / 2 : end.y + end.height + 1;
 
-    *pill = (HuskBox){fmin(tabbed, flush_right), text_end.y + (text_end.height - RESULT_HEIGHT) / 2,
-                      width + 10, RESULT_HEIGHT};
-    if (!fits)
-        pill->y = text_end.y + text_end.height + 1;
+    *pill = (HuskBox){fmin(tabbed, flush_right), y, width + 10, RESULT_HEIGHT};
     return fits;
+}
+
+/* A gap stays until the width changes, so that the text holds still while stepping to and fro. */
+static void open_gaps(HuskSourceView *self)
+{
+    GtkTextIter start, end;
+    HuskBox pill;
+
+    for (guint i = 0; self->gaps_width > 0 && i < self->results->len; i++) {
+        const Result *result = &g_array_index(self->results, Result, i);
+
+        /* GTK 4.8 lets a tag that covers a line's end leak into the next lines. */
+        gtk_text_buffer_get_iter_at_line(buffer_of(self), &start, result->line - 1);
+        gtk_text_buffer_get_iter_at_line_offset(buffer_of(self), &end, result->line - 1, 1);
+        if (!gtk_text_iter_has_tag(&start, self->gap) && !place(self, result, &pill))
+            gtk_text_buffer_apply_tag(buffer_of(self), self->gap, &start, &end);
+    }
 }
 
 static void scroll_to_cursor(HuskSourceView *self)
@@ -137,56 +147,37 @@ static void scroll_to_cursor(HuskSourceView *self)
                                  0.25, FALSE, 0, 0);
 }
 
-/* A gap stays until the width changes, so that the text holds still while stepping to and fro. */
-static void make_room(gpointer data)
+static void on_resized(gpointer data)
 {
     HuskSourceView *self = data;
     GtkTextIter start, end;
-    GdkRectangle text_end;
-    HuskBox line, pill;
 
-    self->room_idle = 0;
-    if (self->room_width != gtk_widget_get_width(data)) {
-        self->room_width = gtk_widget_get_width(data);
-        gtk_text_buffer_get_bounds(buffer_of(self), &start, &end);
-        gtk_text_buffer_remove_tag(buffer_of(self), self->room, &start, &end);
-        scroll_to_cursor(self);
-    }
-    for (guint i = 0; i < self->results->len; i++) {
-        const Result *result = &g_array_index(self->results, Result, i);
-
-        if (locate(self, result->line, &line, &text_end) && !place(result, line, text_end, &pill)) {
-            gtk_text_buffer_get_iter_at_line(buffer_of(self), &start, result->line - 1);
-            /* GTK 4.8 lets a tag that covers a line's end leak into the next lines. */
-            gtk_text_buffer_get_iter_at_line_offset(buffer_of(self), &end, result->line - 1, 1);
-            gtk_text_buffer_apply_tag(buffer_of(self), self->room, &start, &end);
-        }
-    }
+    self->resize_idle = 0;
+    self->gaps_width = gtk_widget_get_width(data);
+    gtk_text_buffer_get_bounds(buffer_of(self), &start, &end);
+    gtk_text_buffer_remove_tag(buffer_of(self), self->gap, &start, &end);
+    open_gaps(self);
+    scroll_to_cursor(self);
 }
 
 static void draw_results(HuskSourceView *self, GtkSnapshot *snapshot)
 {
-    bool lacks_room = self->room_width != gtk_widget_get_width(GTK_WIDGET(self));
-    GdkRectangle text_end;
     HuskBox line, pill;
 
     for (guint i = 0; i < self->results->len; i++) {
         const Result *result = &g_array_index(self->results, Result, i);
 
-        if (!locate(self, result->line, &line, &text_end))
+        if (!locate(self, result->line, &line))
             continue;
-        if (!place(result, line, text_end, &pill) && pill.y + pill.height > line.y + line.height) {
-            lacks_room = true;
-            continue;
-        }
+        place(self, result, &pill);
         husk_draw_box(snapshot, pill, 4, husk_color_fade(husk_palette_text(), 0.07));
         husk_draw_layout(snapshot, result->layout, pill, 0.5,
                          husk_color_fade(husk_palette_text(), 0.75));
     }
 
     /* The text cannot be laid out afresh while it is being drawn. */
-    if (lacks_room && !self->room_idle)
-        self->room_idle = g_idle_add_once(make_room, self);
+    if (self->gaps_width != gtk_widget_get_width(GTK_WIDGET(self)) && !self->resize_idle)
+        self->resize_idle = g_idle_add_once(on_resized, self);
 }
 
 static void husk_source_view_snapshot_layer(GtkTextView *view, GtkTextViewLayer layer,
@@ -283,6 +274,7 @@ void husk_source_view_show(HuskSourceView *self, HuskSession *session, const Hus
         if (frame->source != self->source)
             load(self, state->trace, frame);
         read_results(self, state);
+        open_gaps(self);
     } else if (frame->line == self->line && frame->line == state->line) {
         return;
     }
@@ -329,8 +321,8 @@ static void husk_source_view_constructed(GObject *object)
                  "accepts-tab", FALSE, "left-margin", LEFT_MARGIN, "top-margin", 6, "bottom-margin",
                  6, "pixels-above-lines", 2, "pixels-below-lines", 2, "wrap-mode",
                  GTK_WRAP_WORD_CHAR, "indent", -WRAP_INDENT, "right-margin", 6, NULL);
-    self->room = gtk_text_buffer_create_tag(buffer_of(self), NULL, "pixels-below-lines",
-                                            RESULT_HEIGHT + 3, NULL);
+    self->gap = gtk_text_buffer_create_tag(buffer_of(self), NULL, "pixels-below-lines",
+                                           RESULT_HEIGHT + 3, NULL);
     g_object_set(buffer_of(self), "enable-undo", FALSE, "highlight-matching-brackets", FALSE, NULL);
     husk_source_buffer_follow_style(GTK_SOURCE_BUFFER(buffer_of(self)));
     g_signal_connect_object(buffer_of(self), "notify::cursor-position", G_CALLBACK(on_cursor_moved),
@@ -347,7 +339,7 @@ static void husk_source_view_dispose(GObject *object)
 {
     HuskSourceView *self = HUSK_SOURCE_VIEW(object);
 
-    g_clear_handle_id(&self->room_idle, g_source_remove);
+    g_clear_handle_id(&self->resize_idle, g_source_remove);
     g_clear_pointer(&self->results, g_array_unref);
     G_OBJECT_CLASS(husk_source_view_parent_class)->dispose(object);
 }

@@ -154,6 +154,7 @@ static void husk_stack_pane_update(HuskPane *pane, HuskState *state, HuskChanges
             gtk_list_box_append(self->list, self->rows->pdata[i]);
         }
         show_level(self->rows->pdata[i], state, row);
+        husk_widget_set_class(self->rows->pdata[i], "last", i + 1 == stack->len);
         if (i == 0 || row->reached)
             self->current = self->rows->pdata[i];
     }

@@ -82,7 +82,6 @@ static void show_pick(HuskValuePane *self)
     husk_label_set_styled(self->scalar, exact);
 }
 
-/* No-break spaces keep each name with its number. */
 static void show_statistics(HuskValuePane *self)
 {
     const HuskStatistics *statistics = &self->slice->statistics;
@@ -91,10 +90,10 @@ static void show_statistics(HuskValuePane *self)
     g_autoptr(HuskText) text = husk_text_new();
 
     for (size_t i = 0; statistics->finite > 0 && i < G_N_ELEMENTS(names); i++) {
-        husk_text_dim(text, "%s\u00a0", names[i]);
-        husk_text_plain(text, "%s     ", husk_number_fit(numbers[i], 7).text);
+        husk_text_dim(text, "%s ", names[i]);
+        husk_text_plain(text, "%s   ", husk_number_fit(numbers[i], 7).text);
     }
-    husk_text_dim(text, "finite\u00a0");
+    husk_text_dim(text, "finite ");
     husk_text_plain(text, "%s", husk_number_count(statistics->finite).text);
     husk_label_set_styled(self->statistics, text);
 }
@@ -188,7 +187,7 @@ typedef struct {
     HuskChoice choice;
     HuskBatch *batch; /* read only if it is missing */
     Hunt hunt;
-    int64_t index[HUSK_TRACE_MAX_DIMS];
+    int64_t index[HUSK_TRACE_MAX_DIMS]; /* of the element to pick */
     HuskSlice *slice;
 } Reading;
 
@@ -239,10 +238,17 @@ static void finish_reading(void *owner, void *data, const GError *error)
     }
     if (!self->batch)
         self->batch = husk_batch_ref(reading->batch);
+
+    /* Tiling moves the picked element to another cell. */
+    bool retiled = self->slice && self->slice->batch == reading->batch &&
+                   self->slice->grid.n_tiled != reading->slice->grid.n_tiled;
+
     show_slice(self, g_steal_pointer(&reading->slice));
     if (reading->hunt) {
         self->choice = reading->choice;
         husk_pane_state(self)->cursor->lanes = self->choice.lanes;
+    }
+    if (reading->hunt || retiled) {
         husk_slice_cell(self->slice, reading->index, &row, &column);
         husk_heatmap_pick(self->heatmap, row, column);
     }
@@ -279,7 +285,7 @@ static void start_reading(HuskValuePane *self, Hunt hunt)
     reading->choice = self->choice;
     reading->batch = self->batch ? husk_batch_ref(self->batch) : NULL;
     reading->hunt = hunt;
-    if (hunt == HUNT_NEXT) {
+    if (self->slice) {
         husk_heatmap_get_pick(self->heatmap, &row, &column);
         husk_slice_index(self->slice, row, column, reading->index);
     }

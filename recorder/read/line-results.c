@@ -50,8 +50,14 @@ GArray *husk_line_results(HuskTrace *trace, HuskId source, HuskId cursor)
                                  event.frame->target};
         if (result.tensor && later)
             *later = result;
-        else if (result.tensor)
+        else if (!later && (result.tensor || event.kind == HUSK_EVENT_TRANSFORM))
             g_array_append_val(results, result);
+    }
+
+    /* A transform with no result to show has kept its arguments from standing in for one. */
+    for (guint i = results->len; i-- > 0;) {
+        if (!g_array_index(results, HuskLineResult, i).tensor)
+            g_array_remove_index(results, i);
     }
     g_array_sort(results, compare_lines);
     return results;

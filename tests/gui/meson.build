@@ -9,6 +9,7 @@ test_gui = executable('test-gui',
   'test_heatmap.c',
   'test_launch.c',
   'test_panes.c',
+  'test_recording.c',
   'test_states.c',
   'test_stepping.c',
   'test_tensor.c',
@@ -20,16 +21,33 @@ foreach program : ['xvfb-run', 'xdotool']
   can_test_gui = can_test_gui and find_program(program, required: get_option('tests')).found()
 endforeach
 
-# One at a time, because real key presses go to whichever window has the focus.
-if can_test_gui
-  test('gui', find_program('../../gui/headless.sh'),
-    args: [test_gui, '--jobs=1', '--timeout=60'],
-    env: {
-      'HUSK_VIEW': husk_view.full_path(),
-      'LSAN_OPTIONS': 'suppressions=' + meson.current_source_dir() / 'leaks.supp',
-    },
-    depends: husk_view,
-    suite: 'gui',
-    timeout: 300,
-  )
+if not can_test_gui
+  subdir_done()
 endif
+
+headless = find_program('../../gui/headless.sh')
+# One at a time, because real key presses go to whichever window has the focus.
+gui_test_args = [test_gui, '--jobs=1', '--timeout=60', '--filter']
+
+test('gui', headless,
+  args: gui_test_args + '!(recording/*)',
+  env: {
+    'HUSK_VIEW': husk_view.full_path(),
+    'LSAN_OPTIONS': 'suppressions=' + meson.current_source_dir() / 'leaks.supp',
+  },
+  depends: husk_view,
+  suite: 'gui',
+  priority: 1,
+  timeout: 300,
+)
+
+test('gui-recording', headless,
+  args: gui_test_args + 'recording/*',
+  env: {
+    'HUSK': husk.full_path(),
+    'EXAMPLE': meson.project_source_root() / 'examples/nan_in_one_lane.py',
+  },
+  depends: [husk, husk_extension],
+  suite: 'programs',
+  timeout: 120,
+)

@@ -20,7 +20,7 @@ Test(tensor, shows_the_wrappers_and_the_chosen_lane)
     expect_text(pane(), "In x | In w | Out s");
     expect_text(pane(), "vmap 3 | Batched, axis 0 | f32[3] | grad 2 | Tracks gradients");
     expect_text(pane(), "Plain tensor, cpu, 96 bytes | f32[4, 2, 3]");
-    expect_text(pane(), "min 1     max 9");
+    expect_text(pane(), "min 1   max 9");
 
     driver_press("alt+6 bracketright bracketright Right");
     expect_text(pane(), "s[2, 0, 1] = 16.0");
@@ -90,6 +90,9 @@ Test(tensor, peeling_and_tiling_bring_more_lanes_into_view)
     expect_text(pane(), "finite 24 |");
     driver_press("period period period a");
     expect_text(pane(), "finite 12 |");
+
+    driver_press("a bracketright Right a");
+    expect_text(pane(), "finite 12 | s[1, 0, 1] = 10.0");
 }
 
 Test(tensor, says_when_a_level_does_not_batch_it)
