@@ -20,34 +20,6 @@ engine_sources = files(
   'core/signature.c',
   'core/storage.c',
   'core/tensor.c',
-  'kernels/gather.c',
-  'kernels/generator.c',
-  'kernels/lines.c',
-  'kernels/matmul.c',
-  'kernels/pointwise.c',
-  'kernels/reduce.c',
-  'kernels/vector-math.c',
-  'kernels/walk.c',
-  'ops/arithmetic.c',
-  'ops/batching.c',
-  'ops/factories.c',
-  'ops/fitting.c',
-  'ops/functions.c',
-  'ops/gathering.c',
-  'ops/indexing.c',
-  'ops/joining.c',
-  'ops/logic.c',
-  'ops/parts.c',
-  'ops/products.c',
-  'ops/reductions.c',
-  'ops/rounding.c',
-  'ops/scans.c',
-  'ops/selection.c',
-  'ops/shapes.c',
-  'ops/shaping.c',
-  'ops/statistics.c',
-  'ops/table.c',
-  'ops/views.c',
   'transforms/backward.c',
   'transforms/edge.c',
   'transforms/grad.c',
@@ -58,16 +30,8 @@ engine_sources = files(
 )
 
 engine_needs = [math, threads, openblas]
-engine_parts = []
-if host_machine.cpu_family() == 'x86_64'
-  engine_needs += dependency('sleef')
-  engine_parts += static_library('husk-avx2', 'kernels/vector-math-avx2.c',
-    c_args: ['-mavx2', '-mfma'],
-    include_directories: [root_include, engine_include],
-    dependencies: engine_needs,
-    gnu_symbol_visibility: 'hidden',
-  )
-endif
+subdir('kernels')
+subdir('ops')
 
 # The Python extension and the tests link this, and so reach the internal headers too.
 engine_static = static_library('husk-engine', engine_sources,

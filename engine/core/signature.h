@@ -40,7 +40,7 @@ typedef struct {
 } HuskArg;
 
 enum {
-    HUSK_MAX_PARAMETERS = 8,
+    HUSK_MAX_PARAMETERS = 10,
     HUSK_NAME_BYTES = 24
 };
 

@@ -130,5 +130,6 @@ HUSK_SCRIPT_OP(randn_like)
 HUSK_SCRIPT_OP(randint_below)
 HUSK_SCRIPT_OP(randperm)
 
-/* products.c */
-HUSK_SCRIPT_OP(linear)
+#include "engine/ops/linalg/list.h"
+#include "engine/ops/nn/list.h"
+#include "engine/ops/writes/list.h"

@@ -23,6 +23,16 @@ typedef struct {
     bool may_be_refused; /* a guess at an edge: a 0-d, empty or broadcast tensor */
 } Sample;
 
+typedef struct {
+    const HuskOp *op;
+    const char *samples[MAX_SAMPLES];
+} ListedSamples;
+
+#define OP(id) &husk_op_##id
+
+/* Each ends in a zeroed entry. */
+extern const ListedSamples tensor_samples[], linalg_samples[], nn_samples[], writes_samples[];
+
 /* Returns how many there are. */
 int samples_of(const HuskEntry *entry, Sample samples[MAX_SAMPLES]);
 

@@ -14,8 +14,7 @@ class PyTorch(HuskTest):
         return self.husk("record", program).stdout, self.run_command(PYTORCH, program).stdout
 
     def test_values_and_exceptions(self):
-        for program in [HERE / "compared/ops.py", HERE / "compared/transforms.py",
-                        *ROOT.glob("examples/*.py")]:
+        for program in sorted([*HERE.glob("compared/[!_]*.py"), *ROOT.glob("examples/*.py")]):
             with self.subTest(program.name):
                 self.assertEqual(differences(*self.outputs(program)), [])
 

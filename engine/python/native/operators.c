@@ -4,7 +4,7 @@
 #include "engine/core/dispatch.h"
 
 enum {
-    MAX_OVERLOADS = 4
+    MAX_OVERLOADS = 6
 };
 
 /* These live as long as the module does. */
@@ -125,6 +125,8 @@ static PyObject *default_of(const HuskParameter *parameter)
     case HUSK_TYPE_FLOAT:
         return PyFloat_FromDouble(PyOS_string_to_double(text, NULL, NULL));
     default:
+        if (strpbrk(text, ".e"))
+            return PyFloat_FromDouble(PyOS_string_to_double(text, NULL, NULL));
         return PyLong_FromString(text, NULL, 10);
     }
 }

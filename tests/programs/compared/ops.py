@@ -1,9 +1,6 @@
-"""Prints what each expression gives, or which exception: plainly and under each transform."""
-import re
-
+"""The ops on tensors in general."""
 import torch
-import torch.nn.functional as F  # noqa: F401
-from torch.func import grad, jvp, vmap
+from _expressions import examine_all
 
 # x and y are [2, 3], v is [3], s is 0-d, c is [2, 3, 4] and e is [0, 3]. The rest are [2, 3]:
 # p is in (0, 1), z has zeros and ties, w has infinities and a NaN, i is below 3, m is a mask.
@@ -28,7 +25,7 @@ EXPRESSIONS = [
       for a in ["c, 1", "z, -1", "s, 0", "e, 0", "e, 1", "x, 2"]),
     *(form.format(a=a, op=op) for op in "+ - * / // % ** < ==".split() for a in "pi"
       for form in ["{a} {op} 2", "2.5 {op} ({a} + 1)"]),
-    *"""w.amax(1); w.argmax(1); w.sort(1); w.nan_to_num(1, 2, 3); w.isfinite(); w.clamp(0, 1)
+    """w.amax(1); w.argmax(1); w.sort(1); w.nan_to_num(1, 2, 3); w.isfinite(); w.clamp(0, 1)
     w.relu(); w.maximum(x); w.logsumexp(0); w.softmax(0); w.sign(); w.isclose(w, equal_nan=True)
     x.add(y, alpha=2); x.sub(1, alpha=3); x.addcmul(y, v, value=2); x.addcdiv(y, p); x.lerp(y, 0.3)
     x.div(p, rounding_mode='floor'); x.div(p, rounding_mode='trunc'); x.round(decimals=1); +x; -x
@@ -81,13 +78,13 @@ EXPRESSIONS = [
     torch.tensor([[1], [2, 3]]); torch.tensor(range(3)); torch.tensor([s, 2]); torch.tensor(None)
     torch.tensor(2 ** 40, dtype=torch.float64); torch.tensor([1.7], dtype=torch.int64)
     torch.tensor([0.1], dtype=torch.float64); torch.as_tensor(x); torch.tensor([v, v])
-    """.replace("\n", ";").split(";"),
+    """,
 ]
 
 # PyTorch lacks these derivatives and this batching rule, and the engine has them.
-BEYOND_PYTORCH = re.compile(r"(grad|jvp) .*(floor_divide|//|2.5 %)|vmap torch.column_stack")
+BEYOND_PYTORCH = r"(grad|jvp) .*(floor_divide|//|2.5 %)|vmap torch.column_stack"
 # Of a reduction over nothing, the tangent is 0 in one and NaN in the other.
-UNDEFINED = re.compile(r"jvp torch.(var|var_mean|logsumexp)\(e(, 0)?\)")
+UNDEFINED = r"jvp torch.(var|var_mean|logsumexp)\(e(, 0)?\)"
 
 
 def draw():
@@ -100,49 +97,4 @@ def draw():
     return reals, dict(i=torch.randint(3, (2, 3)), m=torch.tensor([[1, 0, 1], [0, 0, 1]]) > 0)
 
 
-def show(result):
-    if isinstance(result, torch.Tensor):
-        return f"{result.dtype} {tuple(result.shape)} {result.tolist()}"
-    return ", ".join(map(show, result))
-
-
-def report(label, compute):
-    if BEYOND_PYTORCH.match(label) or UNDEFINED.match(label):
-        return False
-    try:
-        print(label, "->", show(compute()))
-    except Exception as error:
-        print(label, "raises", type(error).__name__)
-        return False
-    return True
-
-
-def examine(expression, reals, others, second):
-    code = compile(expression, "<expression>", "eval")
-    used = {name: reals[name] for name in code.co_names if name in reals}
-
-    def f(values):
-        result = eval(code, globals(), others | values)
-        return [result] if isinstance(result, torch.Tensor) else list(result)
-
-    def real_parts(values):
-        return [part for part in f(values) if part.is_floating_point()]
-
-    def weighted(values):
-        return sum((part.flatten() * torch.arange(1, part.numel() + 1)).sum()
-                   for part in real_parts(values))
-
-    if not report(expression, lambda: f(used)) or not used:
-        return
-    batch = {name: torch.stack([used[name], second[name]], -1) for name in used}
-    report(f"vmap {expression}", lambda: vmap(f, in_dims=-1)(batch))
-    if real_parts(used):
-        tangents = {name: 1.5 + second[name].nan_to_num(0, 0, 0).sin() for name in used}
-        report(f"grad {expression}", lambda: grad(weighted)(used).values())
-        report(f"jvp {expression}", lambda: jvp(real_parts, (used,), (tangents,))[1])
-
-
-torch.manual_seed(0)
-(reals, others), (second, _) = draw(), draw()
-for expression in filter(None, map(str.strip, EXPRESSIONS)):
-    examine(expression, reals, others, second)
+examine_all(EXPRESSIONS, draw, f"{BEYOND_PYTORCH}|{UNDEFINED}")

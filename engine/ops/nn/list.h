@@ -1,0 +1,2 @@
+/* The ops of torch.nn.functional. */
+/* clang-format off */

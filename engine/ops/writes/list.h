@@ -1,0 +1,2 @@
+/* The ops that writes and views are made of. */
+/* clang-format off */
