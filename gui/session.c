@@ -8,6 +8,9 @@ struct _HuskSession {
     GObject parent_instance;
 
     HuskState state;
+    /* The last whole recording, while a new one is growing that may not have reached the user's
+     * place and marks yet. Dropped once the user changes those. */
+    HuskState parked;
     bool reported_damage;
     HuskWorker searcher;
 };
@@ -34,11 +37,21 @@ void husk_session_notify(HuskSession *self, const char *format, ...)
     g_signal_emit(self, notice_signal, 0, valid);
 }
 
+static void clear_state(HuskState *state)
+{
+    g_clear_pointer(&state->cursor, husk_cursor_free);
+    g_clear_pointer(&state->pool, husk_pool_unref);
+    g_clear_pointer(&state->trace, husk_trace_free);
+    g_clear_pointer(&state->bookmarks, g_array_unref);
+}
+
 void husk_session_changed(HuskSession *self, HuskChanges changes)
 {
     HuskState *state = &self->state;
     g_autoptr(GError) error = NULL;
 
+    if (!(changes & HUSK_CHANGED_TRACE) && (changes & (HUSK_CHANGED_CURSOR | HUSK_CHANGED_MARKS)))
+        clear_state(&self->parked);
     if (changes & HUSK_CHANGED_CURSOR) {
         husk_worker_cancel(&self->searcher);
         if (g_steal_pointer(&state->search))
@@ -67,23 +80,15 @@ void husk_session_changed(HuskSession *self, HuskChanges changes)
     }
 }
 
-static void clear_state(HuskState *state)
-{
-    g_clear_pointer(&state->cursor, husk_cursor_free);
-    g_clear_pointer(&state->pool, husk_pool_unref);
-    g_clear_pointer(&state->trace, husk_trace_free);
-    g_clear_pointer(&state->bookmarks, g_array_unref);
-}
-
-/* The panes let go of the old trace before it is freed. */
-static void replace_state(HuskSession *self, HuskState state)
+/* Returns the old state, which the panes have let go of by then. */
+static HuskState replace_state(HuskSession *self, HuskState state)
 {
     HuskState old = self->state;
 
     self->state = state;
     self->reported_damage = false;
     husk_session_changed(self, ALL_CHANGES);
-    clear_state(&old);
+    return old;
 }
 
 static bool is_same_event(const HuskState *old, const HuskState *new, HuskId id)
@@ -138,19 +143,33 @@ bool husk_session_open(HuskSession *self, const char *path, HuskId event, GError
         .bookmarks = g_array_new(FALSE, FALSE, sizeof(HuskId)),
     };
 
-    if (self->state.trace && g_str_equal(husk_trace_path(self->state.trace), path))
-        carry_over(&self->state, &state);
+    bool is_reload = self->state.trace && g_str_equal(husk_trace_path(self->state.trace), path);
+
+    if (is_reload)
+        carry_over(self->parked.trace ? &self->parked : &self->state, &state);
     else
         state.lanes_unchosen = !husk_trace_meta(state.trace, "lanes");
     if (event)
         state.cursor->event = event;
-    replace_state(self, state);
+
+    HuskState old = replace_state(self, state);
+
+    if (!is_reload || husk_trace_is_complete(state.trace)) {
+        clear_state(&self->parked);
+    } else if (!self->parked.trace && husk_trace_is_complete(old.trace)) {
+        self->parked = old;
+        return true;
+    }
+    clear_state(&old);
     return true;
 }
 
 void husk_session_close(HuskSession *self)
 {
-    replace_state(self, (HuskState){0});
+    HuskState old = replace_state(self, (HuskState){0});
+
+    clear_state(&old);
+    clear_state(&self->parked);
 }
 
 void husk_session_jump(HuskSession *self, HuskId event)
@@ -231,6 +250,7 @@ static void husk_session_finalize(GObject *object)
 
     husk_worker_cancel(&self->searcher);
     clear_state(&self->state);
+    clear_state(&self->parked);
     G_OBJECT_CLASS(husk_session_parent_class)->finalize(object);
 }
 

@@ -71,9 +71,25 @@ static int connect_with(HuskTrace *trace, const char *options)
                         NULL);
 }
 
+static bool is_in_wal_mode(HuskTrace *trace)
+{
+    sqlite3_stmt *mode = NULL;
+
+    sqlite3_prepare_v2(trace->db, "PRAGMA journal_mode", -1, &mode, NULL);
+    bool is_wal = mode && sqlite3_step(mode) == SQLITE_ROW &&
+                  g_strcmp0((const char *)sqlite3_column_text(mode, 0), "wal") == 0;
+    sqlite3_finalize(mode);
+    return is_wal;
+}
+
 static bool connect_to_trace(HuskTrace *trace, GError **error)
 {
     int status = connect_with(trace, "");
+
+    /* SQLite finds a log by its name, so when the program is recorded again, a reader of the
+     * finished trace would start reading the new one's log over the old pages. */
+    if (status == SQLITE_OK && !is_in_wal_mode(trace))
+        status = connect_with(trace, "?immutable=1");
 
     /* A recording that was cut short is still in WAL mode, which wants an index file beside it.
      * Where none can be made, SQLite keeps the index in memory if it need not share it. */

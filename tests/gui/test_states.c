@@ -124,6 +124,22 @@ Test(states, recording_again_reloads_and_keeps_the_place)
     cr_expect_str_eq(driver_state()->event.name, "add");
 }
 
+Test(states, the_place_outlasts_a_recording_that_has_yet_to_reach_it)
+{
+    driver_open_per_sample(AT_LOG_BACKWARD);
+    driver_act(driver_window(), "win.bookmark");
+    toy_start(driver_path(), HUSK_KEEP_ALL, HUSK_WRITER_DEFAULT_BUDGET);
+    driver_wait_for_text("Recording cut short");
+
+    toy_source("/home/ada/work/train.py", sample_train_source);
+    sample_run_per_sample();
+    toy_finish();
+    while (look_find_text(driver_window(), "Recording cut short"))
+        driver_settle();
+    expect_cursor(AT_LOG_BACKWARD);
+    cr_expect(driver_state()->bookmarks->len == 1);
+}
+
 Test(states, a_dropped_file_opens_and_becomes_recent)
 {
     g_autoptr(GListModel) controllers = gtk_widget_observe_controllers(driver_window());
