@@ -181,17 +181,25 @@ static void draw_normal_blocks(const HuskTensor *out)
     }
 }
 
-void husk_fill_normal(HuskTensor *out)
+void husk_fill_normal_singly(HuskTensor *out)
 {
-    int64_t count = husk_numel(out);
     HuskWalk walk;
 
     husk_walk_start(&walk, out, husk_sizes_of(out), NULL);
     acquire();
-    if (count >= NORMAL_BLOCK)
-        draw_normal_blocks(out);
-    for (int64_t i = 0; count < NORMAL_BLOCK && i < count; i++)
+    for (int64_t left = husk_numel(out); left > 0; left--)
         husk_walk_write(&walk, HUSK_FLOAT64, &(double){next_normal()}, 1);
+    release();
+}
+
+void husk_fill_normal(HuskTensor *out)
+{
+    if (husk_numel(out) < NORMAL_BLOCK) {
+        husk_fill_normal_singly(out);
+        return;
+    }
+    acquire();
+    draw_normal_blocks(out);
     release();
 }
 

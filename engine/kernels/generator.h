@@ -24,5 +24,8 @@ void husk_fill_uniform(HuskTensor *out);
 void husk_fill_normal(HuskTensor *out);
 void husk_fill_integers(HuskTensor *out, int64_t low, int64_t high);
 
+/* Draws one at a time, as PyTorch does for a tensor that is small or not contiguous. */
+void husk_fill_normal_singly(HuskTensor *out);
+
 /* Every row along the last axis of the int64 @out gets a permutation of its own. */
 void husk_fill_permutations(HuskTensor *out);

@@ -201,18 +201,23 @@ static bool randn_kernel(const HuskCall *call)
     return true;
 }
 
-#define REAL_DRAWS(op)                                                                            \
-    const HuskOp husk_op_##op = {HUSK_NAMED(op, "int[] size, " DTYPE), .shape = real_draws_shape, \
-                                 .kernel = op##_kernel, .batch = husk_batch_resized,              \
-                                 .random = true};                                                 \
-    static HuskTensor *compose_##op##_like(HuskCall *call)                                        \
-    {                                                                                             \
-        return husk_##op(husk_sizes_of(call->in[0]), dtype_or(call, call->in[0]->dtype));         \
-    }                                                                                             \
-    HUSK_COMPOSITE(op##_like, op##_like, "Tensor input, " DTYPE, .random = true)
+static bool randn_singly_kernel(const HuskCall *call)
+{
+    husk_fill_normal_singly(call->out);
+    return true;
+}
 
-REAL_DRAWS(rand);
-REAL_DRAWS(randn);
+#define REAL_DRAWS(id, op, op_home)                                    \
+    const HuskOp husk_op_##id = {HUSK_NAMED(op, "int[] size, " DTYPE), \
+                                 .home = op_home,                      \
+                                 .shape = real_draws_shape,            \
+                                 .kernel = id##_kernel,                \
+                                 .batch = husk_batch_resized,          \
+                                 .random = true}
+
+REAL_DRAWS(rand, rand, HUSK_IN_TORCH);
+REAL_DRAWS(randn, randn, HUSK_IN_TORCH);
+REAL_DRAWS(randn_singly, randn, HUSK_HIDDEN);
 
 static bool randint_shape(const HuskCall *call, HuskShape *shape)
 {

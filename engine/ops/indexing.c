@@ -67,16 +67,19 @@ static void pick_on_axis(Picked *picked, const HuskTensor *self, int dim, HuskTe
     picked->rows = husk_add(husk_mul(picked->rows, husk_integer(size)), checked);
 }
 
+static bool require_mask_fits(const HuskTensor *self, int dim, HuskTensor *mask)
+{
+    return (mask->ndim > 0 &&
+            husk_sizes_eq(husk_sizes_of(mask), (HuskInts){self->sizes + dim, mask->ndim})) ||
+           husk_fail_on(mask, HUSK_ERROR_INDEX, HUSK_SHAPE_MISMATCH,
+                        "the mask %s does not match %s from dimension %d on", husk_show(mask).text,
+                        husk_show(self).text, dim);
+}
+
 static void pick_by_mask(Picked *picked, HuskTensor *self, int dim, HuskTensor *mask)
 {
-    if (mask->ndim == 0 ||
-        !husk_sizes_eq(husk_sizes_of(mask), (HuskInts){self->sizes + dim, mask->ndim})) {
-        husk_error_format(HUSK_ERROR_INDEX, HUSK_SHAPE_MISMATCH, mask,
-                          "the mask %s does not match %s from dimension %d on",
-                          husk_show(mask).text, husk_show(self).text, dim);
-    }
+    HuskTensor *positions = require_mask_fits(self, dim, mask) ? husk_nonzero(mask) : NULL;
 
-    HuskTensor *positions = husk_nonzero(mask);
     for (int i = 0; positions && i < mask->ndim; i++)
         pick_on_axis(picked, self, dim + i, husk_select(positions, 1, i));
 }
@@ -146,6 +149,92 @@ static HuskTensor *compose_index(HuskCall *call)
                                   husk_ints(&picked.result));
 }
 HUSK_COMPOSITE(index, index, "Tensor self, Tensor[] indices", .home = HUSK_HIDDEN);
+
+/* The mask among @indices, shaped to broadcast against @self, if it is the only index there. */
+static HuskTensor *lone_mask(HuskTensor *self, HuskTensors indices)
+{
+    HuskTensor *mask = NULL;
+    HuskSizes sizes;
+    int dim = 0;
+
+    for (int i = 0; i < indices.count; i++) {
+        if (husk_is_none(indices.items[i]))
+            continue;
+        if (mask || indices.items[i]->dtype != HUSK_BOOL)
+            return NULL;
+        mask = indices.items[i];
+        dim = i;
+    }
+    if (!mask || dim + mask->ndim > self->ndim || !require_mask_fits(self, dim, mask))
+        return NULL;
+    husk_sizes_set(&sizes, husk_sizes_of(mask));
+    while (dim + sizes.count < self->ndim)
+        husk_sizes_push(&sizes, 1);
+    return husk_reshape_if_needed(mask, husk_ints(&sizes));
+}
+
+/* @values in the shape @sizes. As in an assignment, leading axes of size 1 may be dropped. */
+static HuskTensor *fit_values(HuskTensor *values, HuskInts sizes)
+{
+    HuskInts own = husk_sizes_of(values);
+    HuskSizes widened;
+
+    while (own.count > sizes.count && husk_size_eq(own.items[0], 1))
+        own = (HuskInts){own.items + 1, own.count - 1};
+    husk_sizes_set(&widened, sizes);
+    if (!husk_broadcast(&widened, own) || !husk_sizes_eq(husk_ints(&widened), sizes)) {
+        return husk_fail_on(values, HUSK_ERROR_RUNTIME, HUSK_SHAPE_MISMATCH,
+                            "index_put: the values %s do not broadcast to the indexed shape %s",
+                            husk_show(values).text, husk_show_ints(sizes).text);
+    }
+    values = husk_reshape_if_needed(values, own);
+    return husk_sizes_eq(own, sizes) ? values : husk_expand(values, sizes);
+}
+
+static HuskTensor *put_picked(const Picked *picked, HuskTensor *values, bool accumulate)
+{
+    HuskSizes slices;
+    HuskTensor *result;
+
+    husk_sizes_set(&slices, husk_sizes_of(picked->merged));
+    slices.items[picked->place] = husk_numel(picked->rows);
+    values = fit_values(values, husk_ints(&picked->result));
+    values = husk_reshape_if_needed(values, husk_ints(&slices));
+    if (accumulate)
+        result =
+            husk_index_add(picked->merged, picked->place, picked->rows, values, husk_integer(1));
+    else
+        result = husk_index_copy(picked->merged, picked->place, picked->rows, values);
+    result = husk_reshape_if_needed(result, husk_sizes_of(picked->lined));
+    if (husk_sizes_eq(husk_ints(&picked->placed), husk_ints(&picked->dims)))
+        return result;
+    return husk_movedim(result, husk_ints(&picked->placed), husk_ints(&picked->dims));
+}
+
+static HuskTensor *compose_index_put(HuskCall *call)
+{
+    HuskTensor *self = call->in[0];
+    HuskTensor *values = call->in[1];
+    HuskTensors indices = {call->in + 2, call->n_in - 2};
+    bool accumulate = call->args[0].flag;
+    HuskTensor *mask = husk_size_eq(husk_numel(values), 1) ? lone_mask(self, indices) : NULL;
+    Picked picked;
+
+    /* One value goes through a mask unread, so the mask may differ between lanes. */
+    if (mask) {
+        values = husk_reshape_if_needed(husk_to(values, self->dtype), HUSK_NO_INTS);
+        return husk_where(mask, accumulate ? husk_add(self, values) : values, self);
+    }
+    if (!values->is_number && values->dtype != self->dtype) {
+        return husk_fail_dtype("index_put: %s and its values %s differ in dtype. Convert them with "
+                               ".to()",
+                               husk_show(self).text, husk_show(values).text);
+    }
+    values = husk_to(values, self->dtype);
+    return values && pick(&picked, self, indices) ? put_picked(&picked, values, accumulate) : NULL;
+}
+HUSK_COMPOSITE(index_put, index_put,
+               "Tensor self, Tensor values, Tensor[] indices, bool accumulate");
 
 static HuskTensor *compose_masked_select(HuskCall *call)
 {

@@ -1,6 +1,7 @@
 engine_sources += files(
   'arithmetic.c',
   'batching.c',
+  'draws.c',
   'factories.c',
   'fitting.c',
   'functions.c',

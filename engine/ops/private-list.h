@@ -15,6 +15,19 @@ HUSK_OP(permutations, (HuskInts shape), NO_INPUTS, ARGS(INTS(shape)))
 HUSK_OP(shift, (HuskTensor *self, int64_t dim, int64_t count, double fill),
         IN(self), ARGS(INT(dim), INT(count), REAL(fill)))
 HUSK_OP(to_copy, (HuskTensor *self, HuskDType dtype), IN(self), ARGS(DTYPE(dtype)))
+HUSK_FACTORY(randn_singly)
+HUSK_OP(check_range, (HuskTensor *values, HuskTensor *lowest, HuskTensor *highest),
+        IN(values, lowest, highest), NO_ARGS)
+HUSK_OP(uniform, (HuskTensor *self, double from, double to), IN(self), ARGS(REAL(from), REAL(to)))
+HUSK_OP(normal_like, (HuskTensor *self, double mean, double std),
+        IN(self), ARGS(REAL(mean), REAL(std)))
+HUSK_OP(exponential, (HuskTensor *self, double rate), IN(self), ARGS(REAL(rate)))
+HUSK_BINARY(bernoulli)
+HUSK_OP(index_add,
+        (HuskTensor *self, int64_t dim, HuskTensor *index, HuskTensor *source, HuskTensor *alpha),
+        IN(self, index, source, alpha), ARGS(INT(dim)))
+HUSK_OP(index_copy, (HuskTensor *self, int64_t dim, HuskTensor *index, HuskTensor *source),
+        IN(self, index, source), ARGS(INT(dim)))
 
 /* arithmetic.c */
 HUSK_SCRIPT_OP(add_scaled)
@@ -105,8 +118,6 @@ HUSK_SCRIPT_OP(chunk)
 
 /* gathering.c */
 HUSK_SCRIPT_OP(scatter_value)
-HUSK_SCRIPT_OP(index_add)
-HUSK_SCRIPT_OP(index_copy)
 HUSK_SCRIPT_OP(index_fill)
 HUSK_SCRIPT_OP(take_along_dim)
 
@@ -114,6 +125,7 @@ HUSK_SCRIPT_OP(take_along_dim)
 HUSK_SCRIPT_OP(index)
 HUSK_SCRIPT_OP(masked_select)
 HUSK_SCRIPT_OP(take)
+HUSK_SCRIPT_OP(index_put)
 
 /* factories.c */
 HUSK_SCRIPT_OP(empty)
@@ -125,10 +137,19 @@ HUSK_SCRIPT_OP(new_ones)
 HUSK_SCRIPT_OP(new_zeros)
 HUSK_SCRIPT_OP(scalar_tensor)
 HUSK_SCRIPT_OP(arange_to)
-HUSK_SCRIPT_OP(rand_like)
-HUSK_SCRIPT_OP(randn_like)
 HUSK_SCRIPT_OP(randint_below)
 HUSK_SCRIPT_OP(randperm)
+
+/* draws.c */
+HUSK_SCRIPT_OP(rand_like)
+HUSK_SCRIPT_OP(randint_like)
+HUSK_SCRIPT_OP(randint_like_below)
+HUSK_SCRIPT_OP(random)
+HUSK_SCRIPT_OP(random_below)
+HUSK_SCRIPT_OP(randn_like)
+HUSK_SCRIPT_OP(normal_sized)
+HUSK_SCRIPT_OP(normal)
+HUSK_SCRIPT_OP(bernoulli_of)
 
 #include "engine/ops/linalg/list.h"
 #include "engine/ops/nn/list.h"
