@@ -65,14 +65,17 @@ void husk_ring_box_show(HuskRingBox *self, const HuskOnionView *view, int index)
     husk_widget_set_class(self, "escaped", escaped);
     husk_widget_set_class(self, "innermost", innermost);
 
-    if (!innermost && !self->inner) {
+    if (innermost) {
+        if (self->inner)
+            gtk_widget_hide(GTK_WIDGET(self->inner));
+        return;
+    }
+    if (!self->inner) {
         self->inner = g_object_new(HUSK_TYPE_RING_BOX, NULL);
         gtk_box_append(GTK_BOX(self), GTK_WIDGET(self->inner));
     }
-    if (self->inner)
-        gtk_widget_set_visible(GTK_WIDGET(self->inner), !innermost);
-    if (!innermost)
-        husk_ring_box_show(self->inner, view, index + 1);
+    gtk_widget_show(GTK_WIDGET(self->inner));
+    husk_ring_box_show(self->inner, view, index + 1);
 }
 
 /* A click on the shape or the border counts as one on the button. */

@@ -24,7 +24,7 @@ void husk_chip_set(GtkLabel *chip, const HuskText *label, int level);
 void husk_status_page_set(GtkWidget *page, const char *title, const char *description);
 
 /* A label for a list of events: "41  vmap 3 mul  train.py:6". */
-GtkWidget *husk_event_summary_new(HuskTrace *trace, HuskId event);
+GtkWidget *husk_event_summary_new(HuskTrace *trace, HuskId id);
 
 /* A list row around @child that jumps to @event. */
 GtkWidget *husk_event_link_new(GtkWidget *child, HuskId event);

@@ -3,6 +3,20 @@
 #include "gui/application.h"
 #include "gui/screenshot.h"
 
+#ifdef __SANITIZE_ADDRESS__
+#include <sanitizer/lsan_interface.h>
+
+/* GLib makes its table of quarks as it loads, and drops it on purpose once GTK has filled it. A
+ * suppression could name only g_malloc(), so what libraries allocate while loading is excused. */
+static void (*before_libraries)(void)
+    __attribute__((section(".preinit_array"), used)) = __lsan_disable;
+
+__attribute__((constructor)) static void after_libraries(void)
+{
+    __lsan_enable();
+}
+#endif
+
 static HuskApplication *application;
 static GtkWidget *window;
 

@@ -12,6 +12,8 @@ static int run_view(const char *const *arguments)
     g_autofree char *errors = NULL;
     int status;
 
+    /* It would report GLib's table of quarks; see driver.c. */
+    g_setenv("LSAN_OPTIONS", "detect_leaks=0", TRUE);
     cr_assert(
         g_spawn_sync(NULL, (char **)arguments, NULL, 0, NULL, NULL, NULL, &errors, &status, NULL));
     g_strlcpy(complaint, errors, sizeof complaint);
