@@ -19,6 +19,7 @@ static const char *const class_names[] = {
     [HUSK_ERROR_VALUE] = "ValueError",   [HUSK_ERROR_INDEX] = "IndexError",
     [HUSK_ERROR_TYPE] = "TypeError",     [HUSK_ERROR_NOT_IMPLEMENTED] = "NotImplementedError",
     [HUSK_ERROR_MEMORY] = "MemoryError", [HUSK_ERROR_OS] = "OSError",
+    [HUSK_ERROR_LINALG] = "LinAlgError",
 };
 
 void husk_error_set(const HuskError *error)

@@ -118,22 +118,6 @@ static HuskTensor *compose_named_norm(HuskCall *call)
 }
 HUSK_COMPOSITE(named_norm, norm, "Tensor self, str p, Dim[]? dim=None, bool keepdim=False");
 
-#define LINALG_NORM "Tensor x, float? ord=2, Dim[]? dim=None, bool keepdim=False"
-
-const HuskOp husk_op_vector_norm = {HUSK_NAMED(vector_norm, LINALG_NORM), .home = HUSK_IN_LINALG,
-                                    .compose = compose_p_norm};
-
-static HuskTensor *compose_linalg_norm(HuskCall *call)
-{
-    if (!call->args[0].absent && call->args[1].ints.count > 1) {
-        return husk_fail(HUSK_ERROR_NOT_IMPLEMENTED, NULL,
-                         "linalg.norm: of a matrix, husk has only the default, Frobenius norm");
-    }
-    return compose_p_norm(call);
-}
-HUSK_COMPOSITE(linalg_norm, norm, "Tensor x, float? ord=None, Dim[]? dim=None, bool keepdim=False",
-               .home = HUSK_IN_LINALG);
-
 /* ---- Extremes and ranks ---- */
 
 /* Returns the elements at @indices along the dimension in argument 0, and the indices. */

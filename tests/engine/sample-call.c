@@ -28,6 +28,15 @@ HuskTensor *sample_like(const HuskTensor *tensor)
     return uniform(husk_sizes_of(tensor), -2, 2);
 }
 
+/* Keeps a matrix well conditioned, and its singular values apart. */
+static HuskTensor *heavy_diagonal(HuskInts shape)
+{
+    int64_t rows = shape.items[shape.count - 2], columns = shape.items[shape.count - 1];
+    HuskTensor *weights = husk_linspace(6, 6.0 * (double)columns, columns, HUSK_FLOAT64);
+
+    return husk_mul(husk_eye(rows, columns, HUSK_FLOAT64), weights);
+}
+
 static HuskTensor *draw(const char *word)
 {
     HuskInts shape = parse_ints(word);
@@ -38,6 +47,8 @@ static HuskTensor *draw(const char *word)
         return uniform(shape, 0.1, 0.9);
     case 'g':
         return uniform(shape, 1.1, 3);
+    case 'd':
+        return husk_add(signed_values, heavy_diagonal(shape));
     case 'z':
         return husk_relu(signed_values);
     case 'i':

@@ -7,6 +7,7 @@
  *   s[2,3]  float64, from -2 to 2         p[3]     int64, a permutation in each row
  *   g[2,3]  float64, from 1.1 to 3        b[2,3]   bool
  *   z[2,3]  as s, with some zeros         2, 0.5, [1,0], True, None, floor   as in Python
+ *   d[3,3]  as s, with a heavy diagonal   y[3,3]   as s; the op, first of all, gets y y^T + I
  */
 #pragma once
 

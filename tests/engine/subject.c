@@ -27,6 +27,15 @@ static HuskTensors filter(HuskTensors tensors, bool (*wanted)(const HuskTensor *
     return (HuskTensors){kept, count};
 }
 
+/* For the ops whose derivatives hold only among symmetric matrices. */
+static HuskTensor *positive_definite(HuskTensor *root)
+{
+    int64_t size = root->sizes[root->ndim - 1];
+    HuskTensor *gram = husk_matmul(root, husk_transpose(root, -1, -2));
+
+    return husk_add(gram, husk_eye(size, size, root->dtype));
+}
+
 static bool call_op(HuskTensors inputs, HuskReturn *result, void *context)
 {
     const Subject *subject = context;
@@ -36,6 +45,8 @@ static bool call_op(HuskTensors inputs, HuskReturn *result, void *context)
 
     for (int i = 0, next = 0; i < call.n_in; i++)
         in[i] = next < inputs.count && is_variable(call.in[i]) ? inputs.items[next++] : call.in[i];
+    if (call.n_in > 0 && subject->sample->text[0] == 'y')
+        in[0] = positive_definite(in[0]);
     call.in = in;
     out = husk_dispatch(&call);
     if (out)

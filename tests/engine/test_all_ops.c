@@ -4,6 +4,7 @@
 #include "engine/core/memory.h"
 #include "engine/core/scope.h"
 #include "engine/kernels/pointwise.h"
+#include "engine/ops/linalg/matrices.h"
 #include "tests/engine/fixture.h"
 #include "tests/engine/subject.h"
 
@@ -47,6 +48,10 @@ static bool has_derivatives(const Subject *subject)
     const HuskOp *op = subject->entry->op;
     bool cuts_the_path = op == &husk_op_detach || op == &husk_op_lift_fresh;
 
+    /* These need inputs that belong together. The decompositions that call them are checked. */
+    if (op->kernel == husk_kernel_factor || op == &husk_op_eigh_factors ||
+        op == &husk_op_svd_factors)
+        return false;
     return subject->tangents.count && subject->cotangents.count && !op->random && !cuts_the_path;
 }
 

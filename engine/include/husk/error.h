@@ -16,6 +16,7 @@ typedef enum {
     HUSK_ERROR_NOT_IMPLEMENTED,
     HUSK_ERROR_MEMORY,
     HUSK_ERROR_OS,
+    HUSK_ERROR_LINALG, /* a matrix is singular or not positive-definite */
 } HuskErrorKind;
 
 /** Returns: the kind of the pending error, or HUSK_OK if there is none. */

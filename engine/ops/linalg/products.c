@@ -1,11 +1,6 @@
 /* Matrix products. */
 #include "engine/kernels/matmul.h"
-#include "engine/ops/family.h"
-
-static HuskInts stack_of(const HuskTensor *tensor)
-{
-    return (HuskInts){tensor->sizes, tensor->ndim > 2 ? tensor->ndim - 2 : 0};
-}
+#include "engine/ops/linalg/matrices.h"
 
 static bool check_factors(const HuskCall *call)
 {
@@ -22,7 +17,7 @@ static bool check_factors(const HuskCall *call)
     }
 
     HuskSize columns = left->sizes[left->ndim - 1];
-    HuskSize rows = right->sizes[stack_of(right).count];
+    HuskSize rows = right->sizes[husk_stack_of(right).count];
     return husk_size_eq(columns, rows) ||
            husk_fail_shape("%s: cannot multiply %s by %s, since the inner sizes %" PRId64
                            " and %" PRId64 " differ",
@@ -37,8 +32,8 @@ static bool matmul_shape(const HuskCall *call, HuskShape *shape)
     if (!check_factors(call))
         return false;
     shape->dtype = left->dtype;
-    husk_sizes_set(&shape->sizes, stack_of(left));
-    if (!husk_broadcast(&shape->sizes, stack_of(right))) {
+    husk_sizes_set(&shape->sizes, husk_stack_of(left));
+    if (!husk_broadcast(&shape->sizes, husk_stack_of(right))) {
         return husk_fail_shape("%s: the stacks of %s and %s do not broadcast", call->op->name,
                                husk_show(left).text, husk_show(right).text);
     }
@@ -47,11 +42,6 @@ static bool matmul_shape(const HuskCall *call, HuskShape *shape)
     if (right->ndim > 1)
         husk_sizes_push(&shape->sizes, right->sizes[right->ndim - 1]);
     return true;
-}
-
-static HuskTensor *transposed(HuskTensor *matrices)
-{
-    return husk_transpose(matrices, -1, -2);
 }
 
 /* Where only one factor is batched, the batch becomes more rows of one large product. */
@@ -66,13 +56,13 @@ static HuskTensor *matmul_batch(HuskBatch *batch)
     if (batch->dims[1] < 0 && right_ndim <= 2)
         return husk_matmul(husk_batch_front(batch, 0), batch->in[1]);
     if (batch->dims[0] < 0 && left_ndim <= 2 && right_ndim == 1) {
-        right = left_ndim == 2 ? transposed(batch->in[0]) : batch->in[0];
+        right = left_ndim == 2 ? husk_transposed(batch->in[0]) : batch->in[0];
         return husk_matmul(husk_batch_front(batch, 1), right);
     }
     left = husk_batch_aligned(batch, 0, ndim);
     right = husk_batch_aligned(batch, 1, ndim);
     if (right_ndim == 1 && batch->dims[1] >= 0)
-        right = transposed(right);
+        right = husk_transposed(right);
     return husk_batch_reshape(batch, husk_matmul(left, right));
 }
 
@@ -87,7 +77,7 @@ static HuskTensor *left_gradient(HuskTensor *left, HuskTensor *right, HuskTensor
         return husk_mul(left->ndim == 1 ? seed : husk_unsqueeze(seed, -1), right);
     if (left->ndim == 1 && right->ndim > 2)
         seed = husk_unsqueeze(seed, -2);
-    return husk_matmul(seed, transposed(right));
+    return husk_matmul(seed, husk_transposed(right));
 }
 
 static HuskTensor *right_gradient(HuskTensor *left, HuskTensor *right, HuskTensor *seed)
@@ -100,14 +90,14 @@ static HuskTensor *right_gradient(HuskTensor *left, HuskTensor *right, HuskTenso
         return husk_mul(column, husk_unsqueeze(seed, -2));
     }
     if (right->ndim > 2)
-        return husk_matmul(transposed(left), seed);
+        return husk_matmul(husk_transposed(left), seed);
 
     /* One product sums over the stack as well. */
     if (left->ndim > 2) {
         left = as_rows(left);
         seed = right->ndim == 1 ? husk_flatten(seed, 0, -1) : as_rows(seed);
     }
-    return right->ndim == 1 ? husk_matmul(seed, left) : husk_matmul(transposed(left), seed);
+    return right->ndim == 1 ? husk_matmul(seed, left) : husk_matmul(husk_transposed(left), seed);
 }
 
 static HuskTensor *matmul_vjp(const HuskCall *call, HuskTensor *seed, int arg)
@@ -146,7 +136,7 @@ static bool strict_shape(const HuskCall *call, int left_ndim, int right_ndim, Hu
     if (!husk_require_ndim(call, 0, left_ndim, left_ndim) ||
         !husk_require_ndim(call, 1, right_ndim, right_ndim))
         return false;
-    if (!husk_sizes_eq(stack_of(call->in[0]), stack_of(call->in[1]))) {
+    if (!husk_sizes_eq(husk_stack_of(call->in[0]), husk_stack_of(call->in[1]))) {
         return husk_fail_shape("%s: %s and %s hold different numbers of matrices", call->op->name,
                                husk_show(call->in[0]).text, husk_show(call->in[1]).text);
     }

@@ -1,6 +1,15 @@
 /* Errors on their way between the engine and Python. */
 #include "engine/python/native/places.h"
 
+/* Borrowed from the front, which keeps it. */
+static PyObject *linalg_error(void)
+{
+    HUSK_PY_OWNED *module = PyImport_ImportModule("torch.linalg");
+    HUSK_PY_OWNED *found = module ? PyObject_GetAttrString(module, "LinAlgError") : NULL;
+
+    return found ? found : PyExc_RuntimeError;
+}
+
 static PyObject *exception_class(HuskErrorKind kind)
 {
     switch (kind) {
@@ -16,6 +25,8 @@ static PyObject *exception_class(HuskErrorKind kind)
         return PyExc_MemoryError;
     case HUSK_ERROR_OS:
         return PyExc_OSError;
+    case HUSK_ERROR_LINALG:
+        return linalg_error();
     default:
         return PyExc_RuntimeError;
     }

@@ -1,0 +1,6 @@
+engine_sources += files(
+  'exponential.c',
+  'orthogonal.c',
+  'stack.c',
+  'triangular.c',
+)
