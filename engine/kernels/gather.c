@@ -1,6 +1,7 @@
 #include "engine/kernels/gather.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <string.h>
 
 #include "engine/core/error.h"
@@ -101,7 +102,27 @@ bool husk_kernel_gather(const HuskCall *call)
     return true;
 }
 
-static bool scatter(const HuskCall *call, bool adding)
+typedef enum {
+    REPLACE,
+    ADD,
+    KEEP_LARGER,
+    KEEP_SMALLER,
+} Merge;
+
+/* A NaN wins. */
+#define SCATTER(T)                                                           \
+    for (int64_t i = 0; i < count; i++) {                                    \
+        T *target = (T *)out + offsets[i];                                   \
+        T value = ((const T *)in)[i];                                        \
+                                                                             \
+        if (merge == ADD)                                                    \
+            *target = (T)(*target + value);                                  \
+        else if (merge == REPLACE || isnan((double)value) ||                 \
+                 (merge == KEEP_LARGER ? value > *target : value < *target)) \
+            *target = value;                                                 \
+    }
+
+static bool scatter(const HuskCall *call, Merge merge)
 {
     HuskDType dtype = call->out->dtype;
     void *out = husk_data(call->out);
@@ -121,12 +142,6 @@ static bool scatter(const HuskCall *call, bool adding)
 
         if (!pick(&picker, offsets, count))
             return false;
-#define SCATTER(T)                                                                 \
-    for (int64_t i = 0; i < count; i++) {                                          \
-        T *target = (T *)out + offsets[i];                                         \
-                                                                                   \
-        *target = adding ? (T)(*target + ((const T *)in)[i]) : ((const T *)in)[i]; \
-    }
         FOR_DTYPE(dtype, SCATTER)
     }
     return true;
@@ -134,10 +149,20 @@ static bool scatter(const HuskCall *call, bool adding)
 
 bool husk_kernel_scatter(const HuskCall *call)
 {
-    return scatter(call, false);
+    return scatter(call, REPLACE);
 }
 
 bool husk_kernel_scatter_add(const HuskCall *call)
 {
-    return scatter(call, true);
+    return scatter(call, ADD);
+}
+
+bool husk_kernel_scatter_amax(const HuskCall *call)
+{
+    return scatter(call, KEEP_LARGER);
+}
+
+bool husk_kernel_scatter_amin(const HuskCall *call)
+{
+    return scatter(call, KEEP_SMALLER);
 }

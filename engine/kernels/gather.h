@@ -10,3 +10,5 @@ bool husk_kernel_gather(const HuskCall *call);
 /* (self, index, src), likewise. */
 bool husk_kernel_scatter(const HuskCall *call);
 bool husk_kernel_scatter_add(const HuskCall *call);
+bool husk_kernel_scatter_amax(const HuskCall *call);
+bool husk_kernel_scatter_amin(const HuskCall *call);

@@ -15,14 +15,26 @@ enum {
 };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static HuskGenerator state;
+static HuskGenerator process_stream;
+static _Thread_local HuskGenerator *chosen_stream;
+
+/* The stream in use, while the lock is held. */
+static HuskGenerator *state;
+
+HuskGenerator *husk_generator_use(HuskGenerator *stream)
+{
+    HuskGenerator *earlier = chosen_stream;
+
+    chosen_stream = stream;
+    return earlier;
+}
 
 static void seed_with(uint64_t seed)
 {
-    state = (HuskGenerator){.seeded = true, .seed = seed, .next = HUSK_TWISTER_WORDS};
-    state.words[0] = (uint32_t)seed;
+    *state = (HuskGenerator){.seeded = true, .seed = seed, .next = HUSK_TWISTER_WORDS};
+    state->words[0] = (uint32_t)seed;
     for (uint32_t i = 1; i < HUSK_TWISTER_WORDS; i++)
-        state.words[i] = 1812433253U * (state.words[i - 1] ^ (state.words[i - 1] >> 30)) + i;
+        state->words[i] = 1812433253U * (state->words[i - 1] ^ (state->words[i - 1] >> 30)) + i;
 }
 
 static void acquire(void)
@@ -30,7 +42,8 @@ static void acquire(void)
     uint64_t seed = 0;
 
     pthread_mutex_lock(&lock);
-    if (!state.seeded)
+    state = chosen_stream ? chosen_stream : &process_stream;
+    if (!state->seeded)
         seed_with(getentropy(&seed, sizeof seed) == 0 ? seed : 0);
 }
 
@@ -44,7 +57,7 @@ void husk_manual_seed(uint64_t seed)
     acquire();
     seed_with(seed);
     release();
-    if (husk_observed())
+    if (husk_observed() && !chosen_stream)
         husk_observe_seed(seed);
 }
 
@@ -58,7 +71,7 @@ HuskGenerator husk_generator_save(void)
     HuskGenerator saved;
 
     acquire();
-    saved = state;
+    saved = *state;
     release();
     return saved;
 }
@@ -66,13 +79,13 @@ HuskGenerator husk_generator_save(void)
 void husk_generator_restore(const HuskGenerator *saved)
 {
     acquire();
-    state = *saved;
+    *state = *saved;
     release();
 }
 
 static void twist(void)
 {
-    uint32_t *words = state.words;
+    uint32_t *words = state->words;
 
     for (int i = 0; i < HUSK_TWISTER_WORDS; i++) {
         uint32_t mixed =
@@ -81,16 +94,16 @@ static void twist(void)
         words[i] = words[(i + TWISTER_LAG) % HUSK_TWISTER_WORDS] ^ (mixed >> 1) ^
                    (mixed & 1 ? 0x9908B0DFU : 0);
     }
-    state.next = 0;
+    state->next = 0;
 }
 
 static uint32_t next32(void)
 {
     uint32_t word;
 
-    if (state.next == HUSK_TWISTER_WORDS)
+    if (state->next == HUSK_TWISTER_WORDS)
         twist();
-    word = state.words[state.next++];
+    word = state->words[state->next++];
     word ^= word >> 11;
     word ^= (word << 7) & 0x9D2C5680U;
     word ^= (word << 15) & 0xEFC60000U;
@@ -137,14 +150,14 @@ void husk_fill_uniform(HuskTensor *out)
 /* Box and Muller's method gives two draws. The second waits for the next call. */
 static double next_normal(void)
 {
-    state.has_spare_normal = !state.has_spare_normal;
-    if (!state.has_spare_normal)
-        return state.spare_normal;
+    state->has_spare_normal = !state->has_spare_normal;
+    if (!state->has_spare_normal)
+        return state->spare_normal;
 
     double angle = 2 * M_PI * uniform_double();
     double radius = sqrt(-2 * log1p(-uniform_double()));
 
-    state.spare_normal = radius * sin(angle);
+    state->spare_normal = radius * sin(angle);
     return radius * cos(angle);
 }
 

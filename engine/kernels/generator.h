@@ -1,4 +1,4 @@
-/* The process's random numbers. For a given seed they are those of PyTorch on a CPU. */
+/* Streams of random numbers. For a given seed they are those of PyTorch on a CPU. */
 #pragma once
 
 #include "engine/core/tensor.h"
@@ -15,6 +15,10 @@ typedef struct {
     bool has_spare_normal;
     double spare_normal;
 } HuskGenerator;
+
+/* Makes this thread seed, save and draw from @stream; NULL stands for the process's own. Returns
+ * the earlier choice. */
+HuskGenerator *husk_generator_use(HuskGenerator *stream);
 
 HuskGenerator husk_generator_save(void);
 void husk_generator_restore(const HuskGenerator *saved);

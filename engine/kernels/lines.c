@@ -62,6 +62,31 @@ static void argmin(const Line *line)
     find_extreme(line, -1);
 }
 
+/* The latest of equals wins, and a NaN beats every number. */
+static void find_running_extremes(const Line *line, int direction)
+{
+    const double *reals = line->in;
+    int64_t *indices = line->out;
+
+    for (int64_t i = 0, best = 0; i < line->length; i++) {
+        bool has_nan = line->real && (isnan(reals[i]) || isnan(reals[best]));
+
+        if (has_nan ? isnan(reals[i]) : compare(line, i, best) != -direction)
+            best = i;
+        indices[i] = best;
+    }
+}
+
+static void running_argmax(const Line *line)
+{
+    find_running_extremes(line, 1);
+}
+
+static void running_argmin(const Line *line)
+{
+    find_running_extremes(line, -1);
+}
+
 static int compare_stably(const void *a, const void *b, void *context)
 {
     const Line *line = context;
@@ -104,6 +129,19 @@ static void cumprod(const Line *line)
         SCAN(double, *)
     } else {
         SCAN(int64_t, *)
+    }
+}
+
+static void logcumsumexp(const Line *line)
+{
+    const double *in = line->in;
+    double *out = line->out;
+    double total = -INFINITY;
+
+    for (int64_t i = 0; i < line->length; i++) {
+        if (!isinf(total) || total != in[i])
+            total = fmax(total, in[i]) + log1p(exp(-fabs(total - in[i])));
+        out[i] = total;
     }
 }
 
@@ -184,6 +222,9 @@ const HuskLineFunction husk_line_cumsum = {cumsum, false};
 const HuskLineFunction husk_line_log_softmax = {log_softmax, false};
 const HuskLineFunction husk_line_logsumexp = {logsumexp, true};
 const HuskLineFunction husk_line_norm = {norm, true};
+const HuskLineFunction husk_line_logcumsumexp = {logcumsumexp, false};
+const HuskLineFunction husk_line_running_argmax = {running_argmax, false};
+const HuskLineFunction husk_line_running_argmin = {running_argmin, false};
 const HuskLineFunction husk_line_softmax = {softmax, false};
 
 static uint64_t axes_of_line(const HuskCall *call)

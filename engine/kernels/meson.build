@@ -5,6 +5,8 @@ engine_sources += files(
   'matmul.c',
   'pointwise.c',
   'reduce.c',
+  'search.c',
+  'special.c',
   'vector-math.c',
   'walk.c',
 )

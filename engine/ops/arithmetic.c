@@ -265,30 +265,87 @@ const HuskOp husk_op_logaddexp = {
     .saves = {HUSK_SAVE_BOTH, HUSK_SAVE_BOTH},
 };
 
-/* A product of two numbers stays a number, and so keeps its precision. */
-static HuskTensor *scaled(HuskTensor *operand, HuskTensor *factor)
+static bool require_some_float(const HuskCall *call, HuskTensors operands, HuskErrorKind kind)
 {
+    return husk_is_float(husk_promote(operands)) ||
+           husk_fail(kind, HUSK_DTYPE_MISMATCH, "%s is not defined for integers. Use .float() first",
+                     call->op->name);
+}
+
+static HuskTensor *compose_logaddexp2(HuskCall *call)
+{
+    if (!require_some_float(call, husk_inputs(call), HUSK_ERROR_NOT_IMPLEMENTED))
+        return NULL;
+
+    HuskTensor *ln2 = husk_number(M_LN2);
+    HuskTensor *first = husk_mul(call->in[0], ln2);
+
+    return husk_div(husk_logaddexp(first, husk_mul(call->in[1], ln2)), ln2);
+}
+HUSK_COMPOSITE(logaddexp2, logaddexp2, "Tensor self, Tensor other");
+
+static HuskTensor *copysign_chain(const HuskCall *call, HuskTensor *seed, int arg)
+{
+    if (arg == 1)
+        return husk_zeros_like(seed);
+
+    HuskTensor *at_zero = husk_eq(call->in[0], husk_integer(0));
+    HuskTensor *ratio = husk_div(call->out, call->in[0]);
+    return husk_mul(seed, husk_masked_fill(ratio, at_zero, husk_integer(0)));
+}
+
+HUSK_LOOPS_ON_FLOATS(copysign, copysign(a, b));
+
+const HuskOp husk_op_copysign = {
+    HUSK_NAMED(copysign, "Tensor self, Operand other"),
+    HUSK_POINTWISE(copysign_loops, scalar_or_pointwise),
+    HUSK_CHAIN(copysign_chain),
+    .saves = {HUSK_SAVE(0) | HUSK_SAVE_OUT},
+};
+
+static HuskTensor *compose_float_power(HuskCall *call)
+{
+    HuskTensor *base = call->in[0]->is_number ? call->in[0] : husk_to(call->in[0], HUSK_FLOAT64);
+
+    return husk_pow(base,
+                    call->in[1]->is_number ? call->in[1] : husk_to(call->in[1], HUSK_FLOAT64));
+}
+HUSK_COMPOSITE(float_power, float_power, "Operand self, Operand exponent");
+
+/* Operand @i times alpha. A product of two numbers stays a number, and so keeps its precision. */
+static HuskTensor *scaled(const HuskCall *call, int i)
+{
+    HuskTensor *operand = call->in[i];
+    HuskTensor *alpha = call->in[2];
     double product;
 
-    if (!operand || !operand->is_number)
-        return husk_mul(operand, factor);
-    product = husk_number_value(operand) * husk_number_value(factor);
-    return husk_is_float(operand->dtype) || husk_is_float(factor->dtype)
+    if (husk_is_float(alpha->dtype) && !husk_is_float(husk_promote((HuskTensors){call->in, 2})))
+        return husk_fail_dtype("%s: with integer tensors, alpha must be an integer", call->op->name);
+    if (!operand->is_number)
+        return husk_mul(operand, alpha);
+    product = husk_number_value(operand) * husk_number_value(alpha);
+    return husk_is_float(operand->dtype) || husk_is_float(alpha->dtype)
                ? husk_number(product)
                : husk_integer((int64_t)product);
 }
 
 static HuskTensor *compose_add_scaled(HuskCall *call)
 {
-    return husk_add(call->in[0], scaled(call->in[1], call->in[2]));
+    return husk_add(call->in[0], scaled(call, 1));
 }
 HUSK_COMPOSITE(add_scaled, add, OPERANDS ", *, Scalar alpha");
 
 static HuskTensor *compose_sub_scaled(HuskCall *call)
 {
-    return husk_sub(call->in[0], scaled(call->in[1], call->in[2]));
+    return husk_sub(call->in[0], scaled(call, 1));
 }
 HUSK_COMPOSITE(sub_scaled, sub, OPERANDS ", *, Scalar alpha");
+
+static HuskTensor *compose_rsub_scaled(HuskCall *call)
+{
+    return husk_rsub(scaled(call, 0), call->in[1]);
+}
+HUSK_COMPOSITE(rsub_scaled, rsub, "Tensor self, Operand other, *, Scalar alpha");
 
 static HuskTensor *compose_addcmul(HuskCall *call)
 {
@@ -298,12 +355,16 @@ HUSK_COMPOSITE(addcmul, addcmul, "Tensor self, Tensor tensor1, Tensor tensor2, *
 
 static HuskTensor *compose_addcdiv(HuskCall *call)
 {
+    if (!require_some_float(call, (HuskTensors){call->in + 1, 2}, HUSK_ERROR_RUNTIME))
+        return NULL;
     return husk_add(call->in[0], husk_div(husk_mul(call->in[1], call->in[3]), call->in[2]));
 }
 HUSK_COMPOSITE(addcdiv, addcdiv, "Tensor self, Tensor tensor1, Tensor tensor2, *, Scalar value=1");
 
 static HuskTensor *compose_lerp(HuskCall *call)
 {
+    if (!require_some_float(call, (HuskTensors){call->in, 2}, HUSK_ERROR_NOT_IMPLEMENTED))
+        return NULL;
     return husk_add(call->in[0], husk_mul(husk_sub(call->in[1], call->in[0]), call->in[2]));
 }
 HUSK_COMPOSITE(lerp, lerp, "Tensor self, Tensor end, Operand weight");

@@ -1,8 +1,9 @@
 /* Random draws from the usual distributions. Each reshapes those of rand, randn or randint, and so
  * has their behaviour under vmap. */
 #include <float.h>
+#include <math.h>
 
-#include "engine/kernels/pointwise.h"
+#include "engine/kernels/walk.h"
 #include "engine/ops/family.h"
 
 typedef HuskTensor *(*Draw)(HuskInts sizes, HuskDType dtype);
@@ -196,28 +197,42 @@ static HuskTensor *compose_normal_sized(HuskCall *call)
 }
 HUSK_COMPOSITE(normal_sized, normal, "float mean, float std, int[] size, " DTYPE, .random = true);
 
-static double checked(double value, double lowest, double highest)
+static bool check_range_kernel(const HuskCall *call)
 {
-    if (!(value >= lowest && value <= highest)) {
-        husk_error_format(HUSK_ERROR_RUNTIME, NULL, NULL,
-                          "a parameter of the distribution is %g; it must be from %g to %g", value,
-                          lowest, highest);
+    double lowest = husk_number_value(call->in[1]);
+    double highest = husk_number_value(call->in[2]);
+    HuskWalk walk;
+
+    husk_walk_start(&walk, call->in[0], husk_sizes_of(call->in[0]), NULL);
+    for (int64_t left = husk_numel(call->out); left > 0; left -= HUSK_BLOCK) {
+        HuskBlock block;
+        int64_t count = husk_block_length(left);
+        const double *values = husk_walk_read(&walk, HUSK_FLOAT64, &block, count);
+
+        for (int64_t i = 0; i < count; i++) {
+            if (!(values[i] >= lowest && values[i] <= highest)) {
+                return husk_fail_on(call->in[0], HUSK_ERROR_RUNTIME, NULL,
+                                    "%s must be from %g to %g, not %g", call->args[0].text, lowest,
+                                    highest, values[i]);
+            }
+        }
     }
-    return value;
+    husk_copy_into(call->out, call->in[0]);
+    return true;
 }
 
-HUSK_LOOPS_ON_FLOATS(check_range, checked(a, b, c));
-
-/* Refuses parameters out of range. Its result is a constant, as a draw is. */
+/* Refuses values out of range, which are @what. Its result is a constant, as a draw is. */
 const HuskOp husk_op_check_range = {
-    HUSK_NAMED(check_range, "Operand values, Scalar lowest, Scalar highest"),
+    HUSK_NAMED(check_range, "Operand values, Scalar lowest, Scalar highest, str what"),
     .home = HUSK_HIDDEN,
-    HUSK_POINTWISE(check_range_loops, scalar_or_pointwise),
+    .shape = husk_shape_same,
+    .kernel = check_range_kernel,
+    .batch = husk_batch_unary,
 };
 
-static HuskTensor *within(HuskTensor *values, double lowest, double highest)
+static HuskTensor *within(HuskTensor *values, double lowest, double highest, const char *what)
 {
-    return husk_check_range(values, husk_number(lowest), husk_number(highest));
+    return husk_check_range(values, husk_number(lowest), husk_number(highest), what);
 }
 
 static HuskTensor *compose_normal(HuskCall *call)
@@ -231,7 +246,7 @@ static HuskTensor *compose_normal(HuskCall *call)
         return husk_fail(HUSK_ERROR_TYPE, NULL, "normal: with two numbers, give a size as well");
     if (!husk_broadcast_all(&sizes, husk_inputs(call), call->op->name))
         return NULL;
-    std = within(std, 0, INFINITY);
+    std = within(std, 0, INFINITY, "normal: std");
     mean = mean->is_number ? mean : husk_detach(mean);
     return husk_to(husk_add(husk_mul(husk_randn(husk_ints(&sizes), dtype), std), mean), dtype);
 }
@@ -258,10 +273,9 @@ static HuskTensor *compose_bernoulli(HuskCall *call)
     HuskTensor *p = call->in[1];
     HuskDType precision = p->is_number ? HUSK_FLOAT64 : p->dtype;
 
-    if (!p->is_number)
-        p = husk_expand(within(p, 0, 1), husk_sizes_of(self));
-    else
-        checked(husk_number_value(p), 0, 1);
+    p = within(p, 0, 1, "bernoulli: a probability");
+    if (p && p->ndim > 0)
+        p = husk_expand(p, husk_sizes_of(self));
     return husk_to(husk_lt(draw_like(husk_rand, self, precision), p), self->dtype);
 }
 FILLING(bernoulli, bernoulli, "Operand p=0.5");
@@ -274,3 +288,48 @@ static HuskTensor *compose_bernoulli_of(HuskCall *call)
     return husk_bernoulli(input, husk_is_none(call->in[1]) ? input : call->in[1]);
 }
 HUSK_COMPOSITE(bernoulli_of, bernoulli, "Tensor input, Scalar? p=None", .random = true);
+
+/* Each draw looks a uniform one up among the running totals. */
+static HuskTensor *choose_with_replacement(HuskTensor *weights, HuskTensor *total, HuskSize count)
+{
+    HuskTensor *bounds = husk_to(husk_div(husk_cumsum(weights, -1), total), HUSK_FLOAT64);
+    HuskSizes sizes;
+
+    if (!bounds)
+        return NULL;
+    husk_sizes_set(&sizes, husk_sizes_of(bounds));
+    sizes.items[sizes.count - 1] = count;
+
+    HuskTensor *places =
+        husk_search_rows(bounds, husk_rand(husk_ints(&sizes), HUSK_FLOAT64), false);
+    return husk_clamp_max(places, husk_integer(bounds->sizes[bounds->ndim - 1] - 1));
+}
+
+/* Without replacement it is a race: each category waits an exponential time, at its own rate. */
+static HuskTensor *compose_multinomial(HuskCall *call)
+{
+    HuskTensor *self = call->in[0];
+    HuskSize count = call->args[0].integer;
+    bool replacement = call->args[1].flag;
+
+    if (!husk_require_ndim(call, 0, 1, 2) || !husk_require_float(call, 0))
+        return NULL;
+    if (count < 1 || (!replacement && husk_size_lt(self->sizes[self->ndim - 1], count))) {
+        return husk_fail_shape("multinomial: %" PRId64 " samples cannot be drawn from %s%s", count,
+                               husk_show(self).text, replacement ? "" : " without replacement");
+    }
+
+    HuskTensor *weights = within(self, 0, DBL_MAX, "multinomial: a weight");
+    HuskTensor *total = within(husk_sum(weights, HUSK_INTS(-1), true), DBL_TRUE_MIN, INFINITY,
+                               "multinomial: the sum of the weights");
+
+    if (replacement && count > 1)
+        return choose_with_replacement(weights, total, count);
+
+    HuskTensor *speeds = husk_div(weights, husk_exponential(self, 1));
+    if (count == 1)
+        return husk_argmax(speeds, HUSK_INTS(-1), true);
+    return husk_contiguous(husk_narrow(husk_argsort(speeds, -1, true), -1, 0, count));
+}
+HUSK_COMPOSITE(multinomial, multinomial, "Tensor self, int num_samples, bool replacement=False",
+               .random = true);

@@ -178,6 +178,17 @@ static bool linspace_kernel(const HuskCall *call)
 const HuskOp husk_op_linspace = {HUSK_NAMED(linspace, "float start, float end, int steps, " DTYPE),
                                  .shape = linspace_shape, .kernel = linspace_kernel};
 
+static HuskTensor *compose_logspace(HuskCall *call)
+{
+    const HuskArg *args = call->args;
+    HuskTensor *exponents =
+        husk_linspace(args[0].real, args[1].real, args[2].integer, HUSK_FLOAT64);
+
+    return husk_to(husk_pow(husk_number(args[3].real), exponents),
+                   dtype_or(call, husk_default_dtype()));
+}
+HUSK_COMPOSITE(logspace, logspace, "float start, float end, int steps, float base=10, " DTYPE);
+
 /* ---- Random values ---- */
 
 static bool real_draws_shape(const HuskCall *call, HuskShape *shape)

@@ -1,4 +1,6 @@
 /* Reading and writing at indices along one axis. */
+#include "engine/ops/gathering.h"
+
 #include "engine/kernels/gather.h"
 #include "engine/kernels/pointwise.h"
 #include "engine/ops/family.h"
@@ -39,7 +41,7 @@ static bool gather_shape(const HuskCall *call, HuskShape *shape)
 }
 
 /* A 0-d index or source beside a vector needs the axis that it acts as if it had. */
-static HuskTensor *indexed_batch(HuskBatch *batch)
+HuskTensor *husk_batch_indexed(HuskBatch *batch)
 {
     for (int i = 1; batch->call->in[0]->ndim == 1 && i < batch->call->n_in; i++) {
         if (batch->call->in[i]->ndim == 0)
@@ -57,14 +59,22 @@ const HuskOp husk_op_gather = {
     HUSK_NAMED(gather, "Tensor self, Dim dim, Tensor index"),
     .shape = gather_shape,
     .kernel = husk_kernel_gather,
-    .batch = indexed_batch,
+    .batch = husk_batch_indexed,
     .vjp = gather_vjp,
     .linear = true,
     .indexed = true,
     .saves = {HUSK_SAVE(1)},
 };
 
-static bool scatter_shape(const HuskCall *call, HuskShape *shape)
+static HuskTensor *compose_gather_sparse(HuskCall *call)
+{
+    if (call->args[1].flag)
+        return husk_fail(HUSK_ERROR_NOT_IMPLEMENTED, NULL, "gather: husk has no sparse gradients");
+    return husk_gather(call->in[0], dim_of(call), call->in[1]);
+}
+HUSK_COMPOSITE(gather_sparse, gather, "Tensor self, Dim dim, Tensor index, *, bool sparse_grad");
+
+bool husk_shape_scatter(const HuskCall *call, HuskShape *shape)
 {
     if (call->in[0]->dtype != call->in[2]->dtype) {
         return husk_fail_dtype("%s: %s and its source %s differ in dtype", call->op->name,
@@ -97,9 +107,9 @@ static HuskTensor *scatter_vjp(const HuskCall *call, HuskTensor *seed, int arg)
 #define SCATTER(op)                                                       \
     const HuskOp husk_op_##op = {                                         \
         HUSK_NAMED(op, "Tensor self, Dim dim, Tensor index, Tensor src"), \
-        .shape = scatter_shape,                                           \
+        .shape = husk_shape_scatter,                                      \
         .kernel = husk_kernel_##op,                                       \
-        .batch = indexed_batch,                                           \
+        .batch = husk_batch_indexed,                                      \
         .vjp = op##_vjp,                                                  \
         .linear = true,                                                   \
         .indexed = true,                                                  \
@@ -163,11 +173,18 @@ static HuskTensor *compose_index_select(HuskCall *call)
 }
 HUSK_COMPOSITE(index_select, index_select, "Tensor self, Dim dim, Tensor index");
 
-static HuskTensor *source_index(const HuskCall *call)
+static bool fits_slices(const HuskTensor *source, const HuskTensor *index)
+{
+    if (source->ndim + index->ndim == 1)
+        return husk_size_eq(husk_numel(source), husk_numel(index));
+    return husk_sizes_eq(husk_sizes_of(source), husk_sizes_of(index));
+}
+
+HuskTensor *husk_source_index(const HuskCall *call)
 {
     HuskTensor *index = slice_index(call, false);
 
-    if (index && husk_numel(index) != husk_numel(call->in[2])) {
+    if (index && !fits_slices(call->in[2], index)) {
         return husk_fail_shape("%s: the source %s does not have the shape of the slices, %s",
                                call->op->name, husk_show(call->in[2]).text,
                                husk_show_ints(husk_sizes_of(index)).text);
@@ -177,7 +194,7 @@ static HuskTensor *source_index(const HuskCall *call)
 
 static HuskTensor *compose_index_add(HuskCall *call)
 {
-    HuskTensor *index = source_index(call);
+    HuskTensor *index = husk_source_index(call);
     HuskTensor *alpha = call->in[3];
     HuskTensor *source = husk_number_value(alpha) == 1 ? call->in[2] : husk_mul(call->in[2], alpha);
 
@@ -188,7 +205,7 @@ HUSK_COMPOSITE(index_add, index_add,
 
 static HuskTensor *compose_index_copy(HuskCall *call)
 {
-    return husk_scatter(call->in[0], dim_of(call), source_index(call), call->in[2]);
+    return husk_scatter(call->in[0], dim_of(call), husk_source_index(call), call->in[2]);
 }
 HUSK_COMPOSITE(index_copy, index_copy, "Tensor self, Dim dim, Tensor index, Tensor source");
 
@@ -197,8 +214,7 @@ static HuskTensor *compose_index_fill(HuskCall *call)
 {
     HuskTensor *index = slice_index(call, true);
     HuskTensor *nowhere = husk_zeros(husk_sizes_of(call->in[0]), HUSK_BOOL);
-    HuskTensor *mask = husk_call(&husk_op_scatter_value,
-                                 HUSK_TENSORS(nowhere, index, husk_boolean(true)), call->args);
+    HuskTensor *mask = husk_scatter_value(nowhere, dim_of(call), index, husk_boolean(true));
 
     return husk_masked_fill(call->in[0], mask, call->in[2]);
 }
@@ -212,6 +228,10 @@ static HuskTensor *compose_take_along_dim(HuskCall *call)
     HuskSizes self_sizes;
     HuskSizes index_sizes;
 
+    if (call->args[0].absent) {
+        self = husk_flatten(self, 0, -1);
+        return husk_gather(self, 0, husk_flatten(index, 0, -1));
+    }
     if (!husk_require_ndim(call, 0, 1, HUSK_MAX_DIMS) ||
         !husk_require_ndim(call, 1, self->ndim, self->ndim))
         return NULL;
@@ -223,7 +243,9 @@ static HuskTensor *compose_take_along_dim(HuskCall *call)
         else if (i != dim)
             index_sizes.items[i] = self->sizes[i];
     }
+    index =
+        husk_check_index(index, husk_integer(-self->sizes[dim]), husk_integer(self->sizes[dim]));
     self = husk_expand(self, husk_ints(&self_sizes));
     return husk_gather(self, dim, husk_expand(index, husk_ints(&index_sizes)));
 }
-HUSK_COMPOSITE(take_along_dim, take_along_dim, "Tensor self, Tensor indices, Dim dim");
+HUSK_COMPOSITE(take_along_dim, take_along_dim, "Tensor self, Tensor indices, Dim? dim=None");

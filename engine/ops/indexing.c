@@ -31,6 +31,24 @@ static HuskTensor *compose_nonzero(HuskCall *call)
 }
 HUSK_COMPOSITE(nonzero, nonzero, "Tensor self");
 
+static HuskTensor *compose_argwhere(HuskCall *call)
+{
+    return husk_nonzero(call->in[0]);
+}
+HUSK_COMPOSITE(argwhere, argwhere, "Tensor self");
+
+static HuskTensor *compose_where_true(HuskCall *call)
+{
+    HuskTensor *mask = call->in[0]->ndim ? call->in[0] : husk_unsqueeze(call->in[0], 0);
+    HuskTensor *positions = husk_nonzero(mask);
+    HuskTensor *columns[HUSK_MAX_DIMS];
+
+    for (int dim = 0; positions && dim < mask->ndim; dim++)
+        columns[dim] = husk_select(positions, 1, dim);
+    return positions ? husk_return_many(call, (HuskTensors){columns, mask->ndim}) : NULL;
+}
+HUSK_COMPOSITE_MANY(where_true, where, "Tensor condition", "Tensor[]");
+
 /* Which elements some index tensors pick. */
 typedef struct {
     HuskSizes dims; /* the indexed axes */
@@ -251,10 +269,40 @@ static HuskTensor *compose_masked_select(HuskCall *call)
 }
 HUSK_COMPOSITE(masked_select, masked_select, "Tensor self, Tensor mask");
 
+/* Each place counts the set ones before it, so the mask is not read and may differ by lane. */
+static HuskTensor *compose_masked_scatter(HuskCall *call)
+{
+    HuskTensor *self = call->in[0];
+    HuskTensor *source = call->in[2];
+    HuskSizes sizes;
+
+    if (call->in[1]->dtype != HUSK_BOOL || source->dtype != self->dtype) {
+        return husk_fail_dtype(
+            "masked_scatter: the mask %s must be bool, and the source %s have the dtype of %s",
+            husk_show(call->in[1]).text, husk_show(source).text, husk_show(self).text);
+    }
+    if (!husk_broadcast_all(&sizes, (HuskTensors){call->in, 2}, call->op->name))
+        return NULL;
+
+    HuskTensor *mask = husk_flatten(husk_expand(call->in[1], husk_ints(&sizes)), 0, -1);
+    HuskTensor *counts =
+        husk_check_range(husk_cumsum(mask, 0), husk_integer(0), husk_integer(husk_numel(source)),
+                         "masked_scatter: the number of elements taken from the source");
+    HuskTensor *filler = husk_zeros(HUSK_INTS(1), source->dtype);
+    HuskTensor *values = husk_cat(HUSK_TENSORS(filler, husk_flatten(source, 0, -1)), 0);
+
+    return husk_where(call->in[1], husk_reshape(husk_gather(values, 0, counts), husk_ints(&sizes)),
+                      self);
+}
+HUSK_COMPOSITE(masked_scatter, masked_scatter, "Tensor self, Tensor mask, Tensor source");
+
 static HuskTensor *compose_take(HuskCall *call)
 {
-    HuskTensor *flat = husk_flatten(call->in[0], 0, -1);
+    if (call->in[1]->dtype != HUSK_INT64)
+        return husk_fail_dtype("take: the index must be int64, not %s",
+                               husk_show(call->in[1]).text);
 
+    HuskTensor *flat = husk_flatten(call->in[0], 0, -1);
     return husk_call(&husk_op_index, HUSK_TENSORS(flat, call->in[1]), NULL);
 }
 HUSK_COMPOSITE(take, take, "Tensor self, Tensor index");

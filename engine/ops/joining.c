@@ -162,7 +162,7 @@ static HuskTensor *split_evenly(HuskCall *call, HuskSize length)
     int64_t dim = call->args[1].integer;
     HuskSize size = husk_size_at(call->in[0], dim);
 
-    if (length <= 0)
+    if (length < 0 || (length == 0 && size > 0))
         return husk_fail_shape("%s needs a positive number of elements or chunks", call->op->name);
 
     HuskSize count = size ? (size - 1) / length + 1 : 1;
@@ -179,11 +179,55 @@ static HuskTensor *compose_split(HuskCall *call)
 }
 HUSK_COMPOSITE_MANY(split, split, "Tensor self, int split_size, Dim dim=0", "Tensor[]");
 
+/* The first pieces are one longer than the rest, where the size does not divide. */
+static HuskTensor *split_into(HuskCall *call, HuskSize count, int64_t dim)
+{
+    HuskSize size = husk_size_at(call->in[0], dim);
+
+    if (count <= 0)
+        return husk_fail_shape("%s needs a positive number of pieces", call->op->name);
+
+    HuskTensor **pieces = new_pieces(call, count);
+    for (HuskSize i = 0, start = 0; pieces && i < count; i++) {
+        HuskSize end = start + husk_size_div(size, count) + husk_size_lt(i, size % count);
+
+        pieces[i] = husk_slice(call->in[0], dim, start, end, 1);
+        start = end;
+    }
+    return pieces ? husk_return_many(call, (HuskTensors){pieces, (int)count}) : NULL;
+}
+
+static HuskTensor *split_at(HuskCall *call, HuskInts cuts, int64_t dim)
+{
+    HuskTensor **pieces = new_pieces(call, cuts.count + 1);
+
+    for (int i = 0; pieces && i <= cuts.count; i++) {
+        pieces[i] = husk_slice(call->in[0], dim, i ? cuts.items[i - 1] : 0,
+                               i < cuts.count ? cuts.items[i] : INT64_MAX, 1);
+    }
+    return pieces ? husk_return_many(call, (HuskTensors){pieces, cuts.count + 1}) : NULL;
+}
+
+static HuskTensor *compose_tensor_split(HuskCall *call)
+{
+    return split_into(call, call->args[0].integer, call->args[1].integer);
+}
+HUSK_COMPOSITE_MANY(tensor_split, tensor_split, "Tensor self, int sections, Dim dim=0", "Tensor[]");
+
+static HuskTensor *compose_tensor_split_at(HuskCall *call)
+{
+    return split_at(call, call->args[0].ints, call->args[1].integer);
+}
+HUSK_COMPOSITE_MANY(tensor_split_at, tensor_split, "Tensor self, int[] indices, Dim dim=0",
+                    "Tensor[]");
+
 static HuskTensor *compose_chunk(HuskCall *call)
 {
-    HuskSize size = husk_size_max(husk_size_at(call->in[0], call->args[1].integer), 1);
+    HuskSize size = husk_size_at(call->in[0], call->args[1].integer);
     HuskSize chunks = call->args[0].integer;
 
+    if (husk_size_eq(size, 0))
+        return compose_tensor_split(call);
     return split_evenly(call, chunks > 0 ? (size - 1) / chunks + 1 : 0);
 }
 HUSK_COMPOSITE_MANY(chunk, chunk, "Tensor self, int chunks, Dim dim=0", "Tensor[]");
@@ -206,3 +250,9 @@ static HuskTensor *compose_split_sizes(HuskCall *call)
     return husk_return_many(call, (HuskTensors){pieces, lengths.count});
 }
 HUSK_COMPOSITE_MANY(split_sizes, split, "Tensor self, int[] split_size, Dim dim=0", "Tensor[]");
+
+const HuskOp husk_op_split_with_sizes = {
+    .name = "split_with_sizes",
+    .signature = "(Tensor self, int[] split_sizes, Dim dim=0) -> Tensor[]",
+    .compose = compose_split_sizes,
+};

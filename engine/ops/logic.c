@@ -29,6 +29,7 @@ TEST(isinf, false, isinf(a) != 0);
 TEST(isnan, false, isnan(a) != 0);
 TEST(isneginf, false, a == -INFINITY);
 TEST(isposinf, false, a == INFINITY);
+TEST(signbit, signbit((double)a) != 0, signbit(a) != 0);
 
 #define BITWISE(op, on_bools, on_integers, parameters, rule)                                     \
     HUSK_BOOL_LOOP(op, on_bools)                                                                 \
@@ -40,6 +41,21 @@ BITWISE(bitwise_and, (a && b), (a & b), "Operand self, Operand other", pointwise
 BITWISE(bitwise_or, a || b, a | b, "Operand self, Operand other", pointwise);
 BITWISE(bitwise_xor, a != b, a ^ b, "Operand self, Operand other", pointwise);
 BITWISE(bitwise_not, !a, ~a, "Tensor self", unary);
+
+/* A shift by a negative count, or by the whole width, moves every bit out. */
+#define SHIFT(op, expression, beyond)                                                 \
+    HUSK_INTEGER_LOOPS(op, b < 0 || b >= 8 * (int)sizeof a ? (beyond) : (expression)) \
+    static const HuskLoops op##_loops = {.of = {HUSK_OF_INTEGERS(op)}};               \
+    RECORD(op, "Operand self, Operand other", pointwise)
+
+SHIFT(bitwise_left_shift, (uint64_t)a << b, 0);
+SHIFT(bitwise_right_shift, a >> b, -(a < 0));
+
+/* Equality under which a NaN equals a NaN. */
+HUSK_LOOPS_TESTING(ties, a == b, a == b || (isnan(a) && isnan(b)));
+
+const HuskOp husk_op_ties = {HUSK_NAMED(ties, "Tensor self, Tensor other"), .home = HUSK_HIDDEN,
+                             HUSK_POINTWISE(ties_loops, pointwise)};
 
 static HuskTensor *compose_isclose(HuskCall *call)
 {

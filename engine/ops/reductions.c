@@ -140,17 +140,49 @@ BY_SLOPES(prod)
 const HuskOp husk_op_prod = {REDUCTION(prod, total_shape), SLOPE_RULES(prod)};
 
 /* Elements that tie share the derivative. */
-static HuskTensor *extreme_slopes(const HuskCall *call)
+static HuskTensor *shared_among(const HuskCall *call, HuskTensor *winners)
 {
-    HuskTensor *self = call->in[0];
-    HuskTensor *wins = husk_to(husk_eq(self, spread(call, call->out)), self->dtype);
+    HuskTensor *wins = husk_to(winners, call->in[0]->dtype);
 
     return husk_div(wins, husk_sum(wins, dims_of(call), true));
+}
+
+static HuskTensor *extreme_slopes(const HuskCall *call)
+{
+    return shared_among(call, husk_eq(call->in[0], spread(call, call->out)));
 }
 BY_SLOPES(extreme)
 
 const HuskOp husk_op_amax = {REDUCTION(amax, extreme_shape), SLOPE_RULES(extreme)};
 const HuskOp husk_op_amin = {REDUCTION(amin, extreme_shape), SLOPE_RULES(extreme)};
+
+/* Where the result is NaN, max and min pass the gradient to the NaNs; amax and amin spoil it. */
+static HuskTensor *overall_vjp(const HuskCall *call, HuskTensor *seed, int arg)
+{
+    HuskTensor *slopes = shared_among(call, husk_ties(call->in[0], spread(call, call->out)));
+
+    return husk_mul(spread(call, seed), slopes);
+}
+
+#define OVERALL(id, op)                                                                      \
+    const HuskOp husk_op_##id = {HUSK_NAMED(op, PARAMETERS),   .home = HUSK_HIDDEN,          \
+                                 .shape = extreme_shape,       .kernel = husk_kernel_reduce, \
+                                 .loops = &husk_reducer_a##op, .batch = husk_batch_along,    \
+                                 .vjp = overall_vjp, .jvp = extreme_jvp, .saves = {HUSK_SAVE(0) | HUSK_SAVE_OUT}}
+
+OVERALL(largest, max);
+OVERALL(smallest, min);
+
+static HuskTensor *compose_aminmax(HuskCall *call)
+{
+    HuskInts dims = call->args[0].absent ? HUSK_NO_INTS : HUSK_INTS(call->args[0].integer);
+    HuskTensor *least = husk_amin(call->in[0], dims, call->args[1].flag);
+
+    return husk_return_many(call,
+                            HUSK_TENSORS(least, husk_amax(call->in[0], dims, call->args[1].flag)));
+}
+HUSK_COMPOSITE_MANY(aminmax, aminmax, "Tensor self, *, Dim? dim=None, bool keepdim=False",
+                    "(min, max)");
 
 static bool logsumexp_shape(const HuskCall *call, HuskShape *shape)
 {
@@ -186,6 +218,19 @@ const HuskOp husk_op_all = {REDUCTION(all, truth_shape)};
 const HuskOp husk_op_any = {REDUCTION(any, truth_shape)};
 const HuskOp husk_op_argmax = {LINE_REDUCTION(argmax, position_shape)};
 const HuskOp husk_op_argmin = {LINE_REDUCTION(argmin, position_shape)};
+
+/* For these two alone, an empty list of dimensions means none of them. */
+#define OVER_LISTED(op)                                                     \
+    static HuskTensor *compose_##op##_listed(HuskCall *call)                \
+    {                                                                       \
+        if (dims_of(call).count == 0)                                       \
+            return husk_ne(call->in[0], husk_boolean(false));               \
+        return husk_##op(call->in[0], dims_of(call), call->args[1].flag);   \
+    }                                                                       \
+    HUSK_COMPOSITE(op##_listed, op, "Tensor self, Dim[] dim, bool keepdim=False")
+
+OVER_LISTED(all);
+OVER_LISTED(any);
 
 #define IN_DTYPE(op)                                                                         \
     static HuskTensor *compose_##op##_in_dtype(HuskCall *call)                               \

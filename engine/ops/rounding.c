@@ -19,7 +19,13 @@ STEP_FUNCTION(ceil, a, ceil(a));
 STEP_FUNCTION(floor, a, floor(a));
 STEP_FUNCTION(round, a, nearbyint(a));
 STEP_FUNCTION(trunc, a, trunc(a));
-STEP_FUNCTION(sign, (a > 0) - (a < 0), (a > 0) - (a < 0));
+
+HUSK_BOOL_LOOP(sign, a)
+HUSK_NUMBER_LOOPS(sign, (a > 0) - (a < 0))
+static const HuskLoops sign_loops = {.of = {HUSK_OF_ALL(sign)}};
+
+const HuskOp husk_op_sign = {HUSK_NAMED(sign, "Tensor self"), HUSK_POINTWISE(sign_loops, unary),
+                             HUSK_CHAIN(flat_chain)};
 
 static HuskTensor *compose_round_decimals(HuskCall *call)
 {

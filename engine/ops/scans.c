@@ -1,4 +1,6 @@
 /* Ops that run along one axis and keep it. */
+#include <math.h>
+
 #include "engine/kernels/lines.h"
 #include "engine/ops/family.h"
 
@@ -70,6 +72,42 @@ const HuskOp husk_op_cumprod = {
     .saves = {HUSK_SAVE(0) | HUSK_SAVE_OUT},
 };
 
+/* The share of each running total that the earlier elements have. */
+static HuskTensor *carried_share(const HuskCall *call)
+{
+    return husk_exp(husk_sub(husk_shift(call->out, dim_of(call), 1, -INFINITY), call->out));
+}
+
+static HuskTensor *own_share(const HuskCall *call)
+{
+    return husk_exp(husk_sub(call->in[0], call->out));
+}
+
+static HuskTensor *logcumsumexp_vjp(const HuskCall *call, HuskTensor *seed, int arg)
+{
+    HuskTensor *gain = husk_shift(reversed(call, carried_share(call)), dim_of(call), 1, 0);
+    HuskTensor *total = reversed(call, recurrence(call, gain, reversed(call, seed)));
+
+    return husk_mul(total, own_share(call));
+}
+
+/* A line may start with masked elements, whose shares of nothing must not spoil the rest. */
+static HuskTensor *logcumsumexp_jvp(const HuskCall *call, HuskTensor *seed, int arg)
+{
+    HuskTensor *masked = husk_isneginf(call->out);
+    HuskTensor *gain = husk_masked_fill(carried_share(call), masked, husk_integer(0));
+    HuskTensor *own = husk_masked_fill(own_share(call), masked, husk_integer(0));
+
+    return recurrence(call, gain, husk_mul(seed, own));
+}
+
+const HuskOp husk_op_logcumsumexp = {
+    ALONG(logcumsumexp, "Tensor self, Dim dim", husk_shape_same_float),
+    .vjp = logcumsumexp_vjp,
+    .jvp = logcumsumexp_jvp,
+    .saves = {HUSK_SAVE(0) | HUSK_SAVE_OUT},
+};
+
 /* With y = softmax(x):  dx = y * (dy - sum(dy * y)). The Jacobian is symmetric. */
 static HuskTensor *softmax_chain(const HuskCall *call, HuskTensor *seed, int arg)
 {
@@ -120,7 +158,7 @@ IN_DTYPE(cumprod, HUSK_IN_TORCH);
 IN_DTYPE(softmax, HUSK_IN_TORCH_AND_FUNCTIONAL);
 IN_DTYPE(log_softmax, HUSK_IN_TORCH_AND_FUNCTIONAL);
 
-static bool argsort_shape(const HuskCall *call, HuskShape *shape)
+static bool indices_shape(const HuskCall *call, HuskShape *shape)
 {
     husk_shape_same(call, shape);
     shape->dtype = HUSK_INT64;
@@ -128,7 +166,14 @@ static bool argsort_shape(const HuskCall *call, HuskShape *shape)
 }
 
 const HuskOp husk_op_argsort = {ALONG(
-    argsort, "Tensor self, Dim dim=-1, bool descending=False, bool? stable=None", argsort_shape)};
+    argsort, "Tensor self, Dim dim=-1, bool descending=False, bool? stable=None", indices_shape)};
+
+#define RUNNING(op)                                                                \
+    const HuskOp husk_op_##op = {ALONG(op, "Tensor self, Dim dim", indices_shape), \
+                                 .home = HUSK_HIDDEN}
+
+RUNNING(running_argmax);
+RUNNING(running_argmin);
 
 /* Moves the elements @count places along @dim, and fills the gap with @fill. */
 static HuskTensor *compose_shift(HuskCall *call)
@@ -145,18 +190,37 @@ static HuskTensor *compose_shift(HuskCall *call)
 }
 HUSK_COMPOSITE(shift, shift, "Tensor self, Dim dim, int count, float fill", .home = HUSK_HIDDEN);
 
+/* Input 0 between inputs 1 and 2, as far as those are given. */
+static HuskTensor *with_ends(const HuskCall *call, int64_t dim)
+{
+    HuskTensor *pieces[] = {call->in[1], call->in[0], call->in[2]};
+    int first = husk_is_none(pieces[0]);
+    int count = 3 - first - husk_is_none(pieces[2]);
+
+    return count == 1 ? call->in[0] : husk_cat((HuskTensors){pieces + first, count}, dim);
+}
+
 static HuskTensor *compose_diff(HuskCall *call)
 {
-    HuskTensor *result = call->in[0];
+    int64_t order = call->args[0].integer;
     int64_t dim = call->args[1].integer;
 
     if (!husk_require_ndim(call, 0, 1, HUSK_MAX_DIMS))
         return NULL;
-    for (int64_t i = husk_size_min(call->args[0].integer, result->sizes[dim]); i > 0; i--) {
-        HuskTensor *later = husk_slice(result, dim, 1, INT64_MAX, 1);
+    if (order < 0)
+        return husk_fail(HUSK_ERROR_RUNTIME, NULL, "diff: n must be 0 or more");
+    if (order == 0)
+        return husk_clone(call->in[0]);
 
-        result = husk_sub(later, husk_slice(result, dim, 0, -1, 1));
+    HuskTensor *result = with_ends(call, dim);
+    for (order = husk_size_min(order, result ? husk_size_max(result->sizes[dim], 1) : 0);
+         result && order > 0; order--) {
+        HuskTensor *later = husk_slice(result, dim, 1, INT64_MAX, 1);
+        HuskTensor *earlier = husk_slice(result, dim, 0, -1, 1);
+
+        result = (result->dtype == HUSK_BOOL ? husk_logical_xor : husk_sub)(later, earlier);
     }
     return result;
 }
-HUSK_COMPOSITE(diff, diff, "Tensor self, int n=1, Dim dim=-1");
+HUSK_COMPOSITE(diff, diff,
+               "Tensor self, int n=1, Dim dim=-1, Tensor? prepend=None, Tensor? append=None");

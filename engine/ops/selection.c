@@ -95,6 +95,34 @@ CHOICE(minimum, "Tensor self, Tensor other", pointwise, a < b, husk_lt);
 CHOICE(clamp_min, "Tensor self, Operand min", scalar_or_pointwise, a > b, husk_gt);
 CHOICE(clamp_max, "Tensor self, Operand max", scalar_or_pointwise, a < b, husk_lt);
 
+/* The first operand wins a tie, and a number wins against a NaN. */
+#define CHOICE_OF_NUMBERS(op, holds_its_own)                                \
+    static HuskTensor *compose_##op(HuskCall *call)                         \
+    {                                                                       \
+        HuskTensor *holds = holds_its_own(call->in[0], call->in[1]);        \
+        HuskTensor *wins = husk_logical_or(holds, husk_isnan(call->in[1])); \
+                                                                            \
+        return husk_where(wins, call->in[0], call->in[1]);                  \
+    }                                                                       \
+    HUSK_COMPOSITE(op, op, "Tensor self, Tensor other")
+
+CHOICE_OF_NUMBERS(fmax, husk_ge);
+CHOICE_OF_NUMBERS(fmin, husk_le);
+
+static HuskTensor *compose_heaviside(HuskCall *call)
+{
+    HuskTensor *self = call->in[0];
+
+    if (self->dtype != call->in[1]->dtype) {
+        return husk_fail_dtype("heaviside: %s and %s differ in dtype", husk_show(self).text,
+                               husk_show(call->in[1]).text);
+    }
+
+    HuskTensor *step = husk_to(husk_gt(self, husk_integer(0)), self->dtype);
+    return husk_where(husk_eq(self, husk_integer(0)), call->in[1], step);
+}
+HUSK_COMPOSITE(heaviside, heaviside, "Tensor self, Tensor values");
+
 static HuskTensor *compose_clamp(HuskCall *call)
 {
     HuskTensor *result = call->in[0];

@@ -67,18 +67,110 @@ HUSK_COMPOSITE(flatten, flatten, "Tensor self, Dim start_dim=0, Dim end_dim=-1")
 static HuskTensor *compose_unflatten(HuskCall *call)
 {
     int dim = (int)call->args[0].integer;
+    HuskInts given = call->args[1].ints;
+    int64_t *sizes = HUSK_SCRATCH(int64_t, given.count);
+    HuskSize known = 1;
+    int open = -1;
 
-    if (!husk_require_ndim(call, 0, 1, HUSK_MAX_DIMS))
+    if (!sizes || !husk_require_ndim(call, 0, 1, HUSK_MAX_DIMS))
         return NULL;
-    return reshape_axes(call, dim, dim, call->args[1].ints);
+    for (int i = 0; i < given.count; i++) {
+        sizes[i] = given.items[i];
+        if (sizes[i] == -1 && open < 0)
+            open = i;
+        else
+            known = husk_size_mul(known, sizes[i]);
+    }
+
+    /* Settled here, since a reshape of the whole could not tell it if another axis were empty. */
+    if (open >= 0 && husk_size_lt(0, known))
+        sizes[open] = husk_size_div(call->in[0]->sizes[dim], known);
+    if (given.count == 0 ||
+        !husk_size_eq(husk_size_product(sizes, given.count), call->in[0]->sizes[dim])) {
+        return husk_fail_shape("unflatten: the sizes %s do not make up dimension %d of %s",
+                               husk_show_ints(given).text, dim, husk_show(call->in[0]).text);
+    }
+    return reshape_axes(call, dim, dim, (HuskInts){sizes, given.count});
 }
 HUSK_COMPOSITE(unflatten, unflatten, "Tensor self, Dim dim, int[] sizes");
 
 static HuskTensor *compose_ravel(HuskCall *call)
 {
-    return husk_reshape(call->in[0], HUSK_INTS(husk_numel(call->in[0])));
+    return husk_reshape(husk_contiguous(call->in[0]), HUSK_INTS(husk_numel(call->in[0])));
 }
 HUSK_COMPOSITE(ravel, ravel, "Tensor self");
+
+/* A vector becomes a row, and a third axis goes last. */
+static HuskTensor *at_least(HuskTensor *tensor, int ndim)
+{
+    while (tensor && tensor->ndim < ndim)
+        tensor = husk_unsqueeze(tensor, tensor->ndim == 2 ? 2 : 0);
+    return tensor;
+}
+
+static HuskTensor **each_at_least(const HuskCall *call, int ndim)
+{
+    HuskTensor **results = HUSK_SCRATCH(HuskTensor *, call->n_in);
+
+    for (int i = 0; results && i < call->n_in; i++)
+        results[i] = at_least(call->in[i], ndim);
+    return results;
+}
+
+#define AT_LEAST(op, ndim)                                                                  \
+    static HuskTensor *compose_##op(HuskCall *call)                                         \
+    {                                                                                       \
+        return at_least(call->in[0], ndim);                                                 \
+    }                                                                                       \
+    static HuskTensor *compose_##op##_each(HuskCall *call)                                  \
+    {                                                                                       \
+        HuskTensor **results = each_at_least(call, ndim);                                   \
+                                                                                            \
+        return results ? husk_return_many(call, (HuskTensors){results, call->n_in}) : NULL; \
+    }                                                                                       \
+    HUSK_COMPOSITE(op, op, "Tensor input");                                                 \
+    HUSK_COMPOSITE_MANY(op##_each, op, "Tensor[] tensors", "Tensor[]")
+
+AT_LEAST(atleast_1d, 1);
+AT_LEAST(atleast_2d, 2);
+AT_LEAST(atleast_3d, 3);
+
+static HuskTensor *compose_dstack(HuskCall *call)
+{
+    HuskTensor **slabs = each_at_least(call, 3);
+
+    return slabs ? husk_cat((HuskTensors){slabs, call->n_in}, 2) : NULL;
+}
+HUSK_COMPOSITE(dstack, dstack, "Tensor[] tensors");
+
+#define FLIP(op, dim)                                             \
+    static HuskTensor *compose_##op(HuskCall *call)               \
+    {                                                             \
+        return husk_require_ndim(call, 0, dim + 1, HUSK_MAX_DIMS) \
+                   ? husk_flip(call->in[0], HUSK_INTS(dim))       \
+                   : NULL;                                        \
+    }                                                             \
+    HUSK_COMPOSITE(op, op, "Tensor self")
+
+FLIP(flipud, 0);
+FLIP(fliplr, 1);
+
+static HuskTensor *compose_rot90(HuskCall *call)
+{
+    HuskTensor *self = call->in[0];
+    HuskInts plane = call->args[1].absent ? HUSK_INTS(0, 1) : call->args[1].ints;
+    int64_t turns = call->args[0].integer & 3;
+
+    if (!husk_require_ndim(call, 0, 2, HUSK_MAX_DIMS))
+        return NULL;
+    if (plane.count != 2 || (plane.items[0] - plane.items[1]) % self->ndim == 0)
+        return husk_fail(HUSK_ERROR_RUNTIME, HUSK_BAD_DIMS, "rot90 needs two different dimensions");
+    if (turns % 2 == 0)
+        return turns ? husk_flip(self, plane) : husk_clone(self);
+    return husk_transpose(husk_flip(self, HUSK_INTS(plane.items[turns == 1])), plane.items[0],
+                          plane.items[1]);
+}
+HUSK_COMPOSITE(rot90, rot90, "Tensor self, int k=1, int[]? dims=None");
 
 #define SHAPED_AS(op)                                              \
     static HuskTensor *compose_##op##_as(HuskCall *call)           \
@@ -151,10 +243,15 @@ static HuskTensor *compose_repeat_interleave(HuskCall *call)
     bool flat = call->args[1].absent || call->in[0]->ndim == 0;
     HuskTensor *self = flat ? compose_ravel(call) : call->in[0];
     int dim = flat ? 0 : (int)call->args[1].integer;
+    HuskTensor *result = repeat_axis(self, dim, call->args[0].integer, true);
 
-    return husk_contiguous_copy(repeat_axis(self, dim, call->args[0].integer, true));
+    if (result && !call->args[2].absent && !husk_size_eq(call->args[2].integer, result->sizes[dim]))
+        return husk_fail_shape("repeat_interleave: output_size must be %" PRId64,
+                               result->sizes[dim]);
+    return husk_contiguous_copy(result);
 }
-HUSK_COMPOSITE(repeat_interleave, repeat_interleave, "Tensor self, int repeats, Dim? dim=None");
+HUSK_COMPOSITE(repeat_interleave, repeat_interleave,
+               "Tensor self, int repeats, Dim? dim=None, *, int? output_size=None");
 
 static HuskTensor *roll_axis(HuskTensor *tensor, int64_t shift, int64_t dim)
 {

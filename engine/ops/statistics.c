@@ -42,20 +42,6 @@ static HuskTensor *compose_std(HuskCall *call)
 }
 HUSK_COMPOSITE(std, std, SPREAD_PARAMETERS);
 
-/* As in x.var(False). */
-#define OF_ALL(op)                                                                 \
-    static HuskTensor *compose_##op##_of_all(HuskCall *call)                       \
-    {                                                                              \
-        const HuskArg none = {.absent = true};                                     \
-                                                                                   \
-        return husk_call(&husk_op_##op, husk_inputs(call),                         \
-                         (HuskArg[]){none, call->args[0], {.flag = false}, none}); \
-    }                                                                              \
-    HUSK_COMPOSITE(op##_of_all, op, "Tensor self, bool unbiased")
-
-OF_ALL(var);
-OF_ALL(std);
-
 static HuskTensor *with_mean(HuskCall *call, HuskTensor *spread)
 {
     HuskTensor *mean = husk_mean(call->in[0], call->args[0].ints, call->args[2].flag);
@@ -74,6 +60,34 @@ static HuskTensor *compose_std_mean(HuskCall *call)
     return with_mean(call, compose_std(call));
 }
 HUSK_COMPOSITE_MANY(std_mean, std_mean, SPREAD_PARAMETERS, "Tensor[]");
+
+/* As in x.var(False). */
+static HuskTensor *of_all(HuskCall *call, HuskTensor *(*compose)(HuskCall *call))
+{
+    HuskCall full = *call;
+    HuskSizes dims = {0};
+    HuskTensor *out;
+
+    while (dims.count < call->in[0]->ndim)
+        husk_sizes_push(&dims, dims.count);
+    full.args =
+        (HuskArg[]){{.ints = husk_ints(&dims)}, call->args[0], {.flag = false}, {.absent = true}};
+    out = compose(&full);
+    call->results = full.results;
+    return out;
+}
+
+#define OF_ALL(op, results)                                  \
+    static HuskTensor *compose_##op##_of_all(HuskCall *call) \
+    {                                                        \
+        return of_all(call, compose_##op);                   \
+    }                                                        \
+    HUSK_COMPOSITE_MANY(op##_of_all, op, "Tensor self, bool unbiased", results)
+
+OF_ALL(var, "Tensor");
+OF_ALL(std, "Tensor");
+OF_ALL(var_mean, "Tensor[]");
+OF_ALL(std_mean, "Tensor[]");
 
 /* ---- Norms ---- */
 
@@ -133,28 +147,34 @@ static HuskTensor *values_and_indices(HuskCall *call, HuskTensor *indices, bool 
     return husk_return_many(call, HUSK_TENSORS(values, indices));
 }
 
-#define EXTREME(op, of_two)                                                                      \
-    static HuskTensor *compose_##op(HuskCall *call)                                              \
-    {                                                                                            \
-        return husk_a##op(call->in[0], HUSK_NO_INTS, false);                                     \
-    }                                                                                            \
-    static HuskTensor *compose_##op##_of_two(HuskCall *call)                                     \
-    {                                                                                            \
-        return of_two(call->in[0], call->in[1]);                                                 \
-    }                                                                                            \
-    static HuskTensor *compose_##op##_along(HuskCall *call)                                      \
-    {                                                                                            \
-        HuskTensor *indices = husk_arg##op(call->in[0], HUSK_INTS(call->args[0].integer), true); \
-                                                                                                 \
-        return values_and_indices(call, indices, call->args[1].flag);                            \
-    }                                                                                            \
-    HUSK_COMPOSITE(op, op, "Tensor self");                                                       \
-    HUSK_COMPOSITE(op##_of_two, op, "Tensor self, Tensor other");                                \
-    HUSK_COMPOSITE_MANY(op##_along, op, "Tensor self, Dim dim, bool keepdim=False",              \
+#define EXTREME(op, of_all, of_two)                                                               \
+    static HuskTensor *compose_##op(HuskCall *call)                                               \
+    {                                                                                             \
+        return of_all(call->in[0], HUSK_NO_INTS, false);                                          \
+    }                                                                                             \
+    static HuskTensor *compose_##op##_of_two(HuskCall *call)                                      \
+    {                                                                                             \
+        return of_two(call->in[0], call->in[1]);                                                  \
+    }                                                                                             \
+    static HuskTensor *compose_##op##_along(HuskCall *call)                                       \
+    {                                                                                             \
+        HuskTensor *indices = husk_arg##op(call->in[0], HUSK_INTS(call->args[0].integer), true);  \
+                                                                                                  \
+        return values_and_indices(call, indices, call->args[1].flag);                             \
+    }                                                                                             \
+    static HuskTensor *compose_cum##op(HuskCall *call)                                            \
+    {                                                                                             \
+        return values_and_indices(call, husk_running_arg##op(call->in[0], call->args[0].integer), \
+                                  true);                                                          \
+    }                                                                                             \
+    HUSK_COMPOSITE_MANY(cum##op, cum##op, "Tensor self, Dim dim", "(values, indices)");           \
+    HUSK_COMPOSITE(op, op, "Tensor self");                                                        \
+    HUSK_COMPOSITE(op##_of_two, op, "Tensor self, Tensor other");                                 \
+    HUSK_COMPOSITE_MANY(op##_along, op, "Tensor self, Dim dim, bool keepdim=False",               \
                         "(values, indices)")
 
-EXTREME(max, husk_maximum);
-EXTREME(min, husk_minimum);
+EXTREME(max, husk_largest, husk_maximum);
+EXTREME(min, husk_smallest, husk_minimum);
 
 /* The sort is always stable. */
 static HuskTensor *compose_sort(HuskCall *call)
@@ -164,6 +184,12 @@ static HuskTensor *compose_sort(HuskCall *call)
 }
 HUSK_COMPOSITE_MANY(sort, sort, "Tensor self, Dim dim=-1, bool descending=False, bool? stable=None",
                     "(values, indices)");
+
+static HuskTensor *compose_msort(HuskCall *call)
+{
+    return husk_gather(call->in[0], 0, husk_argsort(call->in[0], 0, false));
+}
+HUSK_COMPOSITE(msort, msort, "Tensor self");
 
 static HuskTensor *compose_topk(HuskCall *call)
 {

@@ -188,13 +188,18 @@ static bool agrees_with_loop(const Subject *subject, const HuskFunction *f, cons
     return all_close(result.values, (HuskTensors){expected, outputs[0].count}, ROUNDING_TOLERANCE);
 }
 
-/* The shape of these ops' results depends on the values in a mask. */
+/* The shape of these ops' results depends on the values in an input. */
 static bool cannot_be_batched(const Subject *subject, int input)
 {
     const HuskOp *op = subject->entry->op;
+    HuskDType dtype = subject->inputs.items[input]->dtype;
 
-    return subject->inputs.items[input]->dtype == HUSK_BOOL &&
-           (op == &husk_op_nonzero || op == &husk_op_index || op == &husk_op_masked_select);
+    if (op == &husk_op_bincount || op == &husk_op_repeat_each || op == &husk_op_repeat_positions)
+        return dtype == HUSK_INT64;
+    if (op == &husk_op_index || op == &husk_op_masked_select)
+        return dtype == HUSK_BOOL;
+    return op == &husk_op_nonzero || op == &husk_op_argwhere || op == &husk_op_where_true ||
+           op == &husk_op_unique;
 }
 
 /* Counts through every choice of batch axes, starting from none. Returns false after the last. */

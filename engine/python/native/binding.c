@@ -1,9 +1,11 @@
 #include "engine/python/native/binding.h"
+#include "engine/python/native/streams.h"
 
 static bool is_named(const HuskParameter *parameter, const char *keyword)
 {
     static const char *const synonyms[][2] = {
-        {"self", "input"}, {"dim", "axis"}, {"keepdim", "keepdims"}};
+        {"self", "input"}, {"dim", "axis"},   {"keepdim", "keepdims"},
+        {"dim0", "axis0"}, {"dim1", "axis1"}, {"split_size", "split_size_or_sections"}};
 
     for (size_t i = 0; i < sizeof synonyms / sizeof *synonyms; i++) {
         if (strcmp(parameter->name, synonyms[i][0]) == 0 && strcmp(keyword, synonyms[i][1]) == 0)
@@ -23,7 +25,7 @@ static bool changes_nothing(const char *keyword, PyObject *value)
     if (strcmp(keyword, "requires_grad") == 0 || strcmp(keyword, "inplace") == 0)
         return value == Py_False;
     return value == Py_None && (strcmp(keyword, "device") == 0 || strcmp(keyword, "dtype") == 0 ||
-                                strcmp(keyword, "out") == 0 || strcmp(keyword, "generator") == 0);
+                                strcmp(keyword, "out") == 0);
 }
 
 static bool place_keywords(const HuskSignature *signature, PyObject *keywords, PyObject **given)
@@ -36,6 +38,8 @@ static bool place_keywords(const HuskSignature *signature, PyObject *keywords, P
         const char *keyword = PyUnicode_AsUTF8AndSize(key, NULL);
         int i = 0;
 
+        if (keyword && strcmp(keyword, "generator") == 0 && husk_py_use_generator(value))
+            continue;
         while (keyword && i < signature->count && !is_named(&signature->parameters[i], keyword))
             i++;
         if (!keyword ||

@@ -1,5 +1,6 @@
 /* The extension module _husk. _husk.pyi lists what it offers. */
 #include "engine/python/native/places.h"
+#include "engine/python/native/streams.h"
 
 #include "engine/core/inspect.h"
 #include "engine/kernels/walk.h"
@@ -138,21 +139,6 @@ static PyObject *set_default_dtype(PyObject *module, PyObject *object)
     Py_RETURN_NONE;
 }
 
-static PyObject *manual_seed(PyObject *module, PyObject *args)
-{
-    unsigned long long seed;
-
-    if (!PyArg_ParseTuple(args, "K", &seed))
-        return NULL;
-    husk_manual_seed(seed);
-    Py_RETURN_NONE;
-}
-
-static PyObject *initial_seed(PyObject *module, PyObject *unused)
-{
-    return PyLong_FromUnsignedLongLong(husk_initial_seed());
-}
-
 static PyMethodDef functions[] = {
     {"set_types", set_types, METH_VARARGS, NULL},
     {"set_describer", set_describer, METH_O, NULL},
@@ -166,8 +152,6 @@ static PyMethodDef functions[] = {
     {"set_grad_enabled", set_grad_enabled, METH_O, NULL},
     {"get_default_dtype", get_default_dtype, METH_NOARGS, NULL},
     {"set_default_dtype", set_default_dtype, METH_O, NULL},
-    {"manual_seed", manual_seed, METH_VARARGS, NULL},
-    {"initial_seed", initial_seed, METH_NOARGS, NULL},
     {0},
 };
 
@@ -182,6 +166,7 @@ PyMODINIT_FUNC PyInit__husk(void)
     bool ready = module && husk_py_places_init() && husk_py_add_tensor_type(module) &&
                  husk_py_add_operators(module) &&
                  PyModule_AddFunctions(module, husk_py_recording_functions) == 0 &&
+                 PyModule_AddFunctions(module, husk_py_stream_functions) == 0 &&
                  PyModule_AddFunctions(module, husk_py_transform_functions) == 0 &&
                  PyModule_AddObjectRef(module, "UNMAPPED", unmapped) == 0 &&
                  PyModule_AddIntConstant(module, "MAX_DIMS", HUSK_MAX_DIMS) == 0 &&

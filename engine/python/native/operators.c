@@ -1,5 +1,6 @@
 /* Each op as a Python callable, made from its record. */
 #include "engine/python/native/binding.h"
+#include "engine/python/native/streams.h"
 
 #include "engine/core/dispatch.h"
 
@@ -44,6 +45,7 @@ static PyObject *call_operator(PyObject *self, PyObject *args, PyObject *keyword
 {
     const Operator *op = (Operator *)self;
     HUSK_SCOPE(scope);
+    HUSK_PY_STREAM_SCOPE;
     HuskPyBinding binding;
 
     for (int i = 0; i < op->n_overloads; i++) {

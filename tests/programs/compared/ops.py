@@ -1,9 +1,7 @@
 """The ops on tensors in general."""
-import torch
 from _expressions import examine_all
+from _values import draw
 
-# x and y are [2, 3], v is [3], s is 0-d, c is [2, 3, 4] and e is [0, 3]. The rest are [2, 3]:
-# p is in (0, 1), z has zeros and ties, w has infinities and a NaN, i is below 3, m is a mask.
 UNARY = """abs acos acosh asin asinh atan atanh ceil cos cosh deg2rad erf erfc exp exp2 expm1 floor
     frac isfinite isinf isnan isneginf isposinf log log10 log1p log2 logical_not neg rad2deg
     reciprocal relu round rsqrt sigmoid sign sin sinh sqrt square tan tanh trunc nan_to_num clone
@@ -85,16 +83,5 @@ EXPRESSIONS = [
 BEYOND_PYTORCH = r"(grad|jvp) .*(floor_divide|//|2.5 %)|vmap torch.column_stack"
 # Of a reduction over nothing, the tangent is 0 in one and NaN in the other.
 UNDEFINED = r"jvp torch.(var|var_mean|logsumexp)\(e(, 0)?\)"
-
-
-def draw():
-    x, y, v, s, c, e = (torch.randn(shape, dtype=torch.float64)
-                        for shape in [(2, 3), (2, 3), (3,), (), (2, 3, 4), (0, 3)])
-    p = torch.rand(2, 3, dtype=torch.float64)
-    z = torch.tensor([[0, 2, 2], [1, 0, 0]], dtype=torch.float64)
-    w = torch.tensor([[torch.inf, 1, torch.nan], [-torch.inf, 0, 2]], dtype=torch.float64)
-    reals = dict(x=x, y=y, v=v, s=s, c=c, e=e, p=p, z=z, w=w)
-    return reals, dict(i=torch.randint(3, (2, 3)), m=torch.tensor([[1, 0, 1], [0, 0, 1]]) > 0)
-
 
 examine_all(EXPRESSIONS, draw, f"{BEYOND_PYTORCH}|{UNDEFINED}")

@@ -3,16 +3,17 @@ import sys as _sys
 from math import e, inf, nan, pi
 
 import _husk
-from _husk import (Tensor, get_default_dtype, initial_seed, is_grad_enabled, manual_seed,
-                   set_default_dtype)
+from _husk import Tensor, get_default_dtype, is_grad_enabled, set_default_dtype
 
-from torch import _aliases, _missing, _tensor, _types, func, linalg, nn
+from torch import _aliases, _functions, _missing, _tensor, _types, func, linalg, nn, random, special
 from torch._data import as_tensor, tensor
 from torch._grad_mode import enable_grad, no_grad, set_grad_enabled
 from torch._printing import set_printoptions
 from torch._types import (Size, device, dtype, finfo, float32, float64, iinfo, int32, int64,
                           promote_types)
 from torch.func import vmap
+from torch.random import (Generator, default_generator, get_rng_state, initial_seed, manual_seed,
+                          seed, set_rng_state)
 
 # The release of PyTorch whose behaviour the engine follows.
 __version__ = "2.14.1+husk"
@@ -23,7 +24,8 @@ def is_tensor(obj: object) -> bool:
 
 
 globals().update(
-    _aliases.with_aliases(_husk.operators("torch")),
+    _aliases.with_aliases(_husk.operators("torch"))
+    | {name: getattr(_functions, name) for name in _functions.__all__},
     **{name: getattr(Tensor, name)
        for name in ("allclose", "equal", "is_complex", "is_floating_point", "numel")},
     bool=_types.bool_, int=int32, long=int64, float=float32, double=float64,

@@ -10,6 +10,7 @@ _ALIASES = {
     "greater_equal": "ge", "less": "lt", "less_equal": "le", "moveaxis": "movedim",
     "multiply": "mul", "negative": "neg", "not_equal": "ne", "row_stack": "vstack", "sgn": "sign",
     "subtract": "sub", "swapaxes": "transpose", "swapdims": "transpose", "true_divide": "div",
+    "trapz": "trapezoid",
 }
 
 

@@ -7,7 +7,7 @@ from typing import Any, NoReturn
 import _husk
 from _husk import Tensor
 
-from torch import _data, _printing, _types
+from torch import _data, _functions, _printing, _types
 from torch._aliases import with_aliases
 from torch._missing import lacks
 
@@ -135,6 +135,7 @@ def _install() -> None:
              "float": _types.float32, "double": _types.float64}
     own = {name: value for name, value in vars(_Methods).items()
            if name not in vars(type("Empty", (), {}))}
+    own |= {name: getattr(_functions, name) for name in _functions.METHODS}
     for name, value in (_ops | own | {name: _cast(to) for name, to in casts.items()}).items():
         setattr(Tensor, name, value)
 
