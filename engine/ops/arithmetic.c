@@ -268,8 +268,8 @@ const HuskOp husk_op_logaddexp = {
 static bool require_some_float(const HuskCall *call, HuskTensors operands, HuskErrorKind kind)
 {
     return husk_is_float(husk_promote(operands)) ||
-           husk_fail(kind, HUSK_DTYPE_MISMATCH, "%s is not defined for integers. Use .float() first",
-                     call->op->name);
+           husk_fail(kind, HUSK_DTYPE_MISMATCH,
+                     "%s is not defined for integers. Use .float() first", call->op->name);
 }
 
 static HuskTensor *compose_logaddexp2(HuskCall *call)
@@ -320,7 +320,8 @@ static HuskTensor *scaled(const HuskCall *call, int i)
     double product;
 
     if (husk_is_float(alpha->dtype) && !husk_is_float(husk_promote((HuskTensors){call->in, 2})))
-        return husk_fail_dtype("%s: with integer tensors, alpha must be an integer", call->op->name);
+        return husk_fail_dtype("%s: with integer tensors, alpha must be an integer",
+                               call->op->name);
     if (!operand->is_number)
         return husk_mul(operand, alpha);
     product = husk_number_value(operand) * husk_number_value(alpha);
@@ -374,3 +375,7 @@ static HuskTensor *compose_positive(HuskCall *call)
     return call->in[0];
 }
 HUSK_COMPOSITE(positive, positive, "Tensor self");
+
+/* There are no complex numbers, but scripts that allow for them call these. */
+const HuskOp husk_op_conj = {HUSK_NAMED(conj, "Tensor self"), .compose = compose_positive};
+const HuskOp husk_op_real = {HUSK_NAMED(real, "Tensor input"), .compose = compose_positive};

@@ -5,11 +5,15 @@
 
 /* ---- Distances ---- */
 
+enum {
+    FEW_POINTS = 25
+};
+
 static HuskTensor *norm_along(HuskTensor *tensor, double p, HuskInts dims, bool keepdim)
 {
     const HuskArg args[] = {{.real = p}, {.ints = dims}, {.flag = keepdim}, {.absent = true}};
 
-    return husk_call(&husk_op_p_norm, HUSK_TENSORS(tensor), args);
+    return husk_call(&husk_op_linalg_vector_norm, HUSK_TENSORS(tensor), args);
 }
 
 static HuskTensor *compose_dist(HuskCall *call)
@@ -18,18 +22,40 @@ static HuskTensor *compose_dist(HuskCall *call)
 }
 HUSK_COMPOSITE(dist, dist, "Tensor self, Tensor other, float p=2");
 
-static bool is_compute_mode(const char *mode)
+/* Through |a|^2 + |b|^2 - 2 a.b, which needs less time and memory but blurs small distances. */
+static HuskTensor *distances_by_product(HuskTensor *a, HuskTensor *b)
 {
-    return strcmp(mode, "use_mm_for_euclid_dist_if_necessary") == 0 ||
-           strcmp(mode, "use_mm_for_euclid_dist") == 0 ||
-           strcmp(mode, "donot_use_mm_for_euclid_dist") == 0;
+    HuskTensor *columns = husk_transpose(b, -2, -1);
+    HuskTensor *a_squares = husk_sum(husk_square(a), HUSK_INTS(-1), true);
+    HuskTensor *both = husk_add(a_squares, husk_sum(husk_square(columns), HUSK_INTS(-2), true));
+    HuskTensor *squares = husk_sub(both, husk_mul(husk_matmul(a, columns), husk_integer(2)));
+
+    return husk_sqrt(husk_clamp_min(squares, husk_integer(0)));
 }
 
-/* Always from the differences, whatever the mode: a matrix product loses the small distances. */
+/* Sets whether the compute_mode of @call asks for a matrix product. */
+static bool choose_product(const HuskCall *call, bool *wanted)
+{
+    const HuskArg *mode = &call->args[1];
+
+    *wanted = false;
+    if (mode->absent || strcmp(mode->text, "use_mm_for_euclid_dist_if_necessary") == 0) {
+        for (int i = 0; i < 2; i++)
+            *wanted |= husk_size_lt(FEW_POINTS, call->in[i]->sizes[call->in[i]->ndim - 2]);
+    } else if (strcmp(mode->text, "use_mm_for_euclid_dist") == 0) {
+        *wanted = true;
+    } else if (strcmp(mode->text, "donot_use_mm_for_euclid_dist") != 0) {
+        return husk_fail(HUSK_ERROR_VALUE, NULL, "cdist: no compute_mode is called '%s'",
+                         mode->text);
+    }
+    return true;
+}
+
 static HuskTensor *compose_cdist(HuskCall *call)
 {
     HuskTensor *a = call->in[0];
     HuskTensor *b = call->in[1];
+    bool by_product;
 
     for (int i = 0; i < 2; i++) {
         if (!husk_require_ndim(call, i, 2, HUSK_MAX_DIMS) || !husk_require_float(call, i))
@@ -41,9 +67,10 @@ static HuskTensor *compose_cdist(HuskCall *call)
     }
     if (!(call->args[0].real >= 0))
         return husk_fail(HUSK_ERROR_RUNTIME, NULL, "cdist: p must be 0 or more");
-    if (!call->args[1].absent && !is_compute_mode(call->args[1].text))
-        return husk_fail(HUSK_ERROR_VALUE, NULL, "cdist: no compute_mode is called '%s'",
-                         call->args[1].text);
+    if (!choose_product(call, &by_product))
+        return NULL;
+    if (by_product && call->args[0].real == 2)
+        return distances_by_product(a, b);
     a = husk_unsqueeze(a, -2);
     return norm_along(husk_sub(a, husk_unsqueeze(b, -3)), call->args[0].real, HUSK_INTS(-1), false);
 }
@@ -67,7 +94,8 @@ static HuskTensor *steps_between(const HuskCall *call, int64_t dim)
     const HuskTensor *y = call->in[0];
     HuskTensor *x = call->in[1];
 
-    if (x->ndim > y->ndim || (x->ndim == 1 && !husk_size_eq(x->sizes[0], y->sizes[y->ndim + dim]))) {
+    if (x->ndim > y->ndim ||
+        (x->ndim == 1 && !husk_size_eq(x->sizes[0], y->sizes[y->ndim + dim]))) {
         return husk_fail_shape("%s: the points %s do not match the values %s", call->op->name,
                                husk_show(x).text, husk_show(y).text);
     }
@@ -91,7 +119,8 @@ static HuskTensor *areas(const HuskCall *call, int64_t *dim)
     if (has_points && has_step)
         return husk_fail(HUSK_ERROR_TYPE, NULL, "%s takes x or dx, but not both", call->op->name);
     if (y->dtype == HUSK_BOOL)
-        return husk_fail(HUSK_ERROR_NOT_IMPLEMENTED, HUSK_DTYPE_MISMATCH, "%s is not defined for bool", call->op->name);
+        return husk_fail(HUSK_ERROR_NOT_IMPLEMENTED, HUSK_DTYPE_MISMATCH,
+                         "%s is not defined for bool", call->op->name);
     if (!husk_require_axis(call))
         return NULL;
 

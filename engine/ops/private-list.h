@@ -58,6 +58,8 @@ HUSK_SCRIPT_OP(logaddexp2)
 HUSK_SCRIPT_OP(copysign)
 HUSK_SCRIPT_OP(float_power)
 HUSK_SCRIPT_OP(rsub_scaled)
+HUSK_SCRIPT_OP(conj)
+HUSK_SCRIPT_OP(real)
 
 /* functions.c */
 HUSK_SCRIPT_OP(deg2rad)
@@ -114,6 +116,9 @@ HUSK_SCRIPT_OP(std_mean_of_all)
 HUSK_SCRIPT_OP(cummax)
 HUSK_SCRIPT_OP(cummin)
 HUSK_SCRIPT_OP(msort)
+HUSK_SCRIPT_OP(cov)
+HUSK_SCRIPT_OP(corrcoef)
+HUSK_SCRIPT_OP(p_norm_in_dtype)
 
 /* scans.c */
 HUSK_SCRIPT_OP(cumsum_in_dtype)

@@ -4,7 +4,7 @@
 
 #include "engine/ops/family.h"
 
-/* ---- Variance ---- */
+/* ---- Variance and covariance ---- */
 
 #define SPREAD_PARAMETERS                                                       \
     "Tensor self, Dim[]? dim=None, bool unbiased=True, bool keepdim=False, *, " \
@@ -89,48 +89,99 @@ OF_ALL(std, "Tensor");
 OF_ALL(var_mean, "Tensor[]");
 OF_ALL(std_mean, "Tensor[]");
 
-/* ---- Norms ---- */
-
-static HuskTensor *p_norm(const HuskCall *call, double p, HuskInts dims, bool keepdim)
+/* The variables are the rows of input 0, and their observations its columns. */
+static HuskTensor *covariance(const HuskCall *call, double correction, HuskTensor *frequencies,
+                              HuskTensor *reliabilities)
 {
     HuskTensor *self = call->in[0];
+    HuskDType dtype = husk_is_float(self->dtype) ? self->dtype : husk_default_dtype();
 
-    if (!husk_require_float(call, 0))
+    if (!husk_require_ndim(call, 0, 0, 2))
         return NULL;
-    if (p == 2)
-        return husk_norm(self, dims, keepdim);
-    if (p == 0)
-        return husk_sum(husk_abs(husk_sign(self)), dims, keepdim);
-    if (p == 1)
-        return husk_sum(husk_abs(self), dims, keepdim);
-    if (isinf(p))
-        return (p > 0 ? husk_amax : husk_amin)(husk_abs(self), dims, keepdim);
 
-    /* Zeros are kept away from both powers, whose slopes there may be infinite. */
-    HuskTensor *is_zero = husk_eq(self, husk_integer(0));
-    HuskTensor *powers =
-        husk_pow(husk_masked_fill(husk_abs(self), is_zero, husk_integer(1)), husk_number(p));
-    HuskTensor *total =
-        husk_sum(husk_masked_fill(powers, is_zero, husk_number(pow(0, p))), dims, keepdim);
-    return husk_pow(total, husk_number(1 / p));
+    HuskSize count = husk_size_at(self, self->ndim - 1);
+    HuskTensor *rows = husk_reshape_if_needed(
+        husk_to(self, dtype), HUSK_INTS(self->ndim == 2 ? self->sizes[0] : 1, count));
+    HuskTensor *weights = husk_ones(HUSK_INTS(count), dtype);
+    HuskTensor *given[] = {frequencies, reliabilities};
+
+    for (int i = 0; i < 2; i++) {
+        if (husk_is_none(given[i]))
+            continue;
+        if (!husk_sizes_eq(husk_sizes_of(given[i]), HUSK_INTS(count)) ||
+            husk_is_float(given[i]->dtype) != i)
+            return husk_fail_shape(
+                "cov: for each observation, fweights needs an integer and aweights a float");
+        if (husk_check_range(given[i], husk_integer(0), husk_number(INFINITY), "cov: a weight"))
+            weights = husk_mul(weights, husk_to(given[i], dtype));
+    }
+
+    HuskTensor *total = husk_sum(weights, HUSK_NO_INTS, false);
+    HuskTensor *means = husk_div(husk_sum(husk_mul(rows, weights), HUSK_INTS(1), true), total);
+    HuskTensor *centred = husk_sub(rows, means);
+    HuskTensor *lost = husk_number(correction);
+
+    if (!husk_is_none(reliabilities))
+        lost = husk_mul(husk_div(husk_dot(weights, husk_to(reliabilities, dtype)), total), lost);
+
+    HuskTensor *freedom = husk_clamp_min(husk_sub(total, lost), husk_integer(0));
+    HuskTensor *weighted = husk_transpose(husk_mul(centred, weights), 0, 1);
+    return husk_div(husk_mm(centred, weighted), freedom);
+}
+
+static HuskTensor *compose_cov(HuskCall *call)
+{
+    return husk_squeeze(covariance(call, (double)call->args[0].integer, call->in[1], call->in[2]),
+                        HUSK_NO_INTS);
+}
+HUSK_COMPOSITE(cov, cov,
+               "Tensor self, *, int correction=1, Tensor? fweights=None, Tensor? aweights=None");
+
+static HuskTensor *compose_corrcoef(HuskCall *call)
+{
+    HuskTensor *matrix = covariance(call, 1, husk_none(), husk_none());
+    HuskTensor *spreads = husk_sqrt(husk_diagonal(matrix, 0, 0, 1));
+    HuskTensor *ratios = husk_div(husk_div(matrix, husk_unsqueeze(spreads, 1)), spreads);
+
+    return husk_squeeze(husk_clamp_max(husk_clamp_min(ratios, husk_integer(-1)), husk_integer(1)),
+                        HUSK_NO_INTS);
+}
+HUSK_COMPOSITE(corrcoef, corrcoef, "Tensor self");
+
+/* ---- Norms, which are those of torch.linalg under older conventions ---- */
+
+#define AFTER_ORDER "Dim[]? dim=None, bool keepdim=False"
+
+static HuskTensor *vector_norm(const HuskCall *call, double p, HuskArg dtype)
+{
+    return husk_call(&husk_op_linalg_vector_norm, husk_inputs(call),
+                     (HuskArg[]){{.real = p}, call->args[1], call->args[2], dtype});
+}
+
+static double order_of(const HuskCall *call)
+{
+    return call->args[0].absent ? 2 : call->args[0].real;
 }
 
 static HuskTensor *compose_p_norm(HuskCall *call)
 {
-    return p_norm(call, call->args[0].absent ? 2 : call->args[0].real, call->args[1].ints,
-                  call->args[2].flag);
+    return vector_norm(call, order_of(call), (HuskArg){.absent = true});
 }
-HUSK_COMPOSITE(p_norm, norm, "Tensor self, float? p=2, Dim[]? dim=None, bool keepdim=False");
+HUSK_COMPOSITE(p_norm, norm, "Tensor self, float? p=2, " AFTER_ORDER);
+
+static HuskTensor *compose_p_norm_in_dtype(HuskCall *call)
+{
+    return vector_norm(call, order_of(call), call->args[3]);
+}
+HUSK_COMPOSITE(p_norm_in_dtype, norm, "Tensor self, float? p=2, " AFTER_ORDER ", *, dtype? dtype");
 
 static HuskTensor *compose_named_norm(HuskCall *call)
 {
-    if (strcmp(call->args[0].text, "fro") != 0) {
-        return husk_fail(HUSK_ERROR_NOT_IMPLEMENTED, NULL, "norm: husk has no norm called '%s'",
-                         call->args[0].text);
-    }
-    return p_norm(call, 2, call->args[1].ints, call->args[2].flag);
+    if (strcmp(call->args[0].text, "fro") == 0)
+        return vector_norm(call, 2, call->args[3]);
+    return husk_call(&husk_op_linalg_named_norm, husk_inputs(call), call->args);
 }
-HUSK_COMPOSITE(named_norm, norm, "Tensor self, str p, Dim[]? dim=None, bool keepdim=False");
+HUSK_COMPOSITE(named_norm, norm, "Tensor self, str p, " AFTER_ORDER ", *, dtype? dtype=None");
 
 /* ---- Extremes and ranks ---- */
 

@@ -44,11 +44,17 @@ EXPRESSIONS = [
     torch.trapezoid(m); x.diff(prepend=y[:, :1]); x.diff(2, 0, y, y); x.diff(append=v); m.diff()
     x.diff(0); x.diff(-1); x.diff(5); x.all(dim=(0, 1)); z.any(dim=(), keepdim=True)
     z.count_nonzero((0, 1)); i.argmax(keepdim=True); x.norm(dtype=torch.float64); i.logsumexp(1)
-    x.std(dim=None, correction=0); x.sum(None); m.max(1)""",
+    x.std(dim=None, correction=0); x.sum(None); m.max(1)
+    x.norm('nuc'); c.norm('fro', (1, 2)); c.norm('nuc'); x.norm(1, dtype=torch.float64)
+    x.cov(); v.cov(correction=0); x.cov(fweights=i[0], aweights=p[0]); c.cov(); i.cov(); x.conj()
+    x.cov(aweights=-p[0]); x.cov(fweights=v); c[0].corrcoef(); torch.real(x)
+    torch.cdist(c.view(-1, 1).expand(-1, 3).repeat(2, 1), x); torch.cdist(x, y, compute_mode='a')
+    torch.cdist(z, z, compute_mode='use_mm_for_euclid_dist')""",
 ]
 
 # PyTorch lacks these derivatives and batching rules.
-BEYOND_PYTORCH = r"(grad|jvp) .*(unique|bincount|dist\(y, 0)|jvp .*cdist|vmap .*median\(e\)"
+BEYOND_PYTORCH = (r"(grad|jvp) .*(unique|bincount|dist\(y, 0)|jvp .*cdist"
+                  r"|vmap .*(median\(e\)|aweights)")
 # Its tangent of logcumsumexp underflows, there is no true one of a median of nothing, and under
 # vmap it takes dim=() for all dimensions.
 WRONG_IN_PYTORCH = r"jvp (\(500|torch.logcumsumexp\(e, 0|.*median\(e\))|vmap z.any"
