@@ -4,30 +4,28 @@
 #include <string.h>
 
 #include "engine/core/error.h"
+#include "engine/kernels/small-products.h"
 #include "engine/kernels/walk.h"
 
-/* One matrix of a stack. Strides count elements. */
-typedef struct {
-    const char *data;
-    int64_t rows, columns;
-    int64_t row_stride, column_stride;
-} Matrix;
-
-static Matrix matrix_of(const HuskTensor *tensor, bool on_left)
+/* The matrices of @tensor along the last axis of its stack. */
+static HuskMatrices matrices_of(const HuskTensor *tensor, bool on_left)
 {
     const HuskSize *sizes = tensor->sizes + tensor->ndim;
     const HuskSize *strides = husk_strides(tensor) + tensor->ndim;
     const char *data = husk_data(tensor);
+    int64_t spacing = tensor->ndim > 2 && sizes[-3] > 1 ? strides[-3] : 0;
 
     if (tensor->ndim >= 2)
-        return (Matrix){data, sizes[-2], sizes[-1], strides[-2], strides[-1]};
+        return (HuskMatrices){data, sizes[-2], sizes[-1], strides[-2], strides[-1], spacing};
     if (on_left)
-        return (Matrix){data, 1, sizes[-1], 0, strides[-1]};
-    return (Matrix){data, sizes[-1], 1, strides[-1], 0};
+        return (HuskMatrices){data, 1, sizes[-1], 0, strides[-1], 0};
+    return (HuskMatrices){data, sizes[-1], 1, strides[-1], 0, 0};
 }
 
+/* ---- BLAS ---- */
+
 /* The leading dimension with which BLAS reads @matrix row by row; 0 if it cannot. */
-static int64_t row_major_stride(Matrix matrix)
+static int64_t row_major_stride(HuskMatrices matrix)
 {
     if (matrix.columns > 1 && matrix.column_stride != 1)
         return 0;
@@ -37,10 +35,9 @@ static int64_t row_major_stride(Matrix matrix)
                                                                                  : 0;
 }
 
-static int64_t column_major_stride(Matrix matrix)
+static HuskMatrices transposed(HuskMatrices m)
 {
-    return row_major_stride(
-        (Matrix){NULL, matrix.columns, matrix.rows, matrix.column_stride, matrix.row_stride});
+    return (HuskMatrices){m.data, m.columns, m.rows, m.column_stride, m.row_stride, m.spacing};
 }
 
 static const HuskTensor *contiguous_copy(const HuskTensor *tensor)
@@ -54,52 +51,81 @@ static const HuskTensor *contiguous_copy(const HuskTensor *tensor)
 
 static const HuskTensor *readable_by_blas(const HuskTensor *tensor, bool on_left)
 {
-    Matrix matrix = matrix_of(tensor, on_left);
+    HuskMatrices matrix = matrices_of(tensor, on_left);
 
-    return row_major_stride(matrix) || column_major_stride(matrix) ? tensor
-                                                                   : contiguous_copy(tensor);
+    return row_major_stride(matrix) || row_major_stride(transposed(matrix))
+               ? tensor
+               : contiguous_copy(tensor);
 }
 
-#define MULTIPLY_PLAINLY(T)                                                 \
-    for (int64_t i = 0; i < a.rows; i++) {                                  \
-        for (int64_t j = 0; j < b.columns; j++) {                           \
-            const T *left = (const T *)a.data + i * a.row_stride;           \
-            const T *right = (const T *)b.data + j * b.column_stride;       \
-            T sum = 0;                                                      \
-                                                                            \
-            for (int64_t k = 0; k < a.columns; k++)                         \
-                sum += left[k * a.column_stride] * right[k * b.row_stride]; \
-            ((T *)out)[i * b.columns + j] = sum;                            \
-        }                                                                   \
-    }
+static enum CBLAS_TRANSPOSE order_of(HuskMatrices matrix)
+{
+    return row_major_stride(matrix) ? CblasNoTrans : CblasTrans;
+}
 
-static void multiply_floats(HuskDType dtype, void *out, Matrix a, Matrix b)
+static int leading_dimension(HuskMatrices matrix)
+{
+    return (int)row_major_stride(order_of(matrix) == CblasNoTrans ? matrix : transposed(matrix));
+}
+
+static void multiply_matrices(HuskDType dtype, void *out, HuskMatrices a, HuskMatrices b)
 {
     int m = (int)a.rows, n = (int)b.columns, k = (int)a.columns;
-    enum CBLAS_TRANSPOSE a_order = row_major_stride(a) ? CblasNoTrans : CblasTrans;
-    enum CBLAS_TRANSPOSE b_order = row_major_stride(b) ? CblasNoTrans : CblasTrans;
-    int lda = (int)(a_order == CblasNoTrans ? row_major_stride(a) : column_major_stride(a));
-    int ldb = (int)(b_order == CblasNoTrans ? row_major_stride(b) : column_major_stride(b));
+    int lda = leading_dimension(a), ldb = leading_dimension(b);
 
     if (dtype == HUSK_FLOAT32) {
-        cblas_sgemm(CblasRowMajor, a_order, b_order, m, n, k, 1, (const float *)a.data, lda,
+        cblas_sgemm(CblasRowMajor, order_of(a), order_of(b), m, n, k, 1, (const float *)a.data, lda,
                     (const float *)b.data, ldb, 0, out, n);
     } else {
-        cblas_dgemm(CblasRowMajor, a_order, b_order, m, n, k, 1, (const double *)a.data, lda,
-                    (const double *)b.data, ldb, 0, out, n);
+        cblas_dgemm(CblasRowMajor, order_of(a), order_of(b), m, n, k, 1, (const double *)a.data,
+                    lda, (const double *)b.data, ldb, 0, out, n);
     }
 }
 
-static void multiply(HuskDType dtype, void *out, Matrix a, Matrix b)
+/* Unlike gemm, gemv does not first copy the matrix that it reads only once. */
+static void multiply_column(HuskDType dtype, void *out, HuskMatrices a, HuskMatrices column)
 {
-    if (husk_is_float(dtype)) {
-        multiply_floats(dtype, out, a, b);
-    } else if (dtype == HUSK_INT32) {
-        MULTIPLY_PLAINLY(int32_t)
+    HuskMatrices stored = order_of(a) == CblasNoTrans ? a : transposed(a);
+    int m = (int)stored.rows, n = (int)stored.columns;
+    int step = column.rows > 1 ? (int)column.row_stride : 1;
+
+    /* It scales what is in @out, and a NaN there would survive. */
+    memset(out, 0, (size_t)a.rows * husk_dtype_size(dtype));
+    if (dtype == HUSK_FLOAT32) {
+        cblas_sgemv(CblasRowMajor, order_of(a), m, n, 1, (const float *)a.data,
+                    leading_dimension(a), (const float *)column.data, step, 1, out, 1);
     } else {
-        MULTIPLY_PLAINLY(int64_t)
+        cblas_dgemv(CblasRowMajor, order_of(a), m, n, 1, (const double *)a.data,
+                    leading_dimension(a), (const double *)column.data, step, 1, out, 1);
     }
 }
+
+static void multiply_by_blas(HuskDType dtype, char *out, HuskMatrices a, HuskMatrices b,
+                             int64_t count)
+{
+    int64_t item = (int64_t)husk_dtype_size(dtype);
+
+    for (int64_t i = 0; i < count; i++) {
+        if (b.columns == 1)
+            multiply_column(dtype, out, a, b);
+        else if (a.rows == 1)
+            multiply_column(dtype, out, transposed(b), transposed(a));
+        else
+            multiply_matrices(dtype, out, a, b);
+        out += a.rows * b.columns * item;
+        a.data += a.spacing * item;
+        b.data += b.spacing * item;
+    }
+}
+
+/* ---- Stacks ---- */
+
+typedef struct {
+    const HuskTensor *left, *right, *out;
+    HuskInts stack; /* of the result */
+    HuskMatrices a, b;
+    HuskProductLoop loop; /* NULL for BLAS */
+} Products;
 
 /* Where matrix number @index of the result's stack, of shape @stack, finds its operand. */
 static int64_t stack_offset(const HuskTensor *operand, HuskInts stack, int64_t index)
@@ -111,6 +137,28 @@ static int64_t stack_offset(const HuskTensor *operand, HuskInts stack, int64_t i
         index /= stack.items[dim];
     }
     return offset * (int64_t)husk_dtype_size(operand->dtype);
+}
+
+static void multiply_range(const void *context, int64_t first, int64_t end, int worker)
+{
+    const Products *all = context;
+    HuskDType dtype = all->out->dtype;
+    int64_t bytes_each = all->a.rows * all->b.columns * (int64_t)husk_dtype_size(dtype);
+    int64_t line = all->stack.count ? all->stack.items[all->stack.count - 1] : 1;
+
+    while (first < end) {
+        int64_t count = husk_size_min(line - first % line, end - first);
+        char *out = (char *)husk_data(all->out) + first * bytes_each;
+        HuskMatrices a = all->a, b = all->b;
+
+        a.data += stack_offset(all->left, all->stack, first);
+        b.data += stack_offset(all->right, all->stack, first);
+        if (all->loop)
+            all->loop(out, &a, &b, count);
+        else
+            multiply_by_blas(dtype, out, a, b, count);
+        first += count;
+    }
 }
 
 bool husk_kernel_matmul(const HuskCall *call)
@@ -131,23 +179,18 @@ bool husk_kernel_matmul(const HuskCall *call)
     if (!left || !right)
         return false;
 
-    Matrix a = matrix_of(left, true);
-    Matrix b = matrix_of(right, false);
     HuskInts stack = {out->sizes, tall ? 0 : out->ndim - (left->ndim > 1) - (right->ndim > 1)};
+    HuskMatrices a = matrices_of(left, true);
+    HuskMatrices b = matrices_of(right, false);
 
     if (tall)
-        a = (Matrix){a.data, husk_numel(left) / a.columns, a.columns, a.columns, 1};
+        a = (HuskMatrices){a.data, husk_numel(left) / a.columns, a.columns, a.columns, 1, 0};
     if (a.rows > INT32_MAX || a.columns > INT32_MAX || b.columns > INT32_MAX)
         return husk_fail_shape("%s: a matrix has at most 2^31 - 1 rows or columns", call->op->name);
 
-    size_t bytes_each = (size_t)(a.rows * b.columns) * husk_dtype_size(out->dtype);
-    for (int64_t i = 0; i < husk_size_product(stack.items, stack.count); i++) {
-        Matrix next_a = a;
-        Matrix next_b = b;
+    Products all = {left, right, out, stack, a, b, husk_small_product_loop(out->dtype, &a, &b)};
+    int64_t count = husk_size_product(stack.items, stack.count);
 
-        next_a.data += stack_offset(left, stack, i);
-        next_b.data += stack_offset(right, stack, i);
-        multiply(out->dtype, (char *)husk_data(out) + (size_t)i * bytes_each, next_a, next_b);
-    }
+    multiply_range(&all, 0, count, 0);
     return true;
 }

@@ -6,6 +6,7 @@ engine_sources += files(
   'pointwise.c',
   'reduce.c',
   'search.c',
+  'small-products.c',
   'special.c',
   'vector-math.c',
   'walk.c',
