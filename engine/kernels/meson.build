@@ -1,9 +1,12 @@
 engine_sources += files(
+  'convolution.c',
   'gather.c',
   'generator.c',
   'lines.c',
   'matmul.c',
+  'parallel.c',
   'pointwise.c',
+  'pooling.c',
   'reduce.c',
   'search.c',
   'small-products.c',
@@ -11,6 +14,8 @@ engine_sources += files(
   'vector-math.c',
   'walk.c',
 )
+
+engine_needs += dependency('openmp')
 
 engine_parts = []
 if host_machine.cpu_family() == 'x86_64'

@@ -19,6 +19,7 @@ typedef struct {
         HUSK_GIVES_BOOL,
     } gives;
     int n_conditions; /* leading inputs that are read as bool and take no part in promotion */
+    bool raises;      /* a float loop may raise an error, so it must run on the caller's thread */
 } HuskLoops;
 
 /* The dtype in which the loops of @call work, if its inputs were @in. */

@@ -42,3 +42,22 @@ SIGMOID_LOOP(float32)
 SIGMOID_LOOP(float64)
 
 const HuskLoops husk_loops_sigmoid = {.of = {HUSK_OF_FLOATS(sigmoid)}, .gives = HUSK_GIVES_FLOAT};
+
+HUSK_FLOAT_LOOPS(negate_size, -fabs(a))
+HUSK_FLOAT_LOOPS(lower_ramp, (a > 0 ? 0 : a) - b)
+
+/* min(x, 0) - log1p(exp(-|x|)), which overflows nowhere. */
+#define LOGSIGMOID_LOOP(dtype)                                                      \
+    static void logsigmoid_##dtype(void *out, const void *const *in, int64_t count) \
+    {                                                                               \
+        HuskBlock decay, gap;                                                       \
+                                                                                    \
+        negate_size_##dtype(out, in, count);                                        \
+        exp_##dtype(&decay, (const void *[]){out, out, out}, count);                \
+        log1p_##dtype(&gap, (const void *[]){&decay, &decay, &decay}, count);       \
+        lower_ramp_##dtype(out, (const void *[]){in[0], &gap, &gap}, count);        \
+    }
+LOGSIGMOID_LOOP(float32)
+LOGSIGMOID_LOOP(float64)
+
+const HuskLoops husk_loops_logsigmoid = {.of = {HUSK_OF_FLOATS(logsigmoid)}};

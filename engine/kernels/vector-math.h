@@ -11,4 +11,4 @@
     void husk_avx2_##name##_float64(double *out, const double *in, int64_t count);
 HUSK_VECTOR_FUNCTIONS(HUSK_DECLARE_VECTOR_FUNCTION)
 
-extern const HuskLoops husk_loops_sigmoid;
+extern const HuskLoops husk_loops_sigmoid, husk_loops_logsigmoid;

@@ -172,3 +172,15 @@ void husk_copy_into(const HuskTensor *target, const HuskTensor *source)
                         count);
     }
 }
+
+const HuskTensor *husk_packed(const HuskTensor *plain)
+{
+    HuskTensor *copy;
+
+    if (husk_is_contiguous(plain))
+        return plain;
+    copy = husk_tensor_empty(plain->dtype, husk_sizes_of(plain));
+    if (copy)
+        husk_copy_into(copy, plain);
+    return copy;
+}

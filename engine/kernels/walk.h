@@ -49,3 +49,6 @@ void husk_copy_out(const HuskTensor *plain, HuskDType dtype, void *elements);
 
 /* Copies @source, broadcast, over the elements of @target. */
 void husk_copy_into(const HuskTensor *target, const HuskTensor *source);
+
+/* @plain if it is contiguous, else a copy that is. NULL if memory ran out. */
+const HuskTensor *husk_packed(const HuskTensor *plain);

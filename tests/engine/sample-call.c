@@ -5,14 +5,16 @@
 #include "tests/engine/fixture.h"
 #include "tests/engine/samples.h"
 
-/* From "[2,3]". */
+/* From "[2,3]", or from "2". */
 static HuskInts parse_ints(const char *word)
 {
     int64_t *items = HUSK_SCRATCH(int64_t, strlen(word));
     char *next = strchr(word, '[');
     int count = 0;
 
-    while (*next != ']' && next[1] != ']')
+    if (!next)
+        items[count++] = strtoll(word, NULL, 10);
+    while (next && *next != ']' && next[1] != ']')
         items[count++] = strtoll(next + 1, &next, 10);
     return (HuskInts){items, count};
 }

@@ -46,7 +46,8 @@ Test(all_ops, have_signatures_that_parse)
 static bool has_derivatives(const Subject *subject)
 {
     const HuskOp *op = subject->entry->op;
-    bool cuts_the_path = op == &husk_op_detach || op == &husk_op_lift_fresh;
+    bool cuts_the_path =
+        op == &husk_op_detach || op == &husk_op_lift_fresh || op == &husk_op_weigh_gradient;
 
     /* These need inputs that belong together. The decompositions that call them are checked. */
     if (op->kernel == husk_kernel_factor || op == &husk_op_eigh_factors ||

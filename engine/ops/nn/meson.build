@@ -1,1 +1,12 @@
-engine_sources += files()
+engine_sources += files(
+  'activations.c',
+  'attention.c',
+  'convolution.c',
+  'dropout.c',
+  'embedding.c',
+  'losses.c',
+  'normalization.c',
+  'pooling.c',
+  'resampling.c',
+  'windows.c',
+)

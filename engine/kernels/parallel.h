@@ -1,0 +1,14 @@
+/* Spreads a large loop over the processor's cores. */
+#pragma once
+
+#include <stdint.h>
+
+/* Does items @first to @end - 1. It may run on any thread, so it neither allocates nor raises.
+ * Tasks that run at the same time differ in @worker. */
+typedef void (*HuskTask)(const void *context, int64_t first, int64_t end, int worker);
+
+/* How many threads are worth their start for @count items that each take about as long as adding
+ * @cost numbers. */
+int husk_workers_for(int64_t count, int64_t cost);
+
+void husk_parallel(int n_workers, int64_t count, HuskTask task, const void *context);
