@@ -183,7 +183,11 @@ static int64_t integer_power(int64_t base, int64_t exponent)
     return power;
 }
 
-HUSK_LOOPS_ON_NUMBERS(pow, integer_power(a, b), b == 2 ? a * a : b == 3 ? a * a * a : pow(a, b));
+/* Roots differ from pow() at minus infinity. */
+#define REAL_POWER(a, b) \
+    (b == 2 ? a * a : b == 3 ? a * a * a : b == 0.5 ? sqrt(a) : b == -0.5 ? 1 / sqrt(a) : pow(a, b))
+
+HUSK_LOOPS_ON_NUMBERS(pow, integer_power(a, b), REAL_POWER(a, b));
 
 const HuskOp husk_op_pow = {
     HUSK_NAMED(pow, "Operand self, Operand exponent"),

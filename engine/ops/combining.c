@@ -138,15 +138,14 @@ static HuskTensor *covered(HuskTensor *src, const HuskTensor *index)
 
 static HuskTensor *averaged(HuskTensor *totals, int64_t dim, HuskTensor *index, bool include_self)
 {
-    HuskTensor *own =
-        totals ? husk_full(husk_sizes_of(totals), husk_integer(include_self), HUSK_INT64) : NULL;
+    if (!totals)
+        return NULL;
+
+    HuskTensor *own = husk_full(husk_sizes_of(totals), husk_integer(include_self), HUSK_INT64);
     HuskTensor *counts =
         husk_scatter_add(own, dim, index, husk_ones(husk_sizes_of(index), HUSK_INT64));
 
-    counts = husk_clamp_min(counts, husk_integer(1));
-    if (!counts)
-        return NULL;
-    counts = husk_to(counts, totals->dtype);
+    counts = husk_to(husk_clamp_min(counts, husk_integer(1)), totals->dtype);
     return (husk_is_float(totals->dtype) ? husk_div : husk_floor_divide)(totals, counts);
 }
 

@@ -119,13 +119,16 @@ static HuskTensor *scatter_vjp(const HuskCall *call, HuskTensor *seed, int arg)
 SCATTER(scatter);
 SCATTER(scatter_add);
 
+/* A 0-d tensor is a source like any other, and must not be read as a number. */
 static HuskTensor *compose_scatter_value(HuskCall *call)
 {
-    HuskTensor *source = husk_full(husk_sizes_of(call->in[1]), call->in[2], call->in[0]->dtype);
+    HuskTensor *source = call->in[2];
 
+    if (source->is_number)
+        source = husk_full(husk_sizes_of(call->in[1]), source, call->in[0]->dtype);
     return husk_scatter(call->in[0], dim_of(call), call->in[1], source);
 }
-HUSK_COMPOSITE(scatter_value, scatter, "Tensor self, Dim dim, Tensor index, Scalar value");
+HUSK_COMPOSITE(scatter_value, scatter, "Tensor self, Dim dim, Tensor index, Operand value");
 
 static int64_t checked(int64_t index, int64_t lowest, int64_t size)
 {

@@ -115,7 +115,9 @@ static HuskTensor *join_widened(const HuskCall *call, int least, int64_t new_dim
         while (pieces[i] && pieces[i]->ndim < least)
             pieces[i] = husk_unsqueeze(pieces[i], new_dim);
     }
-    return pieces ? husk_cat((HuskTensors){pieces, call->n_in}, dim) : NULL;
+    return pieces ? husk_call(&husk_op_cat_any, (HuskTensors){pieces, call->n_in},
+                              &(HuskArg){.integer = dim})
+                  : NULL;
 }
 
 static HuskTensor *compose_hstack(HuskCall *call)
@@ -165,7 +167,7 @@ static HuskTensor *split_evenly(HuskCall *call, HuskSize length)
     if (length < 0 || (length == 0 && size > 0))
         return husk_fail_shape("%s needs a positive number of elements or chunks", call->op->name);
 
-    HuskSize count = size ? (size - 1) / length + 1 : 1;
+    HuskSize count = length && size ? (size - 1) / length + 1 : 1;
     HuskTensor **pieces = new_pieces(call, count);
 
     for (HuskSize i = 0; pieces && i < count; i++)

@@ -64,12 +64,12 @@ static bool takes_loose_items(const HuskSignature *signature)
            (last == 1 && (first->type == HUSK_TYPE_TENSOR || first->type == HUSK_TYPE_TEXT));
 }
 
-/* A 0-d tensor serves as a number too. */
+/* A 0-d tensor serves as a number too, unless that would lose its gradient. */
 static HuskTensor *scalar_of(PyObject *object)
 {
     HuskTensor *tensor = husk_py_tensor(object);
 
-    if (!tensor || tensor->ndim > 0)
+    if (!tensor || tensor->ndim > 0 || tensor->node)
         return husk_py_number(object);
 
     HUSK_PY_OWNED *value = husk_py_item(tensor, "item");

@@ -52,7 +52,8 @@ EXPRESSIONS = [
     torch.linspace(i[0, 0], 5, 2); torch.zeros(torch.broadcast_shapes((2, 1), 3, ()))
     torch.broadcast_shapes((2,), (3,)); torch.zeros(1, dtype=torch.result_type(i, 1.5))
     torch.zeros(1, dtype=torch.result_type(i.int(), i[0, 0]))
-    torch.tensor([torch.can_cast(x.dtype, i.dtype), torch.can_cast(i.dtype, torch.int32)])""",
+    torch.tensor([torch.can_cast(x.dtype, i.dtype), torch.can_cast(i.dtype, torch.int32)])
+    x.scatter(1, i, s); torch.hstack([x, torch.tensor([])])""",
 ]
 
 # PyTorch refuses these.

@@ -24,7 +24,8 @@ EXPRESSIONS = [
     x.nan_to_num(nan=2.0); i.add(i, alpha=2); i.add(i, alpha=0.5); i.addcdiv(i, i + 1)
     i.lerp(i, 1); m.abs(); m.sign(); m.square(); m ** 2; m.ceil(); m.sqrt(); m.clamp(0, 1)
     i.div(2, rounding_mode='floor'); (-i).div(2, rounding_mode='trunc'); i // 0; x // 0; x % 0
-    i.isclose(i + 1, atol=1); x.isclose(y, rtol=2); w % 2; w // 2; 2 % w; w.fmod(2); 2 // w""",
+    i.isclose(i + 1, atol=1); x.isclose(y, rtol=2); w % 2; w // 2; 2 % w; w.fmod(2); 2 // w
+    w.pow(0.5); w ** -0.5; torch.full((2,), s)""",
 ]
 
 # PyTorch lacks these derivatives.
