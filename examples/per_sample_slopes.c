@@ -1,7 +1,7 @@
 /*
  * Records vmap(grad(f)) from C.
  *
- *   cc per_sample_slopes.c $(pkg-config --cflags --libs husk) -o slopes && ./slopes slopes.husk
+ *   cc -g per_sample_slopes.c $(pkg-config --cflags --libs husk) -o slopes && ./slopes slopes.husk
  */
 #include <husk/husk.h>
 #include <husk/record.h>

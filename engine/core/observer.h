@@ -100,7 +100,7 @@ HUSK_API void husk_observer_remove(HuskObserver *observer);
 HUSK_API void *husk_observer_note(const HuskObserver *observer, HuskNote **notes, size_t bytes);
 
 /* The language front's way of telling where the calling thread is. It may return NULL. */
-void husk_set_locator(HuskPlace *(*locate)(void));
+HUSK_API void husk_set_locator(HuskPlace *(*locate)(void));
 
 extern atomic_int husk_n_observers;
 

@@ -14,6 +14,8 @@ static bool find_in_build_tree(HuskPaths *paths, const char *folder)
     paths->package = g_key_file_get_value(file, "paths", "package", NULL);
     paths->native = g_key_file_get_value(file, "paths", "native", NULL);
     paths->viewer = g_key_file_get_value(file, "paths", "viewer", NULL);
+    paths->engine = g_key_file_get_value(file, "paths", "engine", NULL);
+    paths->recorder = g_key_file_get_value(file, "paths", "recorder", NULL);
     return true;
 }
 
@@ -29,6 +31,10 @@ bool husk_paths_find(HuskPaths *paths, GError **error)
         paths->package = g_canonicalize_filename(HUSK_PYTHON_DIR_FROM_BINDIR, folder);
         paths->native = g_strdup(paths->package);
         paths->viewer = g_build_filename(folder, "husk-view", NULL);
+        paths->engine =
+            g_build_filename(folder, HUSK_LIBDIR_FROM_BINDIR, "libhusk.so." HUSK_VERSION, NULL);
+        paths->recorder = g_build_filename(folder, HUSK_LIBDIR_FROM_BINDIR,
+                                           "libhusk-record.so." HUSK_VERSION, NULL);
     }
     return true;
 }
@@ -38,4 +44,6 @@ void husk_paths_clear(HuskPaths *paths)
     g_free(paths->package);
     g_free(paths->native);
     g_free(paths->viewer);
+    g_free(paths->engine);
+    g_free(paths->recorder);
 }

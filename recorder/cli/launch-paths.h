@@ -5,9 +5,11 @@
 #include <stdbool.h>
 
 typedef struct {
-    char *package; /* the folder that holds the Python package `husk` */
-    char *native;  /* the folder that holds its extension module */
-    char *viewer;  /* husk-view, which a build without GTK lacks */
+    char *package;  /* the folder that holds the Python package `husk` */
+    char *native;   /* the folder that holds its extension module */
+    char *viewer;   /* husk-view, which a build without GTK lacks */
+    char *engine;   /* libhusk */
+    char *recorder; /* libhusk-record */
 } HuskPaths;
 
 /* Finds them from the running executable, so an installation may be moved. */

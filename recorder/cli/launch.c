@@ -5,6 +5,7 @@
 
 #include "recorder/cli/command.h"
 #include "recorder/cli/launch-config.h"
+#include "recorder/cli/launch-executable.h"
 #include "recorder/cli/launch-paths.h"
 #include "recorder/write/writer.h"
 
@@ -16,7 +17,7 @@ static struct {
 } given;
 
 typedef struct {
-    const char *kind; /* "script" or "module" */
+    const char *kind; /* "script", "module" or "executable" */
     const char *target;
     char **arguments;
 } Program;
@@ -24,12 +25,15 @@ typedef struct {
 static bool parse_program(char **operands, Program *program, GError **error)
 {
     if (!g_str_has_prefix(operands[0], "-m"))
-        *program = (Program){"script", operands[0], operands + 1};
+        *program = (Program){husk_is_executable(operands[0]) ? "executable" : "script", operands[0],
+                             operands + 1};
     else if (operands[0][2])
         *program = (Program){"module", operands[0] + 2, operands + 1};
     else
         *program = (Program){"module", operands[1], operands + 2};
 
+    if (given.python && g_str_equal(program->kind, "executable"))
+        return husk_misuse(error, "--python is for scripts, and '%s' is compiled", program->target);
     return program->target || husk_misuse(error, "-m needs the name of a module");
 }
 
@@ -71,7 +75,7 @@ static char *default_output(const Program *program)
     g_autofree char *stem = g_path_get_basename(program->target);
     char *suffix = strrchr(stem, '.');
 
-    if (suffix && suffix != stem && g_str_equal(program->kind, "script"))
+    if (suffix && suffix != stem && !g_str_equal(program->kind, "module"))
         *suffix = '\0';
     return g_strconcat(stem, ".husk", NULL);
 }
@@ -115,6 +119,10 @@ static int launch(const Program *program, const char *output, HuskKeep keep, int
 
     if (!husk_paths_find(&paths, error))
         return HUSK_EXIT_TROUBLE;
+    if (g_str_equal(program->kind, "executable")) {
+        husk_launch_executable(&paths, program->arguments - 1, output, keep, budget, error);
+        return HUSK_EXIT_TROUBLE;
+    }
 
     g_autofree char *entry = g_build_filename(paths.package, "husk", "__main__.py", NULL);
     if (!g_file_test(entry, G_FILE_TEST_IS_REGULAR)) {
@@ -202,7 +210,7 @@ static const GOptionEntry run_options[] = {
 const HuskCommand husk_command_record = {
     .name = "record",
     .operands = "PROGRAM|-m MODULE [ARG...]",
-    .summary = "Run a Python program and record what every transform does to every op",
+    .summary = "Run a Python or C program and record what every transform does to every op",
     .details = "Everything after the program belongs to the program. The exit status is its own.",
     .options = record_options,
     .min_operands = 1,
@@ -214,7 +222,7 @@ const HuskCommand husk_command_record = {
 const HuskCommand husk_command_run = {
     .name = "run",
     .operands = "PROGRAM|-m MODULE [ARG...]",
-    .summary = "Run a Python program on husk's engine without recording it",
+    .summary = "Run a Python or C program on husk's engine without recording it",
     .details = "Everything after the program belongs to the program. The exit status is its own.",
     .options = run_options,
     .min_operands = 1,

@@ -2,6 +2,7 @@ cli_sources = files(
   'command.c',
   'export.c',
   'info.c',
+  'launch-executable.c',
   'launch-paths.c',
   'launch.c',
   'main.c',
@@ -16,20 +17,28 @@ cli_sources = files(
   'terminal.c',
 )
 
-python_dir_from_bindir = run_command(
-  python, '-c', 'import os, sys; print(os.path.relpath(*sys.argv[1:]))',
-  get_option('prefix') / python_dir, get_option('prefix') / get_option('bindir'),
-  check: true,
-).stdout().strip()
-
 launch_config = configuration_data()
 launch_config.set_quoted('HUSK_DEFAULT_PYTHON', python.full_path())
-launch_config.set_quoted('HUSK_PYTHON_DIR_FROM_BINDIR', python_dir_from_bindir)
+foreach name, folder : {'PYTHON_DIR': python_dir, 'LIBDIR': get_option('libdir')}
+  launch_config.set_quoted('HUSK_@0@_FROM_BINDIR'.format(name), run_command(
+    python, '-c', 'import os, sys; print(os.path.relpath(*sys.argv[1:]))',
+    get_option('prefix') / folder, get_option('prefix') / get_option('bindir'),
+    check: true,
+  ).stdout().strip())
+endforeach
 configure_file(output: 'launch-config.h', configuration: launch_config)
 configure_file(
   input: 'husk-uninstalled.ini.in',
   output: '@BASENAME@',
-  configuration: {'SOURCE': meson.project_source_root(), 'BUILD': meson.project_build_root()},
+  configuration: {
+    'SOURCE': meson.project_source_root(),
+    'BUILD': meson.project_build_root(),
+    'VERSION': meson.project_version(),
+  },
 )
 
-husk = executable('husk', cli_sources, dependencies: [reader_dep, export_dep], install: true)
+husk = executable('husk', cli_sources,
+  include_directories: engine_include,
+  dependencies: [reader_dep, export_dep],
+  install: true,
+)

@@ -4,12 +4,12 @@ programs_env = {
   'PYTHONDONTWRITEBYTECODE': '1',
 }
 
-foreach name : ['core', 'front', 'install', 'launch', 'provenance', 'pytorch', 'stored_trace']
+foreach name : ['compiled', 'core', 'front', 'install', 'launch', 'provenance', 'pytorch', 'stored_trace']
   test(name, python,
     args: ['-m', 'unittest', 'test_' + name],
     workdir: meson.current_source_dir(),
     env: programs_env,
-    depends: [husk, husk_extension],
+    depends: [husk, husk_extension, libhusk_record],
     suite: 'programs',
     timeout: 300,
   )

@@ -27,10 +27,15 @@ class Install(HuskTest):
                    PKG_CONFIG_SYSROOT_DIR="root", PKG_CONFIG_ALLOW_SYSTEM_CFLAGS="1",
                    PKG_CONFIG_ALLOW_SYSTEM_LIBS="1")
         flags = self.run_command("pkg-config", "--cflags", "--libs", "husk", env=env).stdout.split()
-        self.run_command("cc", "-std=c11", "-Wall", "-Wpedantic", "-Werror",
+        self.run_command("cc", "-g", "-std=c11", "-Wall", "-Wpedantic", "-Werror",
                          ROOT / "examples/per_sample_slopes.c", *flags, "-o", "slopes")
 
         printed = self.run_command("./slopes", env=env).stdout
         self.assertIn(f"at 2 is {math.sin(2) + 2 * math.cos(2):.6f}", printed)
         self.assertEqual(self.rows("SELECT transform FROM transforms", "slopes.husk"),
                          [("vmap",), ("grad",)])
+
+        self.run_command(self.installed, "record", "-o", "whole.husk", "./slopes")
+        for trace in "slopes.husk", "whole.husk":
+            self.assertEqual(self.rows("SELECT DISTINCT file FROM events", trace),
+                             [(str(ROOT / "examples/per_sample_slopes.c"),)])

@@ -1,0 +1,13 @@
+/*
+ * How `husk record` and `husk run` hand a C program to libhusk-record.
+ *
+ * They put libhusk and libhusk-record at the front of LD_PRELOAD, as open descriptors, because that
+ * list cannot hold a path with a space. The library undoes all of this before main() starts, so the
+ * program's children are not recorded.
+ */
+#pragma once
+
+#define HUSK_PRELOAD_FORMAT "/proc/self/fd/%d:/proc/self/fd/%d"
+
+/* "VALUES BUDGET PATH": a HuskValues, a number of bytes, and a path that is empty for no trace. */
+#define HUSK_LAUNCH_VARIABLE "HUSK_LAUNCH"
