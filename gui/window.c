@@ -39,17 +39,27 @@ HuskSession *husk_window_session(HuskWindow *self)
     return self->session;
 }
 
-/* The newest notice replaces the last, where toasts would otherwise queue. */
+static void forget_toast(HuskWindow *self)
+{
+    g_clear_object(&self->toast);
+}
+
+/* A notice takes over the toast on show, where a new one would queue. Adding it again restarts its
+ * timer. */
 static void on_notice(HuskWindow *self, const char *text)
 {
     g_autofree char *printable = husk_printable(text);
     g_autofree char *markup = g_markup_escape_text(printable, -1);
 
-    if (self->toast)
-        adw_toast_dismiss(self->toast);
-    g_set_weak_pointer(&self->toast, adw_toast_new(markup));
-    adw_toast_set_timeout(self->toast, 3);
-    adw_toast_overlay_add_toast(self->toasts, self->toast);
+    if (self->toast) {
+        adw_toast_set_title(self->toast, markup);
+    } else {
+        self->toast = adw_toast_new(markup);
+        adw_toast_set_timeout(self->toast, 3);
+        g_signal_connect_object(self->toast, "dismissed", G_CALLBACK(forget_toast), self,
+                                G_CONNECT_SWAPPED);
+    }
+    adw_toast_overlay_add_toast(self->toasts, g_object_ref(self->toast));
 }
 
 static const char *failure_title(const GError *error)
@@ -274,7 +284,7 @@ static void husk_window_dispose(GObject *object)
     HuskWindow *self = HUSK_WINDOW(object);
 
     forget_file(self);
-    g_clear_weak_pointer(&self->toast);
+    forget_toast(self);
     if (self->session)
         husk_session_close(self->session);
     gtk_widget_dispose_template(GTK_WIDGET(self), HUSK_TYPE_WINDOW);

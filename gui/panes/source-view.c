@@ -192,6 +192,19 @@ static void husk_source_view_snapshot_layer(GtkTextView *view, GtkTextViewLayer 
         draw_results(self, snapshot);
 }
 
+/* Wrapped text may be measured again as it is drawn. If the scrollbar heard of that, GTK 4.8 would
+ * find it out of date in the middle of the frame, and warn; it catches up at the next move. */
+static void husk_source_view_snapshot(GtkWidget *widget, GtkSnapshot *snapshot)
+{
+    GtkScrolledWindow *scroller = GTK_SCROLLED_WINDOW(gtk_widget_get_parent(widget));
+    GtkAdjustment *position = gtk_scrolled_window_get_vadjustment(scroller);
+    GtkWidget *range = gtk_widget_get_first_child(gtk_scrolled_window_get_vscrollbar(scroller));
+
+    g_signal_handlers_block_matched(position, G_SIGNAL_MATCH_DATA, 0, 0, NULL, NULL, range);
+    GTK_WIDGET_CLASS(husk_source_view_parent_class)->snapshot(widget, snapshot);
+    g_signal_handlers_unblock_matched(position, G_SIGNAL_MATCH_DATA, 0, 0, NULL, NULL, range);
+}
+
 static void load(HuskSourceView *self, HuskTrace *trace, const HuskFrame *frame)
 {
     GtkSourceLanguageManager *languages = gtk_source_language_manager_get_default();
@@ -348,6 +361,7 @@ static void husk_source_view_class_init(HuskSourceViewClass *class)
 {
     G_OBJECT_CLASS(class)->constructed = husk_source_view_constructed;
     G_OBJECT_CLASS(class)->dispose = husk_source_view_dispose;
+    GTK_WIDGET_CLASS(class)->snapshot = husk_source_view_snapshot;
     GTK_TEXT_VIEW_CLASS(class)->snapshot_layer = husk_source_view_snapshot_layer;
 }
 

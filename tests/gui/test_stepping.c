@@ -40,6 +40,20 @@ Test(stepping, keys_step_both_ways)
     }
 }
 
+Test(stepping, a_key_held_down_at_the_end_keeps_one_notice_up)
+{
+    driver_open_per_sample(AT_END);
+    g_object_set(gtk_settings_get_default(), "gtk-enable-animations", TRUE, NULL);
+    for (int i = 0; i < 8; i++)
+        driver_act(driver_window(), "win.step-into");
+
+    g_autofree char *text = look_read(driver_window());
+    const char *notice = strstr(text, "no such stop");
+
+    cr_assert(notice);
+    cr_expect(!strstr(notice + 1, "no such stop"), "%s", text);
+}
+
 Test(stepping, every_event_can_be_shown)
 {
     driver_open_per_sample(AT_VMAP_1);
