@@ -232,9 +232,18 @@ REAL_DRAWS(randn_singly, randn, HUSK_HIDDEN);
 
 static bool randint_shape(const HuskCall *call, HuskShape *shape)
 {
-    if (call->args[0].integer >= call->args[1].integer)
+    int64_t low = call->args[0].integer;
+    int64_t high = call->args[1].integer;
+    HuskDType dtype = dtype_or(call, HUSK_INT64);
+
+    if (low >= high)
         return husk_fail(HUSK_ERROR_RUNTIME, NULL, "randint: low must be less than high");
-    return sized(shape, call->args[2].ints, dtype_or(call, HUSK_INT64));
+    if ((dtype == HUSK_BOOL && (low < 0 || high > 2)) ||
+        (dtype == HUSK_INT32 && (low < INT32_MIN || high - 1 > INT32_MAX))) {
+        return husk_fail_dtype("randint: %s cannot hold the integers from %" PRId64 " to %" PRId64,
+                               husk_dtype_name(dtype), low, high - 1);
+    }
+    return sized(shape, call->args[2].ints, dtype);
 }
 
 static bool randint_kernel(const HuskCall *call)

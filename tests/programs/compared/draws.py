@@ -15,7 +15,8 @@ DRAWS = """torch.rand_like(p); torch.rand_like(p.T); torch.randn_like(p); torch.
     torch.normal(0, 1, size=(2,), dtype=torch.float64); p.multinomial(1); p.multinomial(4)
     p[0].multinomial(9); p.multinomial(12, replacement=True); p[0].double().multinomial(3, True)
     p.multinomial(10); p.multinomial(0); (-p).multinomial(2); (p * 0).multinomial(2, True)
-    (p / 0).multinomial(1); p[None].multinomial(1)"""
+    (p / 0).multinomial(1); p[None].multinomial(1)
+    torch.randint(3, (2,), dtype=torch.bool); torch.randint(2 ** 32, (2,), dtype=torch.int32)"""
 OWN = """torch.rand(3, generator=g); torch.randn(2, 9, generator=g)
     torch.randint(9, (3,), generator=g); torch.randperm(5, generator=g); p.bernoulli(generator=g)
     torch.normal(p, p, generator=g); p.multinomial(2, generator=g); torch.rand(2, generator=None)
