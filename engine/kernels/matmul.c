@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "engine/core/error.h"
+#include "engine/kernels/parallel.h"
 #include "engine/kernels/small-products.h"
 #include "engine/kernels/walk.h"
 
@@ -68,17 +69,18 @@ static int leading_dimension(HuskMatrices matrix)
     return (int)row_major_stride(order_of(matrix) == CblasNoTrans ? matrix : transposed(matrix));
 }
 
-static void multiply_matrices(HuskDType dtype, void *out, HuskMatrices a, HuskMatrices b)
+static void multiply_matrices(HuskDType dtype, void *out, int out_stride, HuskMatrices a,
+                              HuskMatrices b)
 {
     int m = (int)a.rows, n = (int)b.columns, k = (int)a.columns;
     int lda = leading_dimension(a), ldb = leading_dimension(b);
 
     if (dtype == HUSK_FLOAT32) {
         cblas_sgemm(CblasRowMajor, order_of(a), order_of(b), m, n, k, 1, (const float *)a.data, lda,
-                    (const float *)b.data, ldb, 0, out, n);
+                    (const float *)b.data, ldb, 0, out, out_stride);
     } else {
         cblas_dgemm(CblasRowMajor, order_of(a), order_of(b), m, n, k, 1, (const double *)a.data,
-                    lda, (const double *)b.data, ldb, 0, out, n);
+                    lda, (const double *)b.data, ldb, 0, out, out_stride);
     }
 }
 
@@ -100,22 +102,15 @@ static void multiply_column(HuskDType dtype, void *out, HuskMatrices a, HuskMatr
     }
 }
 
-static void multiply_by_blas(HuskDType dtype, char *out, HuskMatrices a, HuskMatrices b,
-                             int64_t count)
+static void multiply_by_blas(HuskDType dtype, void *out, int64_t out_stride, HuskMatrices a,
+                             HuskMatrices b)
 {
-    int64_t item = (int64_t)husk_dtype_size(dtype);
-
-    for (int64_t i = 0; i < count; i++) {
-        if (b.columns == 1)
-            multiply_column(dtype, out, a, b);
-        else if (a.rows == 1)
-            multiply_column(dtype, out, transposed(b), transposed(a));
-        else
-            multiply_matrices(dtype, out, a, b);
-        out += a.rows * b.columns * item;
-        a.data += a.spacing * item;
-        b.data += b.spacing * item;
-    }
+    if (out_stride == 1)
+        multiply_column(dtype, out, a, b);
+    else if (a.rows == 1)
+        multiply_column(dtype, out, transposed(b), transposed(a));
+    else
+        multiply_matrices(dtype, out, (int)out_stride, a, b);
 }
 
 /* ---- Stacks ---- */
@@ -125,6 +120,7 @@ typedef struct {
     HuskInts stack; /* of the result */
     HuskMatrices a, b;
     HuskProductLoop loop; /* NULL for BLAS */
+    int n_bands;          /* that each product is cut into, for threads to share */
 } Products;
 
 /* Where matrix number @index of the result's stack, of shape @stack, finds its operand. */
@@ -139,26 +135,96 @@ static int64_t stack_offset(const HuskTensor *operand, HuskInts stack, int64_t i
     return offset * (int64_t)husk_dtype_size(operand->dtype);
 }
 
-static void multiply_range(const void *context, int64_t first, int64_t end, int worker)
+/* Sets the factors of product number @index, and returns where it goes. */
+static char *locate(const Products *all, int64_t index, HuskMatrices *a, HuskMatrices *b)
+{
+    int64_t item = (int64_t)husk_dtype_size(all->out->dtype);
+
+    *a = all->a;
+    *b = all->b;
+    a->data += stack_offset(all->left, all->stack, index);
+    b->data += stack_offset(all->right, all->stack, index);
+    return (char *)husk_data(all->out) + index * a->rows * b->columns * item;
+}
+
+static void loop_over_blas(HuskDType dtype, char *out, HuskMatrices a, HuskMatrices b,
+                           int64_t count)
+{
+    int64_t item = (int64_t)husk_dtype_size(dtype);
+
+    for (int64_t i = 0; i < count; i++) {
+        multiply_by_blas(dtype, out + i * a.rows * b.columns * item, b.columns, a, b);
+        a.data += a.spacing * item;
+        b.data += b.spacing * item;
+    }
+}
+
+static void multiply_whole(const void *context, int64_t first, int64_t end, int worker)
 {
     const Products *all = context;
-    HuskDType dtype = all->out->dtype;
-    int64_t bytes_each = all->a.rows * all->b.columns * (int64_t)husk_dtype_size(dtype);
     int64_t line = all->stack.count ? all->stack.items[all->stack.count - 1] : 1;
 
     while (first < end) {
         int64_t count = husk_size_min(line - first % line, end - first);
-        char *out = (char *)husk_data(all->out) + first * bytes_each;
-        HuskMatrices a = all->a, b = all->b;
+        HuskMatrices a, b;
+        char *out = locate(all, first, &a, &b);
 
-        a.data += stack_offset(all->left, all->stack, first);
-        b.data += stack_offset(all->right, all->stack, first);
         if (all->loop)
             all->loop(out, &a, &b, count);
         else
-            multiply_by_blas(dtype, out, a, b, count);
+            loop_over_blas(all->out->dtype, out, a, b, count);
         first += count;
     }
+}
+
+/* Narrows @matrix to band @band of its rows, and returns the first of them. */
+static int64_t keep_band(HuskMatrices *matrix, int64_t band, const Products *all)
+{
+    int64_t first = matrix->rows * band / all->n_bands;
+
+    matrix->rows = matrix->rows * (band + 1) / all->n_bands - first;
+    matrix->data += first * matrix->row_stride * (int64_t)husk_dtype_size(all->out->dtype);
+    return first;
+}
+
+/* Bands cut the longer side of a product, so that each reads only the smaller factor whole. */
+static void multiply_bands(const void *context, int64_t first, int64_t end, int worker)
+{
+    const Products *all = context;
+    int64_t item = (int64_t)husk_dtype_size(all->out->dtype);
+
+    for (int64_t i = first; i < end; i++) {
+        HuskMatrices a, b;
+        char *out = locate(all, i / all->n_bands, &a, &b);
+
+        if (a.rows >= b.columns) {
+            out += keep_band(&a, i % all->n_bands, all) * b.columns * item;
+        } else {
+            b = transposed(b);
+            out += keep_band(&b, i % all->n_bands, all) * item;
+            b = transposed(b);
+        }
+        multiply_by_blas(all->out->dtype, out, all->b.columns, a, b);
+    }
+}
+
+static void multiply_all(Products *all)
+{
+    enum {
+        MULTIPLIES_PER_COST = 64,
+        ELEMENTS_PER_COST = 8,
+    };
+    int64_t rows = all->a.rows, depth = all->a.columns, columns = all->b.columns;
+    int64_t count = husk_size_product(all->stack.items, all->stack.count);
+    int64_t elements = rows * depth + depth * columns + rows * columns;
+    int64_t cost =
+        husk_size_mul(rows * columns, depth) / MULTIPLIES_PER_COST + elements / ELEMENTS_PER_COST;
+    int64_t most_bands = all->loop ? 1 : husk_size_max(rows, columns);
+    int workers = husk_workers_for(count * most_bands, cost / most_bands + 1);
+
+    all->n_bands = (int)((workers + count - 1) / count);
+    husk_parallel(workers, count * all->n_bands, all->n_bands > 1 ? multiply_bands : multiply_whole,
+                  all);
 }
 
 bool husk_kernel_matmul(const HuskCall *call)
@@ -188,9 +254,7 @@ bool husk_kernel_matmul(const HuskCall *call)
     if (a.rows > INT32_MAX || a.columns > INT32_MAX || b.columns > INT32_MAX)
         return husk_fail_shape("%s: a matrix has at most 2^31 - 1 rows or columns", call->op->name);
 
-    Products all = {left, right, out, stack, a, b, husk_small_product_loop(out->dtype, &a, &b)};
-    int64_t count = husk_size_product(stack.items, stack.count);
-
-    multiply_range(&all, 0, count, 0);
+    multiply_all(
+        &(Products){left, right, out, stack, a, b, husk_small_product_loop(out->dtype, &a, &b), 1});
     return true;
 }

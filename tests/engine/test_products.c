@@ -63,3 +63,26 @@ Test(products, keep_a_nan_that_meets_a_zero)
         cr_expect_eq(husk_tensor_item(husk_all(husk_isnan(both), HUSK_NO_INTS, false)), 1);
     }
 }
+
+/* Checked through A (B v) = (A B) v, whose left side is too little work to be shared. */
+Test(products, are_whole_when_threads_share_them)
+{
+    static const int64_t sizes[][3] = {{601, 200, 150}, {150, 200, 601}, {2001, 3, 1001}};
+
+    husk_manual_seed(4);
+    for (int trial = 0; trial < 12; trial++) {
+        HUSK_SCOPE(scope);
+        const int64_t *size = sizes[trial % 3];
+        HuskTensor *a = draw_stack(size[0], size[1], HUSK_FLOAT64);
+        HuskTensor *b = draw_stack(size[1], size[2], HUSK_FLOAT64);
+        HuskTensor *v = draw_stack(size[2], 1, HUSK_FLOAT64);
+
+        if (trial > 2) {
+            a = husk_select(husk_select(a, 0, 0), 0, 0);
+            b = husk_select(husk_select(b, 0, 0), 0, 0);
+        }
+
+        HuskTensor *expected = husk_matmul(a, husk_matmul(b, v));
+        cr_assert(are_close(husk_matmul(husk_matmul(a, b), v), expected, 0), "trial %d", trial);
+    }
+}

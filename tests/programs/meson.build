@@ -4,6 +4,9 @@ programs_env = {
   'PYTHONDONTWRITEBYTECODE': '1',
 }
 
+# test_compiled.py builds this itself; here clang-tidy finds its flags.
+executable('compiled', 'compiled.c', dependencies: husk_public_dep, build_by_default: false)
+
 foreach name : ['compiled', 'core', 'front', 'install', 'launch', 'provenance', 'pytorch', 'stored_trace']
   test(name, python,
     args: ['-m', 'unittest', 'test_' + name],

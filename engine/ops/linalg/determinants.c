@@ -84,7 +84,7 @@ HUSK_LINALG(det, "Tensor A");
 
 static HuskTensor *log_abs_det_slopes(const HuskCall *call)
 {
-    return husk_transposed(husk_inverse(call->in[0], false));
+    return husk_transposed(husk_inverse(call->in[0], true));
 }
 
 static HuskTensor *log_abs_det_jvp(const HuskCall *call, HuskTensor *seed, int arg)

@@ -47,7 +47,7 @@ EXPRESSIONS = [
     a.tril().cholesky_inverse()
 
     r.det(); q.det(); (a * 0).det(); a.flip(0).det(); a.flip(0).slogdet(); gram(c).logdet()
-    a.flip(0).logdet(); la.slogdet(r.detach()); w.det(); t.det()
+    a.flip(0).logdet(); la.slogdet(r); w.det(); t.det()
 
     la.eigvalsh(gram(c)); la.eigvalsh(a); la.eigvalsh(a, 'U'); la.eigvalsh(o).square().sum()
     la.eigh(o).eigenvalues.exp().sum(); la.eigh(gram(c)).eigenvectors.square(); la.eigh(e)
@@ -95,6 +95,24 @@ def draw():
         "e": real(0, 0), "n": real(3, 0), "f": real(3, 3).float() + heavy,
     }, {"i": torch.randint(5, (3, 3)), "w": real(3, 3) * torch.nan}
 
+
+def outcome(compute):
+    try:
+        return compute().tolist()
+    except RuntimeError as error:
+        return isinstance(error, la.LinAlgError)
+
+
+def det_by_cross(m):
+    return m[0].dot(la.cross(m[1], m[2]))
+
+
+for rank in range(3):
+    singular = torch.arange(1.0, 10).view(3, 3).double() * (torch.arange(3) < rank)
+    # PyTorch's own second derivative of det is not to be trusted at a singular matrix.
+    det = det_by_cross if "husk" not in torch.__version__ else la.det
+    print("Hessian of det at rank", rank, "->", outcome(lambda: torch.func.hessian(det)(singular)))
+    print("inverse at rank", rank, "->", outcome(singular.inverse))
 
 # PyTorch refuses these, or gives what neither a loop nor its own gradient does.
 examine_all(EXPRESSIONS, draw, skipped=r"vmap (w.addmm|torch.chain_matmul)|"

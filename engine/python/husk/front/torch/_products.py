@@ -42,7 +42,8 @@ def einsum(*args: Any) -> Any:
 
 def tensordot(a: Tensor, b: Tensor, dims: Any = 2) -> Any:
     if isinstance(dims, Tensor):
-        dims = int(dims.item()) if dims.numel() == 1 else dims.tolist()
+        numbers: Any = dims.flatten().tolist()
+        dims = numbers[0] if len(numbers) == 1 else dims.tolist()
     if isinstance(dims, int):
         if not 0 <= dims <= min(a.ndim, b.ndim):
             raise RuntimeError(f"tensordot: a {a.ndim}-d and a {b.ndim}-d tensor cannot be "
