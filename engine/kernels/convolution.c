@@ -8,10 +8,11 @@
 #include "engine/core/scope.h"
 #include "engine/kernels/parallel.h"
 #include "engine/kernels/walk.h"
+#include "engine/kernels/wide.h"
 
 enum {
     PATCH_ELEMENTS = 1 << 16,
-    PRODUCTS_PER_ADDITION = 8, /* in the time of one */
+    MULTIPLIES_PER_COST = 16,
 };
 
 typedef struct {
@@ -45,52 +46,92 @@ static Reach reach_of(const Axis *axis, int64_t tap)
     return (Reach){first, husk_size_min(end, axis->positions), origin};
 }
 
-static bool reaches(Reach reach, int64_t position)
-{
-    return position >= reach.first && position < reach.end;
-}
+/* The elements that one tap pairs up in each channel, for some lines. The patches have a row for
+ * each channel and tap, and a column for each position. */
+typedef struct {
+    int64_t pixel, copy; /* where the first are, in the image and in the patches */
+    int64_t n_lines, length;
+    int64_t copies_per_channel;
+} Strip;
 
-/* Does @statement to each `pixel` of the image and its `copy` in the patches of some lines. The
- * patches have a row for each channel and tap, and a column for each position. */
-#define PATCH_LOOP(name, T, statement)                                                            \
-    static void name(const Plan *plan, void *image, void *patches, int64_t line, int64_t n_lines) \
-    {                                                                                             \
-        const Axis z = plan->z, y = plan->y, x = plan->x;                                         \
-        int64_t taps = z.taps * y.taps * x.taps;                                                  \
-                                                                                                  \
-        for (int64_t tap = 0; tap < taps; tap++) {                                                \
-            Reach deep = reach_of(&z, tap / x.taps / y.taps);                                     \
-            Reach down = reach_of(&y, tap / x.taps % y.taps);                                     \
-            Reach across = reach_of(&x, tap % x.taps);                                            \
-                                                                                                  \
-            for (int64_t i = 0; i < n_lines; i++) {                                               \
-                int64_t slab = (line + i) / y.positions, row = (line + i) % y.positions;          \
-                int64_t start =                                                                   \
-                    ((deep.origin + slab * z.stride) * y.size + down.origin + row * y.stride) *   \
-                        x.size +                                                                  \
-                    across.origin;                                                                \
-                                                                                                  \
-                if (!reaches(deep, slab) || !reaches(down, row))                                  \
-                    continue;                                                                     \
-                for (int64_t channel = 0; channel < plan->channels; channel++) {                  \
-                    T *restrict pixels = (T *)image + channel * z.size * y.size * x.size;         \
-                    T *restrict copies =                                                          \
-                        (T *)patches + ((channel * taps + tap) * n_lines + i) * x.positions;      \
-                                                                                                  \
-                    for (int64_t j = across.first; j < across.end; j++) {                         \
-                        T *pixel = &pixels[start + j * x.stride], *copy = &copies[j];             \
-                                                                                                  \
-                        statement;                                                                \
-                    }                                                                             \
-                }                                                                                 \
-            }                                                                                     \
-        }                                                                                         \
+/* Where the lines adjoin in the image as they do in the patches, they move as one run; the copies
+ * in the gaps between them are then padding, and must be zero. */
+#define STRIP_LOOP(name, T, cutting, statement)                                                 \
+    HUSK_WIDE static void name(const Plan *plan, void *image, void *patches, Strip strip)       \
+    {                                                                                           \
+        const int64_t width = plan->x.positions, step = plan->x.stride;                         \
+        const bool adjoin = step == 1 && plan->y.stride * plan->x.size == width;                \
+        const int64_t run = adjoin ? (strip.n_lines - 1) * width + strip.length : strip.length; \
+                                                                                                \
+        for (int64_t channel = 0; channel < plan->channels; channel++) {                        \
+            T *pixels = (T *)image + channel * count_pixels(plan) + strip.pixel;                \
+            T *copies = (T *)patches + channel * strip.copies_per_channel + strip.copy;         \
+                                                                                                \
+            if (adjoin && !(cutting))                                                           \
+                CLEAR_GAPS                                                                      \
+            for (int64_t line = 0; line < (adjoin ? 1 : strip.n_lines); line++) {               \
+                T *restrict pixel = pixels + line * plan->y.stride * plan->x.size;              \
+                T *restrict copy = copies + line * width;                                       \
+                                                                                                \
+                /* The first loop is there to be vectorised. */                                 \
+                for (int64_t i = 0, j = 0; step == 1 && i < run; i++, j++)                      \
+                    statement;                                                                  \
+                for (int64_t i = 0, j = 0; step != 1 && i < run; i++, j += step)                \
+                    statement;                                                                  \
+            }                                                                                   \
+            if (adjoin && (cutting))                                                            \
+                CLEAR_GAPS                                                                      \
+        }                                                                                       \
     }
 
-PATCH_LOOP(cut_float32, float, *copy = *pixel)
-PATCH_LOOP(cut_float64, double, *copy = *pixel)
-PATCH_LOOP(add_back_float32, float, *pixel += *copy)
-PATCH_LOOP(add_back_float64, double, *pixel += *copy)
+#define CLEAR_GAPS                                         \
+    for (int64_t gap = strip.length; gap < width; gap++) { \
+        for (int64_t i = gap; i < run; i += width)         \
+            copies[i] = 0;                                 \
+    }
+
+static int64_t count_pixels(const Plan *plan)
+{
+    return plan->z.size * plan->y.size * plan->x.size;
+}
+
+STRIP_LOOP(cut_float32, float, true, copy[i] = pixel[j])
+STRIP_LOOP(cut_float64, double, true, copy[i] = pixel[j])
+STRIP_LOOP(add_back_float32, float, false, pixel[j] += copy[i])
+STRIP_LOOP(add_back_float64, double, false, pixel[j] += copy[i])
+
+typedef void (*StripLoop)(const Plan *plan, void *image, void *patches, Strip strip);
+
+static void for_each_strip(const Plan *plan, StripLoop loop, void *image, void *patches,
+                           int64_t line, int64_t n_lines)
+{
+    const Axis *z = &plan->z, *y = &plan->y, *x = &plan->x;
+    int64_t taps = z->taps * y->taps * x->taps;
+
+    for (int64_t tap = 0; tap < taps; tap++) {
+        Reach deep = reach_of(z, tap / x->taps / y->taps);
+        Reach down = reach_of(y, tap / x->taps % y->taps);
+        Reach across = reach_of(x, tap % x->taps);
+
+        for (int64_t slab = husk_size_max(deep.first, line / y->positions);
+             slab < deep.end && slab * y->positions < line + n_lines; slab++) {
+            int64_t start = line - slab * y->positions; /* as a row of this slab */
+            int64_t top = husk_size_max(down.first, start);
+            int64_t row =
+                (deep.origin + slab * z->stride) * y->size + down.origin + top * y->stride;
+            Strip strip = {
+                .pixel = row * x->size + across.origin + across.first * x->stride,
+                .copy = (tap * n_lines + top - start) * x->positions + across.first,
+                .n_lines = husk_size_min(down.end, start + n_lines) - top,
+                .length = across.end - across.first,
+                .copies_per_channel = taps * n_lines * x->positions,
+            };
+
+            if (strip.n_lines > 0 && strip.length > 0)
+                loop(plan, image, patches, strip);
+        }
+    }
+}
 
 typedef struct {
     void *data;
@@ -133,7 +174,7 @@ static char *part_of(const Plan *plan, HuskRole role, int64_t index, int64_t sam
 {
     const HuskTensor *tensor = plan->tensors[role];
     int ndim = plan->tensors[plan->computed]->ndim;
-    int64_t image = plan->channels * plan->z.size * plan->y.size * plan->x.size;
+    int64_t image = plan->channels * count_pixels(plan);
     int64_t response = plan->filters * count_lines(plan) * plan->x.positions;
     int64_t offset = role == HUSK_FILTERS ? group * plan->filters * plan->patch_size
                                           : (sample * plan->groups + group) *
@@ -165,11 +206,12 @@ static void convolve_group(const Plan *plan, int64_t index, int64_t sample, int6
         if (plan->computed == HUSK_IMAGE) {
             multiply(dtype, patches, transposed(filters), response, plan->patch_size, width,
                      plan->filters, 0);
-            (single ? add_back_float32 : add_back_float64)(plan, image, buffer, line, n_lines);
+            for_each_strip(plan, single ? add_back_float32 : add_back_float64, image, buffer, line,
+                           n_lines);
             continue;
         }
         memset(buffer, 0, patch_bytes(plan, n_lines));
-        (single ? cut_float32 : cut_float64)(plan, image, buffer, line, n_lines);
+        for_each_strip(plan, single ? cut_float32 : cut_float64, image, buffer, line, n_lines);
         if (plan->computed == HUSK_RESPONSE)
             multiply(dtype, response, filters, patches, plan->filters, width, plan->patch_size, 0);
         else
@@ -255,10 +297,9 @@ bool husk_kernel_convolution(const HuskCall *call)
 
     int64_t n_items = husk_size_product(plan.stack.items, plan.stack.count) * plan.groups *
                       plan.samples / samples_per_item(&plan);
-    int n_workers =
-        husk_workers_for(n_items, husk_size_mul(positions * plan.patch_size,
-                                                samples_per_item(&plan) *
-                                                    (1 + plan.filters / PRODUCTS_PER_ADDITION)));
+    int n_workers = husk_workers_for(
+        n_items, husk_size_mul(positions * plan.patch_size,
+                               samples_per_item(&plan) * (1 + plan.filters / MULTIPLIES_PER_COST)));
 
     plan.patches = husk_scratch((size_t)n_workers * patch_bytes(&plan, plan.lines_at_once));
     if (plan.patches)

@@ -29,14 +29,20 @@ static void start_picking(Picker *picker, const HuskCall *call, const HuskTensor
     husk_walk_start(&picker->indices, picker->index, husk_sizes_of(picker->index), NULL);
 }
 
-static void step(Picker *picker)
+static int64_t stride_along(const Picker *picker, int dim)
 {
-    for (int dim = picker->index->ndim - 1; dim >= 0; dim--) {
-        int64_t stride =
-            dim == picker->dim ? 0 : husk_broadcast_stride(picker->table, picker->index->ndim, dim);
+    return dim == picker->dim ? 0 : husk_broadcast_stride(picker->table, picker->index->ndim, dim);
+}
 
-        picker->offset += stride;
-        if (++picker->position[dim] < picker->index->sizes[dim])
+/* Goes at most to the end of the last axis. */
+static void advance(Picker *picker, int64_t count)
+{
+    for (int dim = picker->index->ndim - 1; dim >= 0; dim--, count = 1) {
+        int64_t stride = stride_along(picker, dim);
+
+        picker->offset += count * stride;
+        picker->position[dim] += count;
+        if (picker->position[dim] < picker->index->sizes[dim])
             return;
         picker->offset -= stride * picker->position[dim];
         picker->position[dim] = 0;
@@ -48,15 +54,23 @@ static bool pick(Picker *picker, int64_t *offsets, int64_t count)
     const int64_t *indices = husk_walk_read(&picker->indices, HUSK_INT64, offsets, count);
     int64_t size = husk_size_at(picker->table, picker->dim);
     int64_t stride = picker->table->ndim ? husk_strides(picker->table)[picker->dim] : 0;
+    int last = picker->index->ndim - 1;
 
-    for (int64_t i = 0; i < count; i++, step(picker)) {
-        if (indices[i] < 0 || indices[i] >= size) {
-            return husk_fail_on(picker->call->in[1], HUSK_ERROR_RUNTIME, HUSK_BAD_INDEX,
-                                "%s: index %" PRId64 " is out of range for a dimension of size "
-                                "%" PRId64,
-                                picker->call->op->name, indices[i], size);
+    for (int64_t i = 0, run = 1; i < count; advance(picker, run)) {
+        int64_t offset = picker->offset;
+        int64_t step = last < 0 ? 0 : stride_along(picker, last);
+
+        if (last >= 0)
+            run = husk_size_min(picker->index->sizes[last] - picker->position[last], count - i);
+        for (int64_t end = i + run; i < end; i++, offset += step) {
+            if (indices[i] < 0 || indices[i] >= size) {
+                return husk_fail_on(picker->call->in[1], HUSK_ERROR_RUNTIME, HUSK_BAD_INDEX,
+                                    "%s: index %" PRId64 " is out of range for a dimension of size "
+                                    "%" PRId64,
+                                    picker->call->op->name, indices[i], size);
+            }
+            offsets[i] = offset + indices[i] * stride;
         }
-        offsets[i] = picker->offset + indices[i] * stride;
     }
     return true;
 }

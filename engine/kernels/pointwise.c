@@ -1,6 +1,11 @@
 #include "engine/kernels/pointwise.h"
 
+#include "engine/kernels/parallel.h"
 #include "engine/kernels/walk.h"
+
+enum {
+    LONG_ROW = 128
+};
 
 static atomic_bool portable_only;
 
@@ -78,34 +83,87 @@ static bool inputs_are_contiguous(const HuskCall *call)
     return true;
 }
 
+typedef struct {
+    const HuskCall *call;
+    HuskDType dtype;
+    const int *order; /* of the result's axes; NULL for row-major */
+} Job;
+
+typedef struct {
+    HuskWalk walk;
+    HuskBlock block;
+    const char *repeated; /* the element that @block is filled with, if any */
+    int64_t n_repeated;
+} Operand;
+
+/* Ends a block with any long row, which can then be read where it lies. */
+static int64_t next_block_length(const Operand *operands, int count, int64_t remaining)
+{
+    int64_t length = husk_block_length(remaining);
+
+    for (int i = 0; i < count; i++) {
+        if (operands[i].walk.axes[0].size >= LONG_ROW)
+            length = husk_walk_run(&operands[i].walk, length);
+    }
+    return length;
+}
+
+static const void *read_operand(Operand *operand, HuskDType dtype, int64_t count)
+{
+    HuskWalk *walk = &operand->walk;
+    bool repeats = walk->axes[0].stride == 0 && husk_walk_run(walk, count) == count;
+
+    if (repeats && operand->repeated == walk->data && count <= operand->n_repeated) {
+        husk_walk_advance(walk, count);
+        return &operand->block;
+    }
+    operand->repeated = repeats ? walk->data : NULL;
+    operand->n_repeated = count;
+    return husk_walk_read(walk, dtype, &operand->block, count);
+}
+
+static void compute_range(const void *context, int64_t first, int64_t end, int worker)
+{
+    const Job *job = context;
+    const HuskCall *call = job->call;
+    const HuskLoops *loops = call->op->loops;
+    size_t item = husk_dtype_size(call->out->dtype);
+    char *out = (char *)husk_data(call->out) + (size_t)first * item;
+    Operand operands[HUSK_MAX_OPERANDS];
+    const void *in[HUSK_MAX_OPERANDS] = {0};
+
+    for (int i = 0; i < call->n_in; i++) {
+        husk_walk_start(&operands[i].walk, call->in[i], husk_sizes_of(call->out), job->order);
+        operands[i].repeated = NULL;
+        if (first > 0)
+            husk_walk_skip(&operands[i].walk, first);
+    }
+    while (first < end) {
+        int64_t count = next_block_length(operands, call->n_in, end - first);
+
+        for (int i = 0; i < HUSK_MAX_OPERANDS; i++) {
+            HuskDType dtype = i < loops->n_conditions ? HUSK_BOOL : job->dtype;
+
+            /* The loops load all three, and ignore those that the op lacks. */
+            in[i] = i < call->n_in ? read_operand(&operands[i], dtype, count) : in[i ? i - 1 : 0];
+        }
+        loops->of[job->dtype](out, in, count);
+        out += (size_t)count * item;
+        first += count;
+    }
+}
+
 bool husk_kernel_pointwise(const HuskCall *call)
 {
     const HuskLoops *loops = call->op->loops;
-    HuskDType dtype = husk_operand_dtype(call, call->in);
-    int64_t total = husk_numel(call->out);
-    bool row_major = inputs_are_contiguous(call);
-    char *out = husk_data(call->out);
     int order[HUSK_MAX_DIMS];
-    HuskWalk walks[HUSK_MAX_OPERANDS];
-    HuskBlock blocks[HUSK_MAX_OPERANDS];
-    const void *in[HUSK_MAX_OPERANDS] = {0};
+    Job job = {call, husk_operand_dtype(call, call->in),
+               inputs_are_contiguous(call) ? NULL : order};
+    int64_t total = husk_numel(call->out);
+    bool may_raise = loops->raises || !husk_is_float(job.dtype);
 
-    if (!row_major)
+    if (job.order)
         follow_input_layout(call, order);
-    for (int i = 0; i < call->n_in; i++)
-        husk_walk_start(&walks[i], call->in[i], husk_sizes_of(call->out), row_major ? NULL : order);
-    for (int64_t done = 0; done < total; done += HUSK_BLOCK) {
-        int64_t count = husk_block_length(total - done);
-
-        for (int i = 0; i < HUSK_MAX_OPERANDS; i++) {
-            if (i >= call->n_in) {
-                in[i] = in[i ? i - 1 : 0]; /* the loops load all three, and ignore these */
-            } else if (done == 0 || call->in[i]->ndim > 0) {
-                in[i] = husk_walk_read(&walks[i], i < loops->n_conditions ? HUSK_BOOL : dtype,
-                                       &blocks[i], count);
-            }
-        }
-        loops->of[dtype](out + (size_t)done * husk_dtype_size(call->out->dtype), in, count);
-    }
+    husk_parallel(may_raise ? 1 : husk_workers_for(total, 1), total, compute_range, &job);
     return !husk_thread.failed;
 }

@@ -4,6 +4,7 @@
 #include <tgmath.h>
 
 #include "engine/core/op.h"
+#include "engine/kernels/wide.h"
 
 enum {
     HUSK_MAX_OPERANDS = 3
@@ -32,20 +33,20 @@ void husk_use_portable_kernels(bool portable);
 bool husk_use_avx2(void);
 
 /* In @expression the operands are a, b and c. */
-#define HUSK_LOOP(name, Out, First, Rest, expression)                 \
-    static void name(void *out, const void *const *in, int64_t count) \
-    {                                                                 \
-        Out *restrict result = out;                                   \
-        const First *restrict as = in[0];                             \
-        const Rest *restrict bs = in[1];                              \
-        const Rest *restrict cs = in[2];                              \
-                                                                      \
-        for (int64_t i = 0; i < count; i++) {                         \
-            __attribute__((unused)) const First a = as[i];            \
-            __attribute__((unused)) const Rest b = bs[i], c = cs[i];  \
-                                                                      \
-            result[i] = (Out)(expression);                            \
-        }                                                             \
+#define HUSK_LOOP(name, Out, First, Rest, expression)                           \
+    HUSK_WIDE static void name(void *out, const void *const *in, int64_t count) \
+    {                                                                           \
+        Out *restrict result = out;                                             \
+        const First *restrict as = in[0];                                       \
+        const Rest *restrict bs = in[1];                                        \
+        const Rest *restrict cs = in[2];                                        \
+                                                                                \
+        for (int64_t i = 0; i < count; i++) {                                   \
+            __attribute__((unused)) const First a = as[i];                      \
+            __attribute__((unused)) const Rest b = bs[i], c = cs[i];            \
+                                                                                \
+            result[i] = (Out)(expression);                                      \
+        }                                                                       \
     }
 
 #define HUSK_BOOL_LOOP(op, expression) HUSK_LOOP(op##_bool, bool, bool, bool, expression)

@@ -1,6 +1,7 @@
 #include "engine/kernels/pooling.h"
 
 #include <inttypes.h>
+#include <math.h>
 
 #include "engine/core/error.h"
 #include "engine/core/scope.h"
@@ -26,24 +27,24 @@ typedef struct {
 /* Moves each of @peaks to its rival, if that is higher. */
 typedef void (*Contest)(int64_t *peaks, const int64_t *rivals, const void *plane, int64_t count);
 
-#define CONTEST(T)                                                                   \
-    static void contest_##T(int64_t *restrict peaks, const int64_t *restrict rivals, \
-                            const void *plane, int64_t count)                        \
-    {                                                                                \
-        for (int64_t i = 0; i < count; i++) {                                        \
-            T peak = ((const T *)plane)[peaks[i]];                                   \
-            T rival = ((const T *)plane)[rivals[i]];                                 \
-            int64_t wins = (rival > peak) | (bool)__builtin_isnan((double)rival);    \
-                                                                                     \
-            /* A branch here would be mispredicted half the time. */                 \
-            peaks[i] += wins * (rivals[i] - peaks[i]);                               \
-        }                                                                            \
+#define CONTEST(T, is_nan)                                                                    \
+    static void contest_##T(int64_t *restrict peaks, const int64_t *restrict rivals,          \
+                            const void *plane, int64_t count)                                 \
+    {                                                                                         \
+        for (int64_t i = 0; i < count; i++) {                                                 \
+            int64_t peak = peaks[i], place = rivals[i];                                       \
+            T rival = ((const T *)plane)[place];                                              \
+                                                                                              \
+            /* Written so as to need no branch, which would be mispredicted half the time. */ \
+            peak ^= (peak ^ place) & -(int64_t)(rival > ((const T *)plane)[peak]);            \
+            peaks[i] = __builtin_expect(is_nan, 0) ? place : peak;                            \
+        }                                                                                     \
     }
 
-CONTEST(int32_t)
-CONTEST(int64_t)
-CONTEST(float)
-CONTEST(double)
+CONTEST(int32_t, false)
+CONTEST(int64_t, false)
+CONTEST(float, isnan(rival))
+CONTEST(double, isnan(rival))
 
 static const Contest contests[HUSK_N_DTYPES] = {
     [HUSK_INT32] = contest_int32_t,

@@ -4,6 +4,11 @@
 
 #include "engine/core/scope.h"
 #include "engine/kernels/walk.h"
+#include "engine/kernels/wide.h"
+
+enum {
+    CHAINS = 16
+};
 
 typedef union {
     double real;
@@ -21,31 +26,33 @@ struct HuskReducer {
     bool averages;
 };
 
-/* Four chains at once, since each step waits for the one before. */
-#define FOLD(name, T, field, expression)                                           \
-    static inline T name##_step(T a, T b)                                          \
-    {                                                                              \
-        return (T)(expression);                                                    \
-    }                                                                              \
-    static void name(Total *totals, int step, const void *elements, int64_t count) \
-    {                                                                              \
-        const T *in = elements;                                                    \
-        int64_t i = 0;                                                             \
-                                                                                   \
-        if (step == 0 && count >= 8) {                                             \
-            T chains[4] = {in[0], in[1], in[2], in[3]};                            \
-                                                                                   \
-            for (i = 4; i + 4 <= count; i += 4) {                                  \
-                for (int j = 0; j < 4; j++)                                        \
-                    chains[j] = name##_step(chains[j], in[i + j]);                 \
-            }                                                                      \
-            for (int j = 0; j < 4; j++)                                            \
-                totals->field = name##_step(totals->field, chains[j]);             \
-        }                                                                          \
-        for (; step == 0 && i < count; i++)                                        \
-            totals->field = name##_step(totals->field, in[i]);                     \
-        for (; i < count; i++)                                                     \
-            totals[i].field = name##_step(totals[i].field, in[i]);                 \
+/* Several chains at once, since each step waits for the one before. */
+#define FOLD(name, T, field, expression)                                                     \
+    static inline T name##_step(T a, T b)                                                    \
+    {                                                                                        \
+        return (T)(expression);                                                              \
+    }                                                                                        \
+    HUSK_WIDE static void name(Total *totals, int step, const void *elements, int64_t count) \
+    {                                                                                        \
+        const T *in = elements;                                                              \
+        int64_t i = 0;                                                                       \
+                                                                                             \
+        if (step == 0 && count >= 2 * (int64_t)CHAINS) {                                     \
+            T chains[CHAINS];                                                                \
+                                                                                             \
+            for (; i < CHAINS; i++)                                                          \
+                chains[i] = in[i];                                                           \
+            for (; i + CHAINS <= count; i += CHAINS) {                                       \
+                for (int j = 0; j < CHAINS; j++)                                             \
+                    chains[j] = name##_step(chains[j], in[i + j]);                           \
+            }                                                                                \
+            for (int j = 0; j < CHAINS; j++)                                                 \
+                totals->field = name##_step(totals->field, chains[j]);                       \
+        }                                                                                    \
+        for (; step == 0 && i < count; i++)                                                  \
+            totals->field = name##_step(totals->field, in[i]);                               \
+        for (; i < count; i++)                                                               \
+            totals[i].field = name##_step(totals[i].field, in[i]);                           \
     }
 
 #define FOLDS(name, on_integers, on_reals)               \

@@ -2,27 +2,29 @@
 
 #include <string.h>
 
+#include "engine/kernels/wide.h"
+
 typedef void (*Convert)(void *to, int64_t to_stride, const void *from, int64_t from_stride,
                         int64_t count);
 
 /* The first two cases are there to be vectorised. */
-#define CONVERT(To, From)                                                       \
-    static void To##_from_##From(void *to, int64_t to_stride, const void *from, \
-                                 int64_t from_stride, int64_t count)            \
-    {                                                                           \
-        To *restrict target = to;                                               \
-        const From *restrict source = from;                                     \
-                                                                                \
-        if (to_stride == 1 && from_stride == 1) {                               \
-            for (int64_t i = 0; i < count; i++)                                 \
-                target[i] = (To)source[i];                                      \
-        } else if (to_stride == 1 && from_stride == 0) {                        \
-            for (int64_t i = 0; i < count; i++)                                 \
-                target[i] = (To)source[0];                                      \
-        } else {                                                                \
-            for (int64_t i = 0; i < count; i++)                                 \
-                target[i * to_stride] = (To)source[i * from_stride];            \
-        }                                                                       \
+#define CONVERT(To, From)                                                                 \
+    HUSK_WIDE static void To##_from_##From(void *to, int64_t to_stride, const void *from, \
+                                           int64_t from_stride, int64_t count)            \
+    {                                                                                     \
+        To *restrict target = to;                                                         \
+        const From *restrict source = from;                                               \
+                                                                                          \
+        if (to_stride == 1 && from_stride == 1) {                                         \
+            for (int64_t i = 0; i < count; i++)                                           \
+                target[i] = (To)source[i];                                                \
+        } else if (to_stride == 1 && from_stride == 0) {                                  \
+            for (int64_t i = 0; i < count; i++)                                           \
+                target[i] = (To)source[0];                                                \
+        } else {                                                                          \
+            for (int64_t i = 0; i < count; i++)                                           \
+                target[i * to_stride] = (To)source[i * from_stride];                      \
+        }                                                                                 \
     }
 
 #define CONVERT_TO(To)                              \
@@ -77,15 +79,20 @@ void husk_walk_start(HuskWalk *walk, const HuskTensor *plain, HuskInts sizes, co
     walk->ndim = last + 1;
 }
 
-/* How many of @count elements are left in the current row. */
-static int64_t run_length(const HuskWalk *walk, int64_t count)
+void husk_walk_skip(HuskWalk *walk, int64_t count)
 {
-    int64_t left = walk->axes[0].size - walk->axes[0].index;
+    for (int i = 0; count > 0 && i < walk->ndim; i++) {
+        int64_t index = walk->axes[i].index + count;
 
-    return left < count ? left : count;
+        count = index / walk->axes[i].size;
+        index %= walk->axes[i].size;
+        walk->data += (index - walk->axes[i].index) * walk->axes[i].stride *
+                      (int64_t)husk_dtype_size(walk->dtype);
+        walk->axes[i].index = index;
+    }
 }
 
-static void advance(HuskWalk *walk, int64_t count)
+void husk_walk_advance(HuskWalk *walk, int64_t count)
 {
     int64_t step = 0;
 
@@ -106,15 +113,15 @@ const void *husk_walk_read(HuskWalk *walk, HuskDType dtype, void *buffer, int64_
     char *target = buffer;
 
     if (count > 0 && dtype == walk->dtype && walk->axes[0].stride == 1 &&
-        run_length(walk, count) == count) {
-        advance(walk, count);
+        husk_walk_run(walk, count) == count) {
+        husk_walk_advance(walk, count);
         return start;
     }
     while (count > 0) {
-        int64_t run = run_length(walk, count);
+        int64_t run = husk_walk_run(walk, count);
 
         convert[dtype][walk->dtype](target, 1, walk->data, walk->axes[0].stride, run);
-        advance(walk, run);
+        husk_walk_advance(walk, run);
         target += (size_t)run * husk_dtype_size(dtype);
         count -= run;
     }
@@ -126,10 +133,10 @@ void husk_walk_write(HuskWalk *walk, HuskDType dtype, const void *elements, int6
     const char *source = elements;
 
     while (count > 0) {
-        int64_t run = run_length(walk, count);
+        int64_t run = husk_walk_run(walk, count);
 
         convert[walk->dtype][dtype](walk->data, walk->axes[0].stride, source, 1, run);
-        advance(walk, run);
+        husk_walk_advance(walk, run);
         source += (size_t)run * husk_dtype_size(dtype);
         count -= run;
     }

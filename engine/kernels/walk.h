@@ -39,6 +39,16 @@ int64_t husk_broadcast_stride(const HuskTensor *plain, int ndim, int dim);
  * fastest; NULL is row-major. */
 void husk_walk_start(HuskWalk *walk, const HuskTensor *plain, HuskInts sizes, const int *order);
 
+/* How many of @count elements are left in the current row. */
+static inline int64_t husk_walk_run(const HuskWalk *walk, int64_t count)
+{
+    return husk_size_min(walk->axes[0].size - walk->axes[0].index, count);
+}
+
+/* These pass over @count elements. The first is quicker, and goes at most to the end of the row. */
+void husk_walk_advance(HuskWalk *walk, int64_t count);
+void husk_walk_skip(HuskWalk *walk, int64_t count);
+
 /* Returns the next @count elements as @dtype: where they lie if they can, else in @buffer. */
 const void *husk_walk_read(HuskWalk *walk, HuskDType dtype, void *buffer, int64_t count);
 

@@ -20,11 +20,12 @@ static HuskTensor *where_chain(const HuskCall *call, HuskTensor *seed, int arg)
     return arg == 1 ? only_where(call->in[0], seed) : except_where(call->in[0], seed);
 }
 
+/* GCC vectorises a choice by a byte, but not by a bool. */
 HUSK_BOOL_LOOP(where, a ? b : c)
-HUSK_LOOP(where_int32, int32_t, bool, int32_t, a ? b : c)
-HUSK_LOOP(where_int64, int64_t, bool, int64_t, a ? b : c)
-HUSK_LOOP(where_float32, float, bool, float, a ? b : c)
-HUSK_LOOP(where_float64, double, bool, double, a ? b : c)
+HUSK_LOOP(where_int32, int32_t, uint8_t, int32_t, a ? b : c)
+HUSK_LOOP(where_int64, int64_t, uint8_t, int64_t, a ? b : c)
+HUSK_LOOP(where_float32, float, uint8_t, float, a ? b : c)
+HUSK_LOOP(where_float64, double, uint8_t, double, a ? b : c)
 static const HuskLoops where_loops = {.of = {HUSK_OF_ALL(where)}, .n_conditions = 1};
 
 const HuskOp husk_op_where = {

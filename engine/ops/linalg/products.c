@@ -71,10 +71,17 @@ static HuskTensor *as_rows(HuskTensor *stack)
     return husk_flatten(stack, 0, -2);
 }
 
+/* Per-sample gradients spend their time here, and matmul has a loop for just this. */
+static HuskTensor *outer_products(HuskTensor *columns, HuskTensor *rows)
+{
+    columns = husk_unsqueeze(columns, -1);
+    return husk_matmul(columns, husk_unsqueeze(rows, -2));
+}
+
 static HuskTensor *left_gradient(HuskTensor *left, HuskTensor *right, HuskTensor *seed)
 {
     if (right->ndim == 1)
-        return husk_mul(left->ndim == 1 ? seed : husk_unsqueeze(seed, -1), right);
+        return left->ndim == 1 ? husk_mul(seed, right) : outer_products(seed, right);
     if (left->ndim == 1 && right->ndim > 2)
         seed = husk_unsqueeze(seed, -2);
     return husk_matmul(seed, husk_transposed(right));
@@ -84,11 +91,8 @@ static HuskTensor *right_gradient(HuskTensor *left, HuskTensor *right, HuskTenso
 {
     if (left->ndim == 1 && right->ndim == 1)
         return husk_mul(seed, left);
-    if (left->ndim == 1) {
-        HuskTensor *column = husk_unsqueeze(left, -1);
-
-        return husk_mul(column, husk_unsqueeze(seed, -2));
-    }
+    if (left->ndim == 1)
+        return outer_products(left, seed);
     if (right->ndim > 2)
         return husk_matmul(husk_transposed(left), seed);
 
