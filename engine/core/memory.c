@@ -12,7 +12,7 @@
 enum {
     GRAIN = 64,
     SMALL_CLASSES = 32,
-    LARGE_SLOTS = 32,
+    LARGE_SLOTS = 128,
     LARGE_BYTES = 64 << 10,
 };
 

@@ -27,14 +27,15 @@ struct HuskReducer {
 };
 
 /* Several chains at once, since each step waits for the one before. */
-#define FOLD(name, T, field, expression)                                                     \
+#define FOLD(name, T, expression)                                                            \
     static inline T name##_step(T a, T b)                                                    \
     {                                                                                        \
         return (T)(expression);                                                              \
     }                                                                                        \
     HUSK_WIDE static void name(Total *totals, int step, const void *elements, int64_t count) \
     {                                                                                        \
-        const T *in = elements;                                                              \
+        T *restrict out = (T *)totals;                                                       \
+        const T *restrict in = elements;                                                     \
         int64_t i = 0;                                                                       \
                                                                                              \
         if (step == 0 && count >= 2 * (int64_t)CHAINS) {                                     \
@@ -47,17 +48,17 @@ struct HuskReducer {
                     chains[j] = name##_step(chains[j], in[i + j]);                           \
             }                                                                                \
             for (int j = 0; j < CHAINS; j++)                                                 \
-                totals->field = name##_step(totals->field, chains[j]);                       \
+                *out = name##_step(*out, chains[j]);                                         \
         }                                                                                    \
         for (; step == 0 && i < count; i++)                                                  \
-            totals->field = name##_step(totals->field, in[i]);                               \
+            *out = name##_step(*out, in[i]);                                                 \
         for (; i < count; i++)                                                               \
-            totals[i].field = name##_step(totals[i].field, in[i]);                           \
+            out[i] = name##_step(out[i], in[i]);                                             \
     }
 
-#define FOLDS(name, on_integers, on_reals)               \
-    FOLD(name##_integers, int64_t, integer, on_integers) \
-    FOLD(name##_reals, double, real, on_reals)
+#define FOLDS(name, on_integers, on_reals)      \
+    FOLD(name##_integers, int64_t, on_integers) \
+    FOLD(name##_reals, double, on_reals)
 
 FOLDS(sum, a + b, a + b)
 FOLDS(prod, (a * b), (a * b))
