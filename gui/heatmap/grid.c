@@ -123,6 +123,20 @@ int64_t husk_grid_element(const HuskGrid *grid, int64_t row, int64_t column)
     return element;
 }
 
+/* Panning reads millions of cells a frame, so the commonest type is read without a call each. */
+static void read_run(const HuskGrid *grid, int64_t first, int64_t count, double *values)
+{
+    int64_t stride = grid->tile_columns.stride;
+
+    if (grid->type->category == HUSK_ELEMENT_FLOAT && grid->type->size == sizeof(float)) {
+        for (int64_t i = 0; i < count; i++)
+            values[i] = ((const float *)grid->bytes)[first + i * stride];
+    } else {
+        for (int64_t i = 0; i < count; i++)
+            values[i] = grid->type->real(grid->bytes, first + i * stride);
+    }
+}
+
 void husk_grid_read(const HuskGrid *grid, int64_t row, int64_t column, int64_t count,
                     double *values)
 {
@@ -134,8 +148,9 @@ void husk_grid_read(const HuskGrid *grid, int64_t row, int64_t column, int64_t c
         int64_t run_end = MIN(present, (column / width + 1) * width);
         int64_t element = husk_grid_element(grid, row, column);
 
-        for (; column < run_end; column++, element += grid->tile_columns.stride)
-            *values++ = grid->type->real(grid->bytes, element);
+        read_run(grid, element, run_end - column, values);
+        values += run_end - column;
+        column = run_end;
     }
     for (; column < end; column++)
         *values++ = 0;
