@@ -6,6 +6,7 @@ openblas = dependency('openblas')
 engine_args = ['-fwrapv', '-fno-math-errno', '-fno-trapping-math']
 
 engine_sources = files(
+  'core/arguments.c',
   'core/describe.c',
   'core/dims.c',
   'core/dispatch.c',
@@ -20,11 +21,25 @@ engine_sources = files(
   'core/signature.c',
   'core/storage.c',
   'core/tensor.c',
+  'core/view.c',
+  'core/write.c',
+  'higher_order/context.c',
+  'higher_order/custom-vmap.c',
+  'higher_order/custom.c',
+  'higher_order/step.c',
+  'transforms/autograd.c',
   'transforms/backward.c',
+  'transforms/batch.c',
+  'transforms/duals.c',
   'transforms/edge.c',
+  'transforms/functionalize.c',
   'transforms/grad.c',
   'transforms/jacobian.c',
   'transforms/jvp.c',
+  'transforms/manual.c',
+  'transforms/route.c',
+  'transforms/tangents.c',
+  'transforms/tape.c',
   'transforms/unary.c',
   'transforms/vmap.c',
 )

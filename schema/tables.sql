@@ -30,7 +30,8 @@ CREATE TABLE frame (
     source   INTEGER NOT NULL,
     line     INTEGER NOT NULL,
     function TEXT NOT NULL,
-    target   TEXT         -- the variable that the result of this very expression is assigned to
+    target   TEXT,        -- the variable that the result of this very expression is assigned to
+    module   TEXT         -- the innermost nn.Module that is running: 'encoder.0 (Linear)'
 );
 
 -- What many events have in common.
@@ -84,6 +85,14 @@ CREATE TABLE more_unwrap (
     PRIMARY KEY (event, outer_id)
 ) WITHOUT ROWID;
 
+-- What a custom function's dispatch kept for backward, which need not be among its operands.
+CREATE TABLE more_saved (
+    event    INTEGER NOT NULL,
+    position INTEGER NOT NULL,
+    tensor   INTEGER NOT NULL,
+    PRIMARY KEY (event, position)
+) WITHOUT ROWID;
+
 -- What many tensors have in common.
 CREATE TABLE layout (
     id        INTEGER PRIMARY KEY,
@@ -122,6 +131,7 @@ CREATE TABLE value (
 );
 
 -- 'tangent': `other` is the tangent that the jvp wrapper `tensor` carries.
+-- 'previous': `other` is the same tensor as it was last seen before a write.
 -- 'gradient': `other` is the gradient that reached `tensor`, an input of grad or vjp. The gradient
 -- of any other tensor is the input of the backward node whose partner made it.
 CREATE TABLE link (

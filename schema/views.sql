@@ -5,8 +5,10 @@
 
 -- kind       name                    action
 -- transform  the API: vmap, jacfwd
--- call       the op                  'internal' if a transform asked for it, not the user's code
--- dispatch   the op                  'passed', 'batched', 'lifted', 'recorded' or 'tangent'
+-- call       the op                  'internal' if a transform asked for it, not the user's code;
+--                                    'custom' for a custom function, whose name it then has
+-- dispatch   the op                  'passed', 'batched', 'looped', 'lifted', 'recorded', 'tangent'
+--                                    or 'rewritten'
 -- kernel     the op
 -- wrap       wrap
 -- unwrap     unwrap, debug_unwrap
@@ -19,7 +21,7 @@ CREATE VIEW events AS
 SELECT event.id, event.parent, event.last, op.kind, op.name, op.level, op.transform,
        source.path AS file, frame.line, frame.function, op.action,
        arguments.json AS arguments, op.grad_enabled, event.partner AS forward,
-       event.id / 10000000000 AS thread, event.frame
+       event.id / 10000000000 AS thread, event.frame, frame.module
 FROM event
 JOIN op ON op.id = event.op
 LEFT JOIN frame ON frame.id = event.frame
@@ -67,7 +69,9 @@ SELECT operands.event, operands.role, operands.position, operands.tensor
 FROM operands
 JOIN event ON event.id = operands.event
 JOIN op ON op.id = event.op
-WHERE op.saved & iif(operands.role = 'out', 1, 2 << min(operands.position, 29));
+WHERE op.saved & iif(operands.role = 'out', 1, 2 << min(operands.position, 29))
+UNION ALL
+SELECT event, 'custom', position, tensor FROM more_saved;
 
 CREATE VIEW links AS SELECT tensor, kind, other FROM link;
 
@@ -85,7 +89,8 @@ FROM error
 JOIN events ON events.id = error.event;
 
 CREATE VIEW frames AS
-SELECT frame.id, frame.caller, source.path AS file, frame.line, frame.function, frame.target
+SELECT frame.id, frame.caller, source.path AS file, frame.line, frame.function, frame.target,
+       frame.module
 FROM frame
 JOIN source ON source.id = frame.source;
 

@@ -72,28 +72,47 @@ static char *start_text(Pen *pen, int items)
     return pen->end;
 }
 
+static void put_wrapped(Pen *pen, const HuskTensor *tensor)
+{
+    const HuskLevel *level = tensor->level;
+
+    if (!level) {
+        put_type(pen, tensor);
+        return;
+    }
+    put(pen, "%s%s %d", level->alive ? "" : "dead ", level->interpreter->name, level->number);
+    if (tensor->wrapper == HUSK_BATCHED)
+        put(pen, " at dim %d", tensor->batch_dim);
+    put(pen, "(");
+    put_wrapped(pen, tensor->inner);
+    put(pen, ")");
+}
+
+HuskWords husk_show_wrapped(const HuskTensor *tensor)
+{
+    HuskWords words;
+
+    put_wrapped(&(Pen){words.text, sizeof words.text}, tensor);
+    return words;
+}
+
+HuskWords husk_show_level(const HuskLevel *level)
+{
+    HuskWords words = {"autograd"};
+
+    if (level)
+        put(&(Pen){words.text, sizeof words.text}, "%s level %d", level->interpreter->name,
+            level->number);
+    return words;
+}
+
 const char *husk_dump_tensor(const HuskTensor *tensor)
 {
-    int depth = 0;
-    const char *text;
     Pen pen;
+    const char *text = start_text(&pen, HUSK_MAX_LEVELS + HUSK_MAX_DIMS);
 
-    for (const HuskTensor *ring = tensor; ring->inner; ring = ring->inner)
-        depth++;
-    text = start_text(&pen, depth + HUSK_MAX_DIMS);
-    if (!text)
-        return NULL;
-    for (; tensor->inner; tensor = tensor->inner) {
-        const HuskLevel *level = tensor->level;
-
-        put(&pen, "%s%s %d", level->alive ? "" : "dead ", level->interpreter->name, level->number);
-        if (tensor->wrapper == HUSK_BATCHED)
-            put(&pen, " at dim %d", tensor->batch_dim);
-        put(&pen, "(");
-    }
-    put_type(&pen, tensor);
-    while (depth-- > 0)
-        put(&pen, ")");
+    if (text)
+        put_wrapped(&pen, tensor);
     return text;
 }
 

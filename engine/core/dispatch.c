@@ -4,16 +4,19 @@
 #include "engine/core/dims.h"
 #include "engine/core/level.h"
 #include "engine/core/scope.h"
+#include "engine/core/view.h"
+#include "engine/core/write.h"
 
 static HuskTensor *refuse_escaped(HuskTensor *tensor, const char *who)
 {
     const HuskLevel *level = tensor->level;
 
-    return husk_fail_on(tensor, HUSK_ERROR_RUNTIME, HUSK_ESCAPED_TENSOR,
-                        "%s: this %s belongs to %s level %d, which %s. Return the tensor from the "
-                        "transformed function instead of keeping it elsewhere",
-                        who, husk_show(tensor).text, level->interpreter->name, level->number,
-                        level->alive ? "is not running on this thread" : "has ended");
+    return husk_fail_on(
+        tensor, HUSK_ERROR_RUNTIME, HUSK_ESCAPED_TENSOR,
+        "%s: the tensor %s belongs to %s level %d, which %s. Return the tensor from "
+        "the transformed function instead of keeping it elsewhere",
+        who, husk_show_wrapped(tensor).text, level->interpreter->name, level->number,
+        level->alive ? "is not running here" : "has ended");
 }
 
 HuskTensor *husk_revive(HuskTensor *tensor, const char *who)
@@ -21,30 +24,36 @@ HuskTensor *husk_revive(HuskTensor *tensor, const char *who)
     for (; tensor->level && !tensor->level->alive; tensor = tensor->inner) {
         if (tensor->wrapper == HUSK_BATCHED)
             return refuse_escaped(tensor, who);
+        if (tensor->wrapper == HUSK_FUNCTIONAL)
+            husk_refresh_ring(tensor);
         if (husk_observed())
             husk_observe_peeled(tensor);
     }
     return tensor;
 }
 
-static bool has_dead_input(const HuskCall *call)
+HuskTensor **husk_receive(HuskTensors inputs, const char *who)
+{
+    HuskTensor **in = HUSK_SCRATCH(HuskTensor *, inputs.count);
+
+    for (int i = 0; in && i < inputs.count && !husk_thread.failed; i++) {
+        in[i] = husk_revive(inputs.items[i], who);
+        if (in[i] && in[i]->level == husk_thread.top)
+            husk_refresh_ring(in[i]);
+    }
+    return husk_thread.failed ? NULL : in;
+}
+
+static bool has_outdated_input(const HuskCall *call)
 {
     for (int i = 0; i < call->n_in; i++) {
-        if (call->in[i]->level && !call->in[i]->level->alive)
+        const HuskTensor *input = call->in[i];
+
+        if (input->level == husk_thread.top ? husk_view_is_stale(input)
+                                            : input->level && !input->level->alive)
             return true;
     }
     return false;
-}
-
-static HuskTensor *descend_revived(const HuskCall *call)
-{
-    HuskTensor **in = HUSK_SCRATCH(HuskTensor *, call->n_in);
-
-    if (!in)
-        return NULL;
-    for (int i = 0; i < call->n_in; i++)
-        in[i] = husk_revive(call->in[i], call->op->name);
-    return husk_descend_with(call, in);
 }
 
 HuskTensor *husk_make_view(const HuskCall *call, const HuskShape *shape)
@@ -61,16 +70,22 @@ HuskTensor *husk_make_view(const HuskCall *call, const HuskShape *shape)
     return husk_tensor_view(base, layout.sizes, layout.strides, layout.offset);
 }
 
-static HuskTensor *compute(const HuskCall *call)
+HuskTensor *husk_compute(const HuskCall *call)
 {
     const HuskOp *op = call->op;
     HuskCall filling = *call;
+    bool has_data = true;
+    bool is_factory = true;
     HuskShape shape;
 
     for (int i = 0; i < call->n_in; i++) {
         if (call->in[i]->level)
-            return refuse_escaped(call->in[i], op->name);
+            return refuse_escaped(call->in[i], husk_asked_name(call));
+        has_data &= !husk_is_meta(call->in[i]);
+        is_factory &= call->in[i]->is_number;
     }
+    if (call->in_place)
+        return husk_write_memory(call);
     if (!op->shape(call, &shape))
         return NULL;
     if (op->view) {
@@ -79,39 +94,59 @@ static HuskTensor *compute(const HuskCall *call)
         if (view || husk_thread.failed)
             return view;
     }
+    if (!has_data || (is_factory && husk_thread.on_meta))
+        return husk_tensor_without_data(shape.dtype, husk_ints(&shape.sizes));
     filling.out = husk_tensor_empty(shape.dtype, husk_ints(&shape.sizes));
+    if (filling.out && op->keeps_layout && husk_is_dense(call->in[0])) {
+        for (int dim = 0; dim < filling.out->ndim; dim++)
+            filling.out->sizes[filling.out->ndim + dim] = husk_strides(call->in[0])[dim];
+    }
     return filling.out && op->kernel(&filling) ? filling.out : NULL;
 }
 
-static HuskTensor *handle(HuskLevel *level, const HuskCall *call)
+static HuskEvent event_of(HuskStep step, HuskLevel *level, const HuskCall *call)
 {
-    bool no_grad = husk_thread.no_grad;
+    return (HuskEvent){.step = step,
+                       .name = husk_call_name(call),
+                       .level = level,
+                       .inputs = husk_inputs(call),
+                       .call = call};
+}
+
+HuskTensor *husk_run_kernel(const HuskCall *call)
+{
+    if (!husk_observed())
+        return husk_compute(call);
+
+    HuskEvent event = event_of(HUSK_STEP_KERNEL, NULL, call);
     HuskTensor *out;
 
-    if (!level)
-        return compute(call);
-    husk_thread.top = level->below;
-    out = level->interpreter->process(level, call);
-    husk_thread.top = level;
-    husk_thread.no_grad = no_grad;
+    husk_observe_begin(&event);
+    out = husk_compute(call);
+    husk_observe_end(&event, HUSK_TENSORS(out));
     return out;
 }
 
-static HuskTensor *handle_observed(HuskLevel *level, const HuskCall *call)
+static HuskTensor *handle(const HuskInterpreter *interpreter, HuskLevel *level,
+                          const HuskCall *call)
 {
-    HuskEvent event = {
-        .step = level ? HUSK_STEP_DISPATCH : HUSK_STEP_KERNEL,
-        .name = call->op->name,
-        .level = level,
-        .inputs = husk_inputs(call),
-        .call = call,
-    };
+    HUSK_KEEP_POSTURE;
+
+    husk_thread.top = level ? level->below : NULL;
+    return interpreter->process(level, call);
+}
+
+static HuskTensor *handle_observed(const HuskInterpreter *interpreter, HuskLevel *level,
+                                   const HuskCall *call)
+{
+    HuskEvent event = event_of(HUSK_STEP_DISPATCH, level, call);
     HuskTensor *out;
 
-    if (level)
-        level->interpreter->plan(level, call, &event);
+    interpreter->plan(level, call, &event);
+    if (!event.action)
+        return handle(interpreter, level, call);
     husk_observe_begin(&event);
-    out = handle(level, call);
+    out = handle(interpreter, level, call);
     husk_observe_end(&event, HUSK_TENSORS(out));
     return out;
 }
@@ -119,14 +154,18 @@ static HuskTensor *handle_observed(HuskLevel *level, const HuskCall *call)
 HuskTensor *husk_descend(const HuskCall *call)
 {
     HuskScope scope = husk_scope_open();
-    HuskTensor *out;
+    HuskLevel *level = husk_thread.top;
+    const HuskInterpreter *interpreter = level ? level->interpreter : &husk_autograd_interpreter;
+    HuskTensor *out = NULL;
+    HuskCall received;
 
-    if (has_dead_input(call))
-        out = descend_revived(call);
-    else if (husk_observed())
-        out = handle_observed(husk_thread.top, call);
-    else
-        out = handle(husk_thread.top, call);
+    if (has_outdated_input(call)) {
+        received = *call;
+        received.in = husk_receive(husk_inputs(call), husk_asked_name(call));
+        call = &received;
+    }
+    if (!husk_thread.failed)
+        out = (husk_observed() ? handle_observed : handle)(interpreter, level, call);
     return husk_scope_keep(&scope, husk_thread.failed ? NULL : out);
 }
 
@@ -135,7 +174,19 @@ HuskTensor *husk_descend_with(const HuskCall *call, HuskTensor *const *in)
     HuskCall again = *call;
 
     again.in = in;
-    return husk_tensors_check(husk_inputs(&again)) ? husk_descend(&again) : NULL;
+    return !husk_thread.failed && husk_tensors_check(husk_inputs(&again)) ? husk_descend(&again)
+                                                                          : NULL;
+}
+
+/* PyTorch's autograd refuses writes to views that an op returns several of. */
+static void mark_as_siblings(const HuskCall *call, HuskTensor *result)
+{
+    if (call->n_in != 1 || result == call->in[0] || !husk_share_memory(result, call->in[0]))
+        return;
+    for (HuskTensor *ring = result; ring; ring = ring->inner) {
+        if (ring->view && ring->view->origin == HUSK_VIEW_ORDINARY)
+            ring->view->origin = HUSK_VIEW_ONE_OF_MANY;
+    }
 }
 
 HuskTensor *husk_return_many(HuskCall *call, HuskTensors results)
@@ -143,6 +194,8 @@ HuskTensor *husk_return_many(HuskCall *call, HuskTensors results)
     call->results = husk_tensors_copy(results);
     if (!husk_tensors_check(call->results))
         return NULL;
+    for (int i = 0; i < results.count; i++)
+        mark_as_siblings(call, results.items[i]);
     return results.count ? results.items[0] : husk_none();
 }
 
@@ -158,7 +211,10 @@ static HuskTensor *run(HuskCall *call)
             return NULL;
         normal.args = args;
     }
-    out = call->op->compose ? call->op->compose(&normal) : husk_descend(&normal);
+    if (call->in_place)
+        out = husk_write(&normal);
+    else
+        out = call->op->compose ? call->op->compose(&normal) : husk_descend(&normal);
     if (husk_thread.failed)
         return NULL;
     if (!call->signature->returns_many)
@@ -167,19 +223,50 @@ static HuskTensor *run(HuskCall *call)
     return husk_scope_keep_all(scope, &call->results) ? out : NULL;
 }
 
+static bool check_scalars(const HuskCall *call)
+{
+    for (int i = 0; call->signature->has_scalars && i < call->signature->count; i++) {
+        const HuskParameter *parameter = &call->signature->parameters[i];
+
+        if (parameter->type == HUSK_TYPE_SCALAR && !call->in[parameter->index]->is_number) {
+            return husk_fail(HUSK_ERROR_TYPE, NULL, "%s: %s must be a number, not a tensor",
+                             husk_call_name(call), parameter->name);
+        }
+    }
+    return true;
+}
+
+/* Rules mix the two freely, since their own constants have data. */
+static bool check_one_device(const HuskCall *call)
+{
+    HuskTensor *meta = NULL;
+    bool has_data = false;
+
+    for (int i = 0; call->n_in > 1 && !call->in_place && i < call->n_in; i++) {
+        if (husk_is_meta(call->in[i]))
+            meta = call->in[i];
+        else
+            has_data |= call->in[i]->ndim > 0;
+    }
+    return !meta || !has_data ||
+           husk_fail_on(meta, HUSK_ERROR_RUNTIME, NULL,
+                        "%s: %s is on the meta device, but another input is on the CPU",
+                        husk_call_name(call), husk_show(meta).text);
+}
+
+static HuskTensor *run_checked(HuskCall *call)
+{
+    return check_scalars(call) && check_one_device(call) ? run(call) : NULL;
+}
+
 static HuskTensor *run_observed(HuskCall *call, HuskAsker asker)
 {
-    HuskEvent event = {
-        .step = HUSK_STEP_CALL,
-        .name = call->op->name,
-        .action = asker == HUSK_ASKER_TRANSFORM ? "internal" : NULL,
-        .inputs = husk_inputs(call),
-        .call = call,
-    };
+    HuskEvent event = event_of(HUSK_STEP_CALL, NULL, call);
     HuskTensor *out;
 
+    event.action = asker == HUSK_ASKER_TRANSFORM ? "internal" : NULL;
     husk_observe_begin(&event);
-    out = run(call);
+    out = run_checked(call);
     husk_observe_end(&event,
                      out && call->signature->returns_many ? call->results : HUSK_TENSORS(out));
     return out;
@@ -187,13 +274,22 @@ static HuskTensor *run_observed(HuskCall *call, HuskAsker asker)
 
 HuskTensor *husk_dispatch(HuskCall *call)
 {
-    HuskAsker asker;
+    HuskAsker asker = husk_thread.asker;
+    const char *asked = husk_thread.asked;
     HuskTensor *out;
 
     if (!husk_tensors_check(husk_inputs(call)))
         return NULL;
-    asker = husk_ask_as(HUSK_ASKER_RULE);
-    out = asker != HUSK_ASKER_RULE && husk_observed() ? run_observed(call, asker) : run(call);
-    husk_ask_as(asker);
+    if (asker == HUSK_ASKER_RULE)
+        return run(call);
+
+    /* So that the call's inputs are recorded with their present values. */
+    for (int i = 0; husk_observed() && i < call->n_in; i++)
+        husk_refresh(call->in[i]);
+    husk_thread.asker = HUSK_ASKER_RULE;
+    husk_thread.asked = husk_call_name(call);
+    out = husk_observed() ? run_observed(call, asker) : run_checked(call);
+    husk_thread.asker = asker;
+    husk_thread.asked = asked;
     return out;
 }

@@ -22,3 +22,10 @@ HuskTensor *husk_revive(HuskTensor *tensor, const char *who);
 
 /* For composites: makes @results what @call returns. */
 HuskTensor *husk_return_many(HuskCall *call, HuskTensors results);
+
+/* @inputs, revived and up to date for the top of the stack, in the innermost scope. */
+HuskTensor **husk_receive(HuskTensors inputs, const char *who);
+
+/* Runs the kernel of @call on plain tensors. Observers see only the second. */
+HuskTensor *husk_compute(const HuskCall *call);
+HuskTensor *husk_run_kernel(const HuskCall *call);

@@ -73,3 +73,18 @@ const char *husk_error_message(void)
 {
     return message;
 }
+
+static void (*warning_handler)(const char *message);
+
+void husk_set_warning_handler(void (*handler)(const char *message))
+{
+    warning_handler = handler;
+}
+
+void husk_warn(const char *text)
+{
+    if (warning_handler)
+        warning_handler(text);
+    else
+        fprintf(stderr, "husk: warning: %s\n", text);
+}

@@ -3,14 +3,20 @@
 #include <husk/error.h>
 
 /* Kinds of mistake, as a trace names them. */
+#define HUSK_AUTOGRAD_INSIDE "autograd-inside-transform"
 #define HUSK_BAD_DIMS "bad-dims"
 #define HUSK_BAD_INDEX "bad-index"
 #define HUSK_BAD_OUTPUT "bad-output"
+#define HUSK_CAPTURED_MUTATION "captured-mutation"
 #define HUSK_DATA_DEPENDENT "data-dependent"
 #define HUSK_DTYPE_MISMATCH "dtype-mismatch"
 #define HUSK_ESCAPED_TENSOR "escaped-tensor"
+#define HUSK_INPLACE_UNBATCHED "inplace-unbatched"
+#define HUSK_MISSING_RULE "missing-rule"
 #define HUSK_RANDOMNESS "randomness"
+#define HUSK_SAVED_MODIFIED "saved-tensor-modified"
 #define HUSK_SHAPE_MISMATCH "shape-mismatch"
+#define HUSK_STORAGE_ACCESS "storage-access"
 
 typedef struct {
     HuskErrorKind kind;
@@ -39,3 +45,6 @@ static inline void *husk_nothing(void)
 #define husk_fail(kind, cause, ...) husk_fail_on(NULL, kind, cause, __VA_ARGS__)
 #define husk_fail_shape(...) husk_fail(HUSK_ERROR_RUNTIME, HUSK_SHAPE_MISMATCH, __VA_ARGS__)
 #define husk_fail_dtype(...) husk_fail(HUSK_ERROR_RUNTIME, HUSK_DTYPE_MISMATCH, __VA_ARGS__)
+
+/* Hands @message to the handler that husk_set_warning_handler() named, which may raise an error. */
+void husk_warn(const char *message);

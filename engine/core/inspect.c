@@ -5,6 +5,8 @@
 #include "engine/core/describe.h"
 #include "engine/core/dispatch.h"
 #include "engine/core/level.h"
+#include "engine/core/scope.h"
+#include "engine/core/view.h"
 #include "engine/kernels/walk.h"
 
 HuskWrapper husk_tensor_wrapper(const HuskTensor *tensor)
@@ -31,6 +33,7 @@ HuskTensor *husk_debug_unwrap(HuskTensor *tensor, bool recurse)
 {
     if (!tensor || !tensor->inner)
         return tensor;
+    husk_refresh(tensor);
 
     HuskTensor *result = recurse ? husk_innermost(tensor) : tensor->inner;
     HuskEvent event = {
@@ -46,7 +49,7 @@ HuskTensor *husk_debug_unwrap(HuskTensor *tensor, bool recurse)
             husk_observe_peeled(ring);
         husk_observe_end(&event, HUSK_TENSORS(result));
     }
-    return result;
+    return husk_scope_adopt(husk_tensor_ref(result));
 }
 
 static HuskTensor *peel_for_reading(HuskTensor *tensor, bool single, const char *who)
@@ -58,13 +61,16 @@ static HuskTensor *peel_for_reading(HuskTensor *tensor, bool single, const char 
                             "%s needs a tensor of one element, not %s", who,
                             husk_show(tensor).text);
     }
+    if (husk_is_meta(tensor))
+        return husk_fail_on(tensor, HUSK_ERROR_RUNTIME, NULL, "%s: a meta tensor has no values",
+                            who);
     while ((ring = husk_revive(ring, who)) && ring->inner) {
         if (ring->wrapper == HUSK_BATCHED) {
             return husk_fail_on(tensor, HUSK_ERROR_RUNTIME, HUSK_DATA_DEPENDENT,
-                                "%s needs the values of a tensor that vmap level %d batches, but "
+                                "%s needs the values of %s, which vmap level %d batches, but "
                                 "each lane has its own. Keep the computation in tensor ops, such "
                                 "as torch.where, or look at it with torch.func.debug_unwrap",
-                                who, ring->level->number);
+                                who, husk_show_wrapped(tensor).text, ring->level->number);
         }
         if (husk_observed())
             husk_observe_peeled(ring);
@@ -80,6 +86,7 @@ static HuskTensor *values_of(HuskTensor *tensor, bool single, const char *who)
 
     if (!husk_tensor_check(tensor))
         return NULL;
+    husk_refresh(tensor);
     if (husk_thread.asker == HUSK_ASKER_RULE || !husk_observed())
         return peel_for_reading(tensor, single, who);
     husk_observe_begin(&event);

@@ -2,6 +2,7 @@
 
 #include "engine/core/error.h"
 #include "engine/core/memory.h"
+#include "engine/core/scope.h"
 
 int husk_current_level(void)
 {
@@ -26,6 +27,8 @@ HuskLevel *husk_level_push(const HuskInterpreter *interpreter)
         .number = number,
         .alive = true,
         .below = husk_thread.top,
+        .off_outside =
+            interpreter->wrapper == HUSK_DUAL ? husk_thread.no_forward : husk_thread.no_grad,
     };
     husk_thread.top = level;
     return level;
@@ -52,4 +55,13 @@ void husk_level_unref(HuskLevel *level)
         return;
     husk_notes_free(level->notes);
     husk_free(level, sizeof *level);
+}
+
+HuskTensor **husk_unwrap_inputs(const HuskLevel *level, HuskTensors inputs)
+{
+    HuskTensor **inner = HUSK_SCRATCH(HuskTensor *, inputs.count);
+
+    for (int i = 0; inner && i < inputs.count; i++)
+        inner[i] = husk_unwrap_at(inputs.items[i], level);
+    return inner;
 }

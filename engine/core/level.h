@@ -32,11 +32,21 @@ struct HuskLevel {
     HuskSize first_lane;
     HuskRandomness randomness;
 
-    /* grad */
-    bool no_grad_outside;
-    bool taping;
-    int64_t n_nodes;
+    /* grad and jvp */
+    bool off_outside; /* this kind of derivative was switched off when the level was pushed */
+    bool paused;      /* it wraps results, but computes no derivative */
+
+    /* functionalize */
+    bool removes_views;
+
+    struct HuskRun *manual_run; /* if it was pushed by hand */
 };
+
+extern const HuskInterpreter husk_vmap_interpreter, husk_grad_interpreter, husk_jvp_interpreter,
+    husk_functionalize_interpreter;
+
+/* Plain autograd, which lies below the levels. Its level is NULL. */
+extern const HuskInterpreter husk_autograd_interpreter;
 
 /* Returns the new top of the stack, with a reference for the caller. */
 HuskLevel *husk_level_push(const HuskInterpreter *interpreter);
@@ -50,7 +60,7 @@ void husk_level_unref(HuskLevel *level);
 /* @tensor as the levels below @level see it. */
 static inline HuskTensor *husk_unwrap_at(HuskTensor *tensor, const HuskLevel *level)
 {
-    return tensor->level == level ? tensor->inner : tensor;
+    return level && tensor->level == level ? tensor->inner : tensor;
 }
 
 /* Whether any input of @call is wrapped by @level. */
@@ -62,3 +72,6 @@ static inline bool husk_level_owns_input(const HuskLevel *level, const HuskCall 
     }
     return false;
 }
+
+/* The inputs of @call as the levels below @level see them, in the innermost scope. */
+HuskTensor **husk_unwrap_inputs(const HuskLevel *level, HuskTensors inputs);

@@ -1,22 +1,34 @@
 #include "engine/core/node.h"
 
+#include <husk/ops.h>
 #include <string.h>
 
+#include "engine/core/arguments.h"
 #include "engine/core/memory.h"
+#include "engine/higher_order/context.h"
+#include "engine/transforms/duals.h"
 
-static HuskNode *allocate(HuskLevel *level, size_t extra_bytes)
+HuskNode *husk_node_new(HuskNodeKind kind, int n_inputs, size_t extra_bytes)
 {
-    size_t bytes = sizeof(HuskNode) + extra_bytes;
+    static atomic_int_least64_t next_sequence;
+    size_t lists_bytes = 2 * (size_t)n_inputs * sizeof(void *);
+    size_t bytes = sizeof(HuskNode) + lists_bytes + extra_bytes;
     HuskNode *node = husk_alloc(bytes);
 
-    if (node)
-        *node = (HuskNode){.refs = 1, .bytes = bytes, .sequence = level->n_nodes++};
-    return node;
-}
+    if (!node)
+        return NULL;
 
-HuskNode *husk_node_new_input(HuskLevel *level)
-{
-    return allocate(level, 0);
+    HuskTensor **in = memset(node + 1, 0, lists_bytes);
+    *node = (HuskNode){
+        .refs = 1,
+        .kind = kind,
+        .bytes = bytes,
+        .sequence = atomic_fetch_add_explicit(&next_sequence, 1, memory_order_relaxed),
+        .call = {.in = in, .n_in = n_inputs},
+        .sources = (HuskNode **)(in + n_inputs),
+        .place = husk_thread.event ? husk_thread.event->place : NULL,
+    };
+    return node;
 }
 
 unsigned husk_node_saves(const HuskLevel *level, const HuskCall *call)
@@ -30,81 +42,104 @@ unsigned husk_node_saves(const HuskLevel *level, const HuskCall *call)
     return saves;
 }
 
-/* The memory that an argument points at. */
-static size_t payload_bytes(const HuskParameter *parameter, const HuskArg *args)
+static HuskTensor *alias_of(const HuskTensor *plain)
 {
-    if (husk_is_input(parameter) || args[parameter->index].absent)
-        return 0;
-    if (parameter->type == HUSK_TYPE_INTS || parameter->type == HUSK_TYPE_DIMS)
-        return (size_t)args[parameter->index].ints.count * sizeof(int64_t);
-    if (parameter->type == HUSK_TYPE_TEXT)
-        return (strlen(args[parameter->index].text) / sizeof(int64_t) + 1) * sizeof(int64_t);
-    return 0;
+    HuskTensor *alias =
+        husk_tensor_view(plain, husk_sizes_of(plain), husk_strides(plain), plain->offset);
+
+    if (alias && plain->tangent)
+        husk_set_dual(alias, plain->tangent);
+    return alias;
 }
 
-static size_t args_bytes(const HuskCall *call)
+HuskTensor *husk_strip(HuskTensor *tensor, const HuskLevel *level)
 {
-    size_t bytes = (size_t)call->signature->n_args * sizeof(HuskArg);
-
-    for (int i = 0; call->signature->n_args && i < call->signature->count; i++)
-        bytes += payload_bytes(&call->signature->parameters[i], call->args);
-    return bytes;
-}
-
-static void copy_args(const HuskCall *call, HuskArg *args)
-{
-    char *payload = (char *)(args + call->signature->n_args);
-
-    for (int i = 0; i < call->signature->n_args; i++)
-        args[i] = call->args[i];
-    for (int i = 0; call->signature->n_args && i < call->signature->count; i++) {
-        const HuskParameter *parameter = &call->signature->parameters[i];
-        size_t bytes = payload_bytes(parameter, call->args);
-
-        if (bytes == 0)
-            continue;
-
-        HuskArg *arg = &args[parameter->index];
-        if (parameter->type == HUSK_TYPE_TEXT)
-            arg->text = memcpy(payload, arg->text, strlen(arg->text) + 1);
-        else
-            arg->ints.items = memcpy(payload, arg->ints.items, bytes);
-        payload += bytes;
+    if (level || tensor->level || tensor->is_number)
+        return husk_unwrap_at(tensor, level);
+    if (!tensor->twin) {
+        /* To observers the two are one tensor. */
+        tensor->twin = husk_tensor_ref(alias_of(tensor));
+        if (tensor->twin) {
+            tensor->twin->notes = tensor->notes;
+            tensor->notes = NULL;
+        }
     }
+    return tensor->twin;
 }
 
-static HuskTensor *keep(HuskTensor *tensor, bool with_data)
+HuskTensor *husk_dress(HuskTensor *stripped, HuskLevel *level, HuskNode *source)
 {
-    if (!with_data && !tensor->is_number)
-        tensor = husk_tensor_without_data(tensor->dtype, husk_sizes_of(tensor));
-    return husk_tensor_ref(tensor);
+    HuskTensor *tensor = level ? husk_tensor_wrap(stripped, level, -1) : alias_of(stripped);
+
+    if (tensor && !level)
+        tensor->twin = husk_tensor_ref(stripped);
+    if (tensor)
+        tensor->node = husk_node_ref(source);
+    return tensor;
 }
 
-HuskNode *husk_node_new(HuskLevel *level, const HuskCall *call)
+static HuskTensor **inputs_of(HuskNode *node)
 {
-    size_t n_in = (size_t)call->n_in;
-    HuskNode *node = allocate(level, 2 * n_in * sizeof(void *) + args_bytes(call));
+    return (HuskTensor **)(node + 1);
+}
+
+void husk_node_link(HuskNode *node, int i, HuskTensor *input, const HuskLevel *level)
+{
+    node->sources[i] = husk_node_ref(husk_node_at(input, level));
+    if (!input->is_number)
+        input = husk_tensor_without_data(input->dtype, husk_sizes_of(input));
+    inputs_of(node)[i] = husk_tensor_ref(input);
+}
+
+static void save_input(HuskNode *node, int i, const HuskCall *call, const HuskLevel *level)
+{
+    HuskTensor *saved = husk_strip(call->in[i], level);
+
+    if (call->in_place && call->in[i] == call->in[0])
+        saved = husk_clone(saved);
+    node->sources[i] = husk_node_ref(husk_node_at(call->in[i], level));
+    node->versions[1 + i] = saved ? husk_version(saved) : 0;
+    inputs_of(node)[i] = husk_tensor_ref(saved);
+}
+
+HuskNode *husk_node_for_call(HuskNodeKind kind, HuskLevel *level, const HuskCall *call)
+{
+    HuskNode *node = husk_node_new(kind, call->n_in, husk_args_bytes(call));
 
     if (!node)
         return NULL;
-
-    unsigned saves = husk_node_saves(level, call);
-    HuskTensor **in = (HuskTensor **)(node + 1);
-    HuskNode **sources = (HuskNode **)(in + n_in);
-    HuskArg *args = (HuskArg *)(sources + n_in);
-
+    node->saves = husk_node_saves(level, call);
+    node->asked = husk_asked_name(call);
+    node->call.op = call->op;
+    node->call.signature = call->signature;
+    node->call.in_place = call->in_place;
+    node->call.args = husk_args_copy(call, node->sources + call->n_in);
     for (int i = 0; i < call->n_in; i++) {
-        in[i] = keep(call->in[i], i < HUSK_SAVING_INPUTS && (saves & HUSK_SAVE(i)));
-        sources[i] = husk_node_ref(husk_node_at(call->in[i], level));
+        if (i < HUSK_SAVING_INPUTS && (node->saves & HUSK_SAVE(i)))
+            save_input(node, i, call, level);
+        else
+            husk_node_link(node, i, call->in[i], level);
     }
-    copy_args(call, args);
-    node->call = *call;
-    node->call.in = in;
-    node->call.args = args;
-    node->call.out = saves & HUSK_SAVE_OUT ? husk_tensor_ref(call->out) : NULL;
-    node->sources = sources;
-    node->place = husk_thread.event ? husk_thread.event->place : NULL;
     return node;
+}
+
+void husk_node_save_result(HuskNode *node, HuskTensor *result)
+{
+    node->call.out = husk_tensor_ref(result);
+    node->versions[0] = result ? husk_version(result) : 0;
+}
+
+void husk_node_release(HuskNode *node)
+{
+    node->released = node->custom && husk_custom_step_release(node->custom);
+    for (int i = 0; i < node->call.n_in && i < HUSK_SAVING_INPUTS; i++) {
+        if ((node->saves & HUSK_SAVE(i)) && !(node->call.in[i] && node->call.in[i]->is_number)) {
+            husk_tensor_set(&inputs_of(node)[i], NULL);
+            node->released = true;
+        }
+    }
+    node->released |= (node->saves & HUSK_SAVE_OUT) != 0;
+    husk_tensor_set(&node->call.out, NULL);
 }
 
 HuskNode *husk_node_ref(HuskNode *node)
@@ -114,12 +149,35 @@ HuskNode *husk_node_ref(HuskNode *node)
     return node;
 }
 
+void husk_node_set(HuskTensor *tensor, HuskNode *node)
+{
+    HuskNode *earlier = tensor->node;
+
+    if (earlier && earlier->owner == tensor) {
+        earlier->owner = NULL;
+        if (node && earlier->kind != HUSK_NODE_LEAF)
+            node->owner = tensor;
+    }
+    tensor->node = node;
+    husk_node_unref(earlier);
+}
+
 static void destroy(HuskNode *node)
 {
     for (int i = 0; i < node->call.n_in; i++) {
         husk_tensor_unref(node->call.in[i]);
         husk_node_unref(node->sources[i]);
     }
+    while (node->hooks) {
+        HuskHookLink *link = node->hooks;
+
+        node->hooks = link->next;
+        if (link->hook.release)
+            link->hook.release(link->hook.context);
+        husk_free(link, sizeof *link);
+    }
+    if (node->custom)
+        husk_custom_step_free(node->custom);
     husk_tensor_unref(node->call.out);
     husk_notes_free(node->notes);
     husk_free(node, node->bytes);

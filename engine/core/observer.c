@@ -1,6 +1,8 @@
 #include "engine/core/observer.h"
 
+#include <inttypes.h>
 #include <pthread.h>
+#include <stdio.h>
 #include <string.h>
 
 #include "engine/core/level.h"
@@ -23,7 +25,7 @@ static HuskPlace *here(void)
 {
     const HuskEvent *around = husk_thread.event;
 
-    if (around && around->step != HUSK_STEP_TRANSFORM)
+    if (around && around->step != HUSK_STEP_TRANSFORM && around != husk_thread.user_event)
         return around->place;
     return locator ? locator() : NULL;
 }
@@ -166,6 +168,20 @@ void husk_observe_peeled(HuskTensor *wrapper)
     pthread_mutex_unlock(&lock);
 }
 
+void husk_observe_saved(HuskTensors saved)
+{
+    const HuskEvent *event = husk_thread.event;
+
+    if (!husk_observed())
+        return;
+    pthread_mutex_lock(&lock);
+    for (int slot = 0; slot < HUSK_MAX_OBSERVERS; slot++) {
+        if (saw_begin(slot, event))
+            observers[slot]->saved(observers[slot], event->marks[slot].id, saved);
+    }
+    pthread_mutex_unlock(&lock);
+}
+
 void husk_observe_gradient(HuskTensor *input, HuskTensor *gradient)
 {
     pthread_mutex_lock(&lock);
@@ -176,16 +192,21 @@ void husk_observe_gradient(HuskTensor *input, HuskTensor *gradient)
     pthread_mutex_unlock(&lock);
 }
 
-/* As a call with no operands, so that a trace says what its later draws came from. */
-void husk_observe_seed(uint64_t seed)
+void husk_observe_facts(const char *name, const char *facts)
 {
-    static const HuskSignature signature = {
-        .parameters = {{.name = "seed", .type = HUSK_TYPE_INT}}, .count = 1, .n_args = 1};
-    HuskCall call = {.signature = &signature, .args = &(HuskArg){.integer = (int64_t)seed}};
-    HuskEvent event = {.step = HUSK_STEP_CALL, .name = "manual_seed", .call = &call};
+    HuskEvent event = {.step = HUSK_STEP_CALL, .name = name, .facts = facts};
 
     husk_observe_begin(&event);
     husk_observe_end(&event, (HuskTensors){0});
+}
+
+/* So that a trace says what its later draws came from. */
+void husk_observe_seed(uint64_t seed)
+{
+    char facts[sizeof "{\"seed\":18446744073709551615}"];
+
+    snprintf(facts, sizeof facts, "{\"seed\":%" PRIu64 "}", seed);
+    husk_observe_facts("manual_seed", facts);
 }
 
 void husk_observe_error(const HuskError *error)

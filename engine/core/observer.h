@@ -20,6 +20,7 @@ typedef struct HuskPlace {
     const char *text; /* of the whole file; may be NULL */
     const char *function;
     const char *target; /* the variable that the result is assigned to; may be NULL */
+    const char *module; /* the innermost nn.Module that is running; may be NULL */
     int line;
     HuskNote *notes;
 } HuskPlace;
@@ -56,12 +57,13 @@ typedef struct HuskEvent {
     HuskStep step;
     const char *name;
     const char *action;
-    HuskLevel *level;
+    HuskLevel *level; /* NULL in a dispatch or backward step of plain autograd */
     HuskTensors inputs;
 
     const HuskCall *call;   /* of a call, dispatch or kernel */
     unsigned saves;         /* of a dispatch */
     HuskNode *node;         /* of a backward step */
+    const char *facts;      /* a JSON object, in place of a call's arguments */
     const HuskLabel *label; /* of a wrap or unwrap */
     const char *function;   /* these two of a transform */
     const HuskOrigin *origin;
@@ -86,6 +88,7 @@ struct HuskObserver {
     /* Event @id took off @wrapper, beyond the wrappers of its own level around its inputs. */
     void (*peeled)(HuskObserver *observer, int64_t id, HuskTensor *wrapper);
     void (*gradient)(HuskObserver *observer, HuskTensor *input, HuskTensor *gradient);
+    void (*saved)(HuskObserver *observer, int64_t id, HuskTensors saved);
     void (*failed)(HuskObserver *observer, const HuskError *error);
 
     uint64_t serial; /* set when it is added; never reused */
@@ -115,5 +118,11 @@ void husk_observe_end(HuskEvent *event, HuskTensors outputs);
 
 void husk_observe_peeled(HuskTensor *wrapper);
 void husk_observe_gradient(HuskTensor *input, HuskTensor *gradient);
+
+/* Tells the innermost open event, a custom function's dispatch, what it has saved for backward. */
+void husk_observe_saved(HuskTensors saved);
 void husk_observe_seed(uint64_t seed);
+
+/* A call with no operands, that tells observers @facts. */
+void husk_observe_facts(const char *name, const char *facts);
 void husk_observe_error(const HuskError *error);

@@ -11,9 +11,10 @@ typedef struct {
     const HuskSignature *signature;
     HuskTensor *const *in; /* the tensor and number arguments, with a list spread out in place */
     int n_in;
-    const HuskArg *args; /* the others, in the signature's order */
-    HuskTensor *out;     /* for kernels and derivative rules */
-    HuskTensors results; /* of an op that returns several tensors; @out is the first */
+    const HuskArg *args;  /* the others, in the signature's order */
+    HuskTensor *out;      /* for kernels and derivative rules */
+    const char *in_place; /* the name of the form that writes the result to input 0, or NULL */
+    HuskTensors results;  /* of an op that returns several tensors; @out is the first */
 } HuskCall;
 
 /* A call as one vmap level hands it to a batching rule. */
@@ -69,10 +70,15 @@ struct HuskOp {
     /* It then makes a view, or fills in call->out. With both, it copies when @view says no. */
     bool (*view)(const HuskCall *call, HuskLayout *layout);
     bool (*kernel)(const HuskCall *call);
+
+    /* For a view of part of a tensor: @base, with @part in place of what the view shows. Without
+     * this, a view's vjp must be its inverse. */
+    HuskTensor *(*put_back)(const HuskCall *call, HuskTensor *base, HuskTensor *part);
     const void *loops; /* what a kernel that a family shares needs to know about this op */
 
     HuskTensor *(*batch)(HuskBatch *batch);
     bool random;
+    bool keeps_layout; /* the result has the strides of input 0, if that is dense */
 
     /* Without these the result is a constant. A linear op is its own jvp. */
     HuskChainRule vjp;
@@ -88,4 +94,15 @@ struct HuskOp {
 static inline HuskTensors husk_inputs(const HuskCall *call)
 {
     return (HuskTensors){call->in, call->n_in};
+}
+
+static inline const char *husk_call_name(const HuskCall *call)
+{
+    return call->in_place ? call->in_place : call->op->name;
+}
+
+/* For messages: the op that the user called, of which @call may be only a step. */
+static inline const char *husk_asked_name(const HuskCall *call)
+{
+    return husk_thread.asked ? husk_thread.asked : husk_call_name(call);
 }

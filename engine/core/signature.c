@@ -1,6 +1,8 @@
 #include "engine/core/signature.h"
 
+#include <locale.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 static const char *const type_names[] = {
@@ -75,9 +77,19 @@ bool husk_signature_parse(const char *text, HuskSignature *signature)
         signature->has_dims |= parameter->type == HUSK_TYPE_DIM ||
                                parameter->type == HUSK_TYPE_NEW_DIM ||
                                parameter->type == HUSK_TYPE_DIMS;
+        signature->has_scalars |= parameter->type == HUSK_TYPE_SCALAR;
         skip(&text, ", ");
     }
     signature->returns = text;
     signature->returns_many = strcmp(text, "Tensor") != 0;
     return true;
+}
+
+double husk_parse_real(const char *text)
+{
+    locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0);
+    double value = strtod_l(text, NULL, plain);
+
+    freelocale(plain);
+    return value;
 }

@@ -58,6 +58,7 @@ typedef struct {
     int n_positional;
     int n_args;
     bool has_dims;
+    bool has_scalars;
     bool returns_many;
     const char *returns; /* the text after the arrow */
 } HuskSignature;
@@ -69,3 +70,6 @@ static inline bool husk_is_input(const HuskParameter *parameter)
 
 /* Returns false if @text is malformed. */
 bool husk_signature_parse(const char *text, HuskSignature *signature);
+
+/* The value of a default such as "1e-5", whatever the process's locale is. */
+double husk_parse_real(const char *text);

@@ -7,7 +7,24 @@ HuskStorage *husk_storage_new(size_t bytes)
     HuskStorage *storage = husk_alloc(sizeof *storage + bytes);
 
     if (storage)
-        *storage = (HuskStorage){.refs = 1, .bytes = bytes};
+        *storage = (HuskStorage){.refs = 1, .bytes = bytes, .data = storage->own_data};
+    return storage;
+}
+
+HuskStorage *husk_storage_borrow(void *data, size_t bytes, void (*release)(void *), void *owner)
+{
+    HuskStorage *storage = husk_alloc(sizeof *storage);
+
+    if (!storage) {
+        release(owner);
+        return NULL;
+    }
+    *storage = (HuskStorage){.refs = 1,
+                             .shared = true,
+                             .bytes = bytes,
+                             .data = data,
+                             .release = release,
+                             .owner = owner};
     return storage;
 }
 
@@ -23,5 +40,7 @@ void husk_storage_unref(HuskStorage *storage)
     if (!storage || !husk_refs_drop(&storage->refs))
         return;
     husk_notes_free(storage->notes);
-    husk_free(storage, sizeof *storage + storage->bytes);
+    if (storage->release)
+        storage->release(storage->owner);
+    husk_free(storage, sizeof *storage + (storage->release ? 0 : storage->bytes));
 }

@@ -9,13 +9,26 @@
 
 typedef struct {
     HuskRefs refs;
-    uint32_t version; /* counts writes in place */
+    uint32_t version;    /* counts the writes that autograd notices */
+    uint32_t generation; /* counts them all */
+    bool shared;         /* with code that writes to it unannounced, such as NumPy */
+    bool read_only;
     size_t bytes;
+    char *data;
     HuskNote *notes;
-    alignas(16) char data[];
+
+    /* Of borrowed memory. */
+    void (*release)(void *owner);
+    void *owner;
+
+    alignas(16) char own_data[];
 } HuskStorage;
 
 /* The contents are undefined. */
 HuskStorage *husk_storage_new(size_t bytes);
+
+/* Shares @data, and calls @release on @owner when it is no longer needed, also on failure. */
+HuskStorage *husk_storage_borrow(void *data, size_t bytes, void (*release)(void *), void *owner);
+
 HuskStorage *husk_storage_ref(HuskStorage *storage);
 void husk_storage_unref(HuskStorage *storage);

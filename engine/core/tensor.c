@@ -8,6 +8,7 @@
 #include "engine/core/memory.h"
 #include "engine/core/node.h"
 #include "engine/core/scope.h"
+#include "engine/core/view.h"
 
 /* Far more than any machine has, and small enough that no count of bytes overflows. */
 #define MAX_ELEMENTS (INT64_C(1) << 58)
@@ -48,6 +49,9 @@ bool husk_sizes_check(HuskInts sizes)
 
 HuskTensor *husk_tensor_without_data(HuskDType dtype, HuskInts sizes)
 {
+    if ((unsigned)dtype >= HUSK_N_DTYPES)
+        return husk_fail(HUSK_ERROR_TYPE, NULL, "%d is not a dtype", (int)dtype);
+
     HuskTensor *tensor = husk_sizes_check(sizes) ? allocate(HUSK_PLAIN, dtype, sizes.count) : NULL;
     HuskSize stride = 1;
 
@@ -80,7 +84,21 @@ HuskTensor *husk_tensor_view(const HuskTensor *base, HuskInts sizes, const HuskS
         view->sizes[sizes.count + i] = strides[i];
     view->storage = husk_storage_ref(base->storage);
     view->offset = offset;
+    view->unversioned = base->unversioned;
     return view;
+}
+
+static HuskTensor *layout_of(const HuskTensor *tensor)
+{
+    HuskTensor *layout = husk_tensor_without_data(tensor->dtype, husk_sizes_of(tensor));
+    HuskSize strides[HUSK_MAX_DIMS];
+
+    if (!layout)
+        return NULL;
+    husk_lane_strides(tensor, strides);
+    memcpy(layout->sizes + layout->ndim, strides, (size_t)layout->ndim * sizeof *strides);
+    layout->offset = husk_lane_offset(tensor);
+    return layout;
 }
 
 HuskTensor *husk_tensor_wrap(HuskTensor *inner, HuskLevel *level, int batch_dim)
@@ -99,16 +117,45 @@ HuskTensor *husk_tensor_wrap(HuskTensor *inner, HuskLevel *level, int batch_dim)
     tensor->inner = husk_tensor_ref(inner);
     tensor->level = husk_level_ref(level);
     tensor->batch_dim = batch_dim;
-    return tensor;
+    if (tensor->wrapper != HUSK_FUNCTIONAL)
+        return tensor;
+    tensor->twin = husk_tensor_ref(layout_of(inner));
+    return tensor->twin ? tensor : NULL;
 }
 
 HuskTensor *husk_tensor_new(HuskDType dtype, HuskInts shape, const void *elements)
 {
     HuskTensor *tensor = husk_tensor_empty(dtype, shape);
 
-    if (tensor && tensor->storage->bytes)
-        memcpy(tensor->storage->data, elements, tensor->storage->bytes);
+    if (!tensor || tensor->storage->bytes == 0)
+        return tensor;
+    if (!elements)
+        return husk_fail(HUSK_ERROR_VALUE, NULL, "NULL was given where elements are needed");
+    memcpy(tensor->storage->data, elements, tensor->storage->bytes);
     return tensor;
+}
+
+HuskTensor *husk_tensor_borrow(HuskDType dtype, HuskInts shape, const int64_t *strides,
+                               void *elements, void (*release)(void *owner), void *owner)
+{
+    HuskTensor *tensor = husk_tensor_without_data(dtype, shape);
+    HuskSize reach = tensor && husk_numel(tensor) ? 1 : 0;
+
+    for (int dim = 0; tensor && reach && dim < shape.count; dim++) {
+        tensor->sizes[shape.count + dim] = strides[dim];
+        if (strides[dim] < 0)
+            tensor = husk_fail(HUSK_ERROR_VALUE, NULL,
+                               "a tensor cannot have negative strides. Pass a copy");
+        else
+            reach = husk_size_add(reach, husk_size_mul(shape.items[dim] - 1, strides[dim]));
+    }
+    if (!tensor) {
+        release(owner);
+        return NULL;
+    }
+    tensor->storage =
+        husk_storage_borrow(elements, (size_t)reach * husk_dtype_size(dtype), release, owner);
+    return tensor->storage ? tensor : NULL;
 }
 
 HuskTensor *husk_scalar(double value)
@@ -163,19 +210,53 @@ HuskTensor *husk_tensor_ref(HuskTensor *tensor)
     return tensor;
 }
 
+/* Views of views are as many as the program makes, so that chain is freed by the loop. */
 void husk_tensor_unref(HuskTensor *tensor)
 {
     while (tensor && husk_refs_drop(&tensor->refs)) {
-        HuskTensor *inner = tensor->inner;
+        HuskTensor *parent = tensor->view ? husk_view_free(tensor->view) : NULL;
 
+        if (tensor->node)
+            husk_node_set(tensor, NULL);
         husk_storage_unref(tensor->storage);
         husk_level_unref(tensor->level);
-        husk_node_unref(tensor->node);
+        husk_tensor_unref(tensor->inner);
         husk_tensor_unref(tensor->tangent);
+        husk_tensor_unref(tensor->grad);
+        husk_tensor_unref(tensor->twin);
         husk_notes_free(tensor->notes);
         husk_free(tensor, block_size(tensor->wrapper, tensor->ndim));
-        tensor = inner;
+        tensor = parent;
     }
+}
+
+void husk_tensor_set(HuskTensor **field, HuskTensor *tensor)
+{
+    HuskTensor *earlier = *field;
+
+    *field = husk_tensor_ref(tensor);
+    husk_tensor_unref(earlier);
+}
+
+/* The ring that stands for the memory: a functional wrapper's root, or the plain tensor. */
+static const HuskTensor *memory_ring(const HuskTensor *tensor)
+{
+    while (tensor->inner && tensor->wrapper != HUSK_FUNCTIONAL)
+        tensor = tensor->inner;
+    return tensor->inner && tensor->view ? tensor->view->root : tensor;
+}
+
+bool husk_share_memory(const HuskTensor *a, const HuskTensor *b)
+{
+    a = memory_ring(a);
+    b = memory_ring(b);
+    return a == b || (a->storage && a->storage == b->storage);
+}
+
+uint32_t husk_version(const HuskTensor *tensor)
+{
+    tensor = memory_ring(tensor);
+    return tensor->storage ? tensor->storage->version : tensor->writes;
 }
 
 bool husk_tensor_check(const HuskTensor *tensor)
@@ -211,6 +292,16 @@ bool husk_is_contiguous(const HuskTensor *plain)
     return is_row_major(plain, husk_strides(plain));
 }
 
+static const HuskTensor *next_layout(const HuskTensor *wrapper)
+{
+    return wrapper->wrapper == HUSK_FUNCTIONAL ? wrapper->twin : wrapper->inner;
+}
+
+HuskSize husk_lane_offset(const HuskTensor *tensor)
+{
+    return tensor->inner ? husk_lane_offset(next_layout(tensor)) : tensor->offset;
+}
+
 void husk_lane_strides(const HuskTensor *tensor, HuskSize strides[HUSK_MAX_DIMS])
 {
     int dim = tensor->batch_dim;
@@ -219,7 +310,7 @@ void husk_lane_strides(const HuskTensor *tensor, HuskSize strides[HUSK_MAX_DIMS]
         memcpy(strides, husk_strides(tensor), (size_t)tensor->ndim * sizeof *strides);
         return;
     }
-    husk_lane_strides(tensor->inner, strides);
+    husk_lane_strides(next_layout(tensor), strides);
     if (dim >= 0)
         memmove(strides + dim, strides + dim + 1, (size_t)(tensor->ndim - dim) * sizeof *strides);
 }

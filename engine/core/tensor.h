@@ -9,14 +9,18 @@
 #include "engine/core/thread.h"
 
 typedef struct HuskNode HuskNode;
+typedef struct HuskView HuskView;
 
 struct HuskTensor {
     HuskRefs refs;
     HuskWrapper wrapper;
     HuskDType dtype;
     int ndim;
-    int batch_dim;  /* in @inner; -1 unless batched */
-    bool is_number; /* stands for a Python number; never wrapped */
+    int batch_dim;    /* in @inner; -1 unless batched */
+    bool is_number;   /* stands for a Python number; never wrapped */
+    bool captured;    /* a wrapper of a view of what came from outside its level */
+    bool unversioned; /* autograd does not notice writes through it, as with `.data` */
+    uint32_t writes;  /* of a functional wrapper that is no view */
 
     /* Of a plain tensor. Without a storage it has a shape and nothing else. */
     HuskStorage *storage;
@@ -27,7 +31,13 @@ struct HuskTensor {
     HuskLevel *level;
 
     HuskNode *node;      /* what made it on the tape; NULL if it needs no gradient */
-    HuskTensor *tangent; /* one level down; NULL stands for zero */
+    HuskTensor *tangent; /* NULL stands for zero. A jvp wrapper's is one level down. */
+    HuskTensor *grad;    /* what backward passes have added up */
+    HuskView *view;      /* how it was taken from another tensor of its level, if it was */
+
+    /* Of a plain tensor, once a tape has saved it: its alias without any of the last four. Of a
+     * functional wrapper: a tensor without data that has the strides the user's code expects. */
+    HuskTensor *twin;
 
     void *front; /* its one object in the language front; not owned */
     HuskNote *notes;
@@ -64,7 +74,17 @@ bool husk_sizes_check(HuskInts sizes);
 
 bool husk_is_contiguous(const HuskTensor *plain);
 
-/* These two see a tensor as the calling code does, without its batch axes. */
+/* Whether two plain tensors, or two wrappers of one level, are aliases. */
+bool husk_share_memory(const HuskTensor *a, const HuskTensor *b);
+
+/* Changes with each write to @tensor or an alias. */
+uint32_t husk_version(const HuskTensor *tensor);
+
+/* Makes @field, which owns a reference, hold @tensor. */
+void husk_tensor_set(HuskTensor **field, HuskTensor *tensor);
+
+/* These see a tensor as the calling code does, without its batch axes. */
+HuskSize husk_lane_offset(const HuskTensor *tensor);
 void husk_lane_strides(const HuskTensor *tensor, HuskSize strides[HUSK_MAX_DIMS]);
 bool husk_looks_contiguous(const HuskTensor *tensor);
 
@@ -100,4 +120,10 @@ static inline HuskTensor *husk_innermost(HuskTensor *tensor)
     while (tensor->inner)
         tensor = tensor->inner;
     return tensor;
+}
+
+/* Whether it is on the meta device, where tensors have no data. */
+static inline bool husk_is_meta(HuskTensor *tensor)
+{
+    return !tensor->is_number && !husk_innermost(tensor)->storage;
 }

@@ -12,10 +12,25 @@ typedef enum {
     HUSK_ASKER_RULE,      /* an op that is already on its way down */
 } HuskAsker;
 
+/* What decides how an op is handled. Code that changes it saves it whole, and puts it back. */
+typedef struct {
+    HuskLevel *top;
+    HuskAsker asker;
+    bool no_grad, no_forward, no_duals;
+    const char *asked;
+    struct HuskEvent *user_event;
+} HuskPosture;
+
 typedef struct {
     HuskLevel *top; /* the interpreter stack, as far as it has not been lowered */
     HuskAsker asker;
     bool no_grad;
+    bool no_forward;              /* no tangent is pushed anywhere */
+    bool no_duals;                /* none is pushed outside jvp levels */
+    const char *asked;            /* the op that the user called, while its rules run */
+    struct HuskEvent *user_event; /* the open event that has called the user's code back */
+
+    bool on_meta; /* factories make tensors without data */
     bool failed;
     struct HuskEvent *event; /* the innermost open one; unobserved, only transforms have one */
 
@@ -37,3 +52,26 @@ static inline HuskAsker husk_ask_as(HuskAsker asker)
     husk_thread.asker = asker;
     return earlier;
 }
+
+static inline HuskPosture husk_posture(void)
+{
+    const HuskThread *thread = &husk_thread;
+
+    return (HuskPosture){thread->top,      thread->asker, thread->no_grad,   thread->no_forward,
+                         thread->no_duals, thread->asked, thread->user_event};
+}
+
+static inline void husk_posture_restore(const HuskPosture *posture)
+{
+    husk_thread.top = posture->top;
+    husk_thread.asker = posture->asker;
+    husk_thread.no_grad = posture->no_grad;
+    husk_thread.no_forward = posture->no_forward;
+    husk_thread.no_duals = posture->no_duals;
+    husk_thread.asked = posture->asked;
+    husk_thread.user_event = posture->user_event;
+}
+
+/* Puts the posture back at the end of the enclosing block. */
+#define HUSK_KEEP_POSTURE \
+    __attribute__((cleanup(husk_posture_restore), unused)) HuskPosture kept_posture = husk_posture()

@@ -67,7 +67,7 @@ static void keep_promotion(HuskBatch *batch)
 
     if (husk_operand_dtype(call, batch->in) == dtype)
         return;
-    for (int i = loops->n_conditions; i < call->n_in; i++) {
+    for (int i = call->in_place ? 1 : loops->n_conditions; i < call->n_in; i++) {
         if (!batch->in[i]->is_number)
             batch->in[i] = husk_to(batch->in[i], dtype);
     }

@@ -49,19 +49,19 @@ static bool like_shape(const HuskCall *call, HuskShape *shape)
     return sized(shape, husk_sizes_of(call->in[0]), dtype_or(call, call->in[0]->dtype));
 }
 
-#define FILLED(op, parameters, value, shape_rule, batch_rule, op_home)  \
+#define FILLED(op, parameters, value, shape_rule, batch_rule, ...)      \
     const HuskOp husk_op_##op = {HUSK_NAMED(op, parameters ", " DTYPE), \
-                                 .home = op_home,                       \
                                  .shape = shape_rule,                   \
                                  .kernel = fill_kernel,                 \
                                  .loops = value,                        \
-                                 .batch = batch_rule}
+                                 .batch = batch_rule,                   \
+                                 .home = __VA_ARGS__}
 
 /* NAME, NAME_like and new_NAME. The last two are batched if their model is. */
 #define FILLED_FAMILY(op, more_parameters, value)                                          \
     FILLED(op, "int[] size" more_parameters, value, new_shape, NULL, HUSK_IN_TORCH);       \
     FILLED(op##_like, "Tensor input" more_parameters, value, like_shape, husk_batch_unary, \
-           HUSK_IN_TORCH);                                                                 \
+           HUSK_IN_TORCH, .keeps_layout = true);                                           \
     FILLED(new_##op, "Tensor self, int[] size" more_parameters, value, new_shape,          \
            husk_batch_resized, HUSK_AS_METHOD)
 

@@ -3,6 +3,7 @@ engine_sources += files(
   'batching.c',
   'combining.c',
   'draws.c',
+  'by-name.c',
   'factories.c',
   'fitting.c',
   'functions.c',

@@ -42,11 +42,14 @@ static HuskTensor *replace_vjp(const HuskCall *call, HuskTensor *seed, int arg)
     return husk_call(call->op, HUSK_TENSORS(seed, husk_zeros_shaped(call->in[1])), call->args);
 }
 
+static HuskTensor *put_part_back(const HuskCall *call, HuskTensor *base, HuskTensor *part)
+{
+    return husk_call(call->op->loops, HUSK_TENSORS(base, part), call->args);
+}
+
 static HuskTensor *part_vjp(const HuskCall *call, HuskTensor *seed, int arg)
 {
-    HuskTensor *zeros = husk_zeros_shaped(call->in[0]);
-
-    return husk_call(call->op->loops, HUSK_TENSORS(zeros, seed), call->args);
+    return put_part_back(call, husk_zeros_shaped(call->in[0]), seed);
 }
 
 #define PART(op, parameters, op_home)                                     \
@@ -55,6 +58,7 @@ static HuskTensor *part_vjp(const HuskCall *call, HuskTensor *seed, int arg)
         .home = op_home,                                                  \
         .shape = op##_shape,                                              \
         .view = op##_view,                                                \
+        .put_back = put_part_back,                                        \
         .loops = &husk_op_##op##_scatter,                                 \
         .batch = husk_batch_along,                                        \
         .vjp = part_vjp,                                                  \

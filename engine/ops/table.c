@@ -1,6 +1,8 @@
 /* Expands the lists of ops into the table, and into a C function for each. */
 #include "engine/ops/table.h"
 
+#include <stdio.h>
+
 #include "engine/core/dispatch.h"
 
 #define HUSK_SCRIPT_OP(id) HUSK_OP(id, , , )
@@ -28,6 +30,8 @@ __attribute__((constructor)) static void fill_table(void)
     for (int i = 0; i < N_OPS; i++) {
         table[i].op = ops[i];
         husk_signature_parse(ops[i]->signature, &table[i].signature);
+        if (husk_has_in_place_form(&table[i]))
+            snprintf(table[i].in_place, HUSK_NAME_BYTES, "%s_", ops[i]->name);
     }
 }
 
@@ -37,7 +41,7 @@ int husk_op_table(const HuskEntry **entries)
     return N_OPS;
 }
 
-static HuskTensor *call_op(int index, HuskTensors inputs, const HuskArg *args)
+static HuskTensor *call_op(int index, bool in_place, HuskTensors inputs, const HuskArg *args)
 {
     return husk_dispatch(&(HuskCall){
         .op = table[index].op,
@@ -45,17 +49,41 @@ static HuskTensor *call_op(int index, HuskTensors inputs, const HuskArg *args)
         .in = inputs.items,
         .n_in = inputs.count,
         .args = args,
+        .in_place = in_place ? table[index].in_place : NULL,
     });
 }
 
-HuskTensor *husk_call(const HuskOp *op, HuskTensors inputs, const HuskArg *args)
+static int index_of(const HuskOp *op)
 {
     int index = 0;
 
     while (ops[index] != op)
         index++;
-    return call_op(index, inputs, args);
+    return index;
 }
+
+HuskTensor *husk_call(const HuskOp *op, HuskTensors inputs, const HuskArg *args)
+{
+    return call_op(index_of(op), false, inputs, args);
+}
+
+HuskTensor *husk_call_in_place(const HuskOp *op, HuskTensors inputs, const HuskArg *args)
+{
+    return call_op(index_of(op), true, inputs, args);
+}
+
+#define IN_PLACE(id)                                                       \
+    HuskTensor *husk_##id##_(HuskTensor *self, HuskTensor *other)          \
+    {                                                                      \
+        return call_op(INDEX_##id, true, HUSK_TENSORS(self, other), NULL); \
+    }
+
+IN_PLACE(copy)
+IN_PLACE(fill)
+IN_PLACE(add)
+IN_PLACE(sub)
+IN_PLACE(mul)
+IN_PLACE(div)
 
 /* The vocabulary of the lists' last two columns. */
 #define IN(...) HUSK_TENSORS(__VA_ARGS__)
@@ -89,10 +117,10 @@ HuskTensor *husk_call(const HuskOp *op, HuskTensors inputs, const HuskArg *args)
 
 #undef HUSK_SCRIPT_OP
 #define HUSK_SCRIPT_OP(id)
-#define HUSK_OP(id, parameters, inputs, args)     \
-    HuskTensor *husk_##id parameters              \
-    {                                             \
-        return call_op(INDEX_##id, inputs, args); \
+#define HUSK_OP(id, parameters, inputs, args)            \
+    HuskTensor *husk_##id parameters                     \
+    {                                                    \
+        return call_op(INDEX_##id, false, inputs, args); \
     }
 #include "engine/ops/private-list.h" // NOLINT(readability-duplicate-include)
 #include <husk/op-list.h>            // NOLINT(readability-duplicate-include)

@@ -20,10 +20,17 @@
 typedef struct {
     const HuskOp *op;
     HuskSignature signature;
+    char in_place[HUSK_NAME_BYTES]; /* the name of its in-place form; empty if it has none */
 } HuskEntry;
 
 /* Calls @op, for a caller that has no C function for it. */
 HuskTensor *husk_call(const HuskOp *op, HuskTensors inputs, const HuskArg *args);
+
+/* The same in place, for an op that has that form. */
+HuskTensor *husk_call_in_place(const HuskOp *op, HuskTensors inputs, const HuskArg *args);
+
+/* Whether PyTorch has NAME_ for @entry. */
+bool husk_has_in_place_form(const HuskEntry *entry);
 
 /* Returns the number of entries. */
 int husk_op_table(const HuskEntry **entries);

@@ -1,4 +1,5 @@
 /* Ops that show the same elements in another arrangement, and copies. */
+#include "engine/core/view.h"
 #include "engine/kernels/walk.h"
 #include "engine/ops/family.h"
 
@@ -14,15 +15,20 @@ static bool same_layout(const HuskCall *call, HuskLayout *layout)
     return true;
 }
 
+static HuskTensor *replace_all(const HuskCall *call, HuskTensor *base, HuskTensor *part)
+{
+    return part;
+}
+
 #define ALIAS(op)                                                                 \
     HUSK_NAMED(op, "Tensor self"), .shape = husk_shape_same, .view = same_layout, \
                                    .batch = husk_batch_unary
 
 const HuskOp husk_op_alias = {ALIAS(alias), .home = HUSK_HIDDEN, HUSK_CHAIN(husk_pass_seed)};
-const HuskOp husk_op_detach = {ALIAS(detach)};
+const HuskOp husk_op_detach = {ALIAS(detach), .put_back = replace_all};
 
 /* Shows the levels a tensor that was made from the program's own data. */
-const HuskOp husk_op_lift_fresh = {ALIAS(lift_fresh), .home = HUSK_HIDDEN};
+const HuskOp husk_op_lift_fresh = {ALIAS(lift_fresh), .home = HUSK_HIDDEN, .put_back = replace_all};
 
 static bool copy_kernel(const HuskCall *call)
 {
@@ -30,8 +36,15 @@ static bool copy_kernel(const HuskCall *call)
     return true;
 }
 
+static bool clone_kernel(const HuskCall *call)
+{
+    husk_copy_into(call->out, call->in[0]);
+    return true;
+}
+
 const HuskOp husk_op_clone = {
-    HUSK_NAMED(clone, "Tensor self"), .shape = husk_shape_same,   .kernel = copy_kernel,
+    HUSK_NAMED(clone, "Tensor self"), .shape = husk_shape_same,
+    .kernel = clone_kernel,           .keeps_layout = true,
     .batch = husk_batch_unary,        HUSK_CHAIN(husk_pass_seed),
 };
 
@@ -59,7 +72,8 @@ const HuskOp husk_op_to_copy = {
     HUSK_NAMED(_to_copy, "Operand self, dtype dtype"),
     .home = HUSK_HIDDEN,
     .shape = to_copy_shape,
-    .kernel = copy_kernel,
+    .kernel = clone_kernel,
+    .keeps_layout = true,
     .batch = husk_batch_unary,
     HUSK_CHAIN(husk_pass_seed),
 };
@@ -245,11 +259,19 @@ static HuskTensor *expand_batch(HuskBatch *batch)
     return husk_batch_resized(batch);
 }
 
+static HuskTensor *expand_put_back(const HuskCall *call, HuskTensor *base, HuskTensor *part)
+{
+    if (base && part && husk_numel(base) == husk_numel(part))
+        return husk_reshape(part, husk_sizes_of(base));
+    return husk_put_back_change(call, base, part);
+}
+
 const HuskOp husk_op_expand = {
     HUSK_NAMED(expand, "Tensor self, int[] size"),
     .home = HUSK_AS_METHOD,
     .shape = expand_shape,
     .view = expand_view,
+    .put_back = expand_put_back,
     .batch = expand_batch,
     HUSK_CHAIN(husk_pass_seed),
 };

@@ -1,8 +1,12 @@
 # Built on the limited API, so that one build serves every CPython from 3.11 on.
 husk_extension = shared_module('_husk',
+  'native/autograd.c',
   'native/binding.c',
   'native/convert.c',
+  'native/custom.c',
   'native/errors.c',
+  'native/levels.c',
+  'native/memory.c',
   'native/module.c',
   'native/operators.c',
   'native/places.c',
@@ -13,6 +17,7 @@ husk_extension = shared_module('_husk',
   'native/transforms.c',
   dependencies: [bridge_dep, python.dependency(include_type: 'system')],
   gnu_symbol_visibility: 'hidden',
+  link_args: '-Wl,--exclude-libs,ALL',
   name_prefix: '',
   name_suffix: 'abi3.so',
   install: true,
@@ -22,5 +27,6 @@ husk_extension = shared_module('_husk',
 # Python may have left compiled files beside the sources.
 install_subdir('husk', install_dir: python_dir, exclude_directories: [
   '__pycache__', 'front/torch/__pycache__', 'front/torch/_C/__pycache__',
+  'front/torch/autograd/__pycache__', 'front/torch/optim/__pycache__',
   'front/torch/func/__pycache__', 'front/torch/nn/__pycache__', 'front/torch/utils/__pycache__',
 ])

@@ -2,127 +2,212 @@
 
 #include <husk/ops.h>
 
+#include "engine/core/describe.h"
 #include "engine/core/scope.h"
+#include "engine/core/view.h"
+#include "engine/higher_order/context.h"
 #include "engine/ops/fitting.h"
+#include "engine/ops/table.h"
+#include "engine/transforms/edge.h"
+#include "engine/transforms/route.h"
 
-/* The nodes that a gradient has reached, as a heap with the latest on top. Everything that feeds a
- * node comes later on the tape, so its gradient is complete by the time it is taken. */
-typedef struct {
-    HuskNode **nodes;
-    int64_t count;
-} Frontier;
-
-static void frontier_add(Frontier *frontier, HuskNode *node)
+bool husk_is_taping(const HuskLevel *level)
 {
-    int64_t at = frontier->count++;
-
-    for (; at > 0 && frontier->nodes[(at - 1) / 2]->sequence < node->sequence; at = (at - 1) / 2)
-        frontier->nodes[at] = frontier->nodes[(at - 1) / 2];
-    frontier->nodes[at] = node;
+    return !husk_thread.no_grad && (!level || (level->alive && !level->paused));
 }
 
-static HuskNode *frontier_take(Frontier *frontier)
+bool husk_check_saved(HuskTensor *saved, uint32_t version, const char *saver,
+                      const HuskLevel *level)
 {
-    HuskNode **nodes = frontier->nodes;
-    HuskNode *latest = nodes[0];
-    HuskNode *sinking = nodes[--frontier->count];
-    int64_t at = 0;
+    return husk_version(saved) == version ||
+           husk_fail_on(
+               saved, HUSK_ERROR_RUNTIME, HUSK_SAVED_MODIFIED,
+               "the backward pass of %s in %s needs the tensor %s, which has been modified "
+               "in place since it was saved: its version is %u, not %u. Write to a clone() "
+               "of it, or use the op that returns a new tensor",
+               saver, husk_show_level(level).text, husk_show_wrapped(saved).text,
+               husk_version(saved), version);
+}
 
-    for (int64_t child = 1; child < frontier->count; at = child, child = 2 * at + 1) {
-        if (child + 1 < frontier->count && nodes[child + 1]->sequence > nodes[child]->sequence)
-            child++;
-        if (nodes[child]->sequence < sinking->sequence)
-            break;
-        nodes[at] = nodes[child];
+static const char *name_of(const HuskNode *node)
+{
+    if (node->kind == HUSK_NODE_PUT_BACK)
+        return "put_back";
+    return node->custom ? husk_custom_step_name(node->custom) : husk_call_name(&node->call);
+}
+
+static void add_to(HuskTensor **total, HuskTensor *gradient)
+{
+    if (gradient && *total)
+        gradient = husk_add(*total, gradient);
+    if (gradient)
+        husk_tensor_set(total, gradient);
+}
+
+static HuskTensor *unpack(HuskLevel *level, HuskNode *node, int bit, HuskTensor *saved,
+                          HuskNode *source)
+{
+    if (!husk_check_saved(saved, node->versions[bit], node->asked, level))
+        return NULL;
+    return source && husk_is_taping(level) ? husk_dress(saved, level, source) : saved;
+}
+
+static bool unpack_call(HuskLevel *level, HuskNode *node, HuskCall *call)
+{
+    HuskTensor **in = husk_unwrap_inputs(NULL, husk_inputs(&node->call));
+
+    *call = node->call;
+    call->in = in;
+    call->in_place = NULL;
+    for (int i = 0; in && i < call->n_in && i < HUSK_SAVING_INPUTS; i++) {
+        if (node->saves & HUSK_SAVE(i))
+            in[i] = unpack(level, node, 1 + i, in[i], node->sources[i]);
     }
-    nodes[at] = sinking;
-    return latest;
+    if (node->saves & HUSK_SAVE_OUT)
+        call->out = unpack(level, node, 0, call->out, node);
+    return !husk_thread.failed;
 }
 
-static void deliver(Frontier *frontier, HuskNode *node, HuskTensor *gradient)
+/* The base keeps the gradient outside the view, and the view gets the rest. */
+static HuskTensor *put_back_vjp(const HuskCall *call, HuskTensor *seed, int arg)
 {
-    HuskTensor *earlier = node->gradient;
-    HuskTensor *total = earlier ? husk_add(earlier, gradient) : gradient;
+    HuskCall view = *call;
 
-    if (!total)
-        return;
-    node->gradient = husk_tensor_ref(total);
-    if (earlier)
-        husk_tensor_unref(earlier);
-    else if (node->call.op)
-        frontier_add(frontier, node);
+    view.n_in = 1;
+    if (arg == 1)
+        return husk_view_replay(&view, seed);
+    if (!call->op->put_back)
+        return husk_zeros_shaped(call->in[0]);
+    return call->op->put_back(&view, seed, husk_zeros_shaped(call->in[1]));
 }
 
-static HuskTensor *take_gradient(HuskNode *node)
+static void apply_rule(HuskRoute *route, HuskLevel *level, HuskNode *node, HuskTensors seeds,
+                       HuskTensor **gradients)
 {
-    HuskTensor *gradient = husk_scope_adopt(node->gradient);
+    HuskChainRule rule = node->kind == HUSK_NODE_OP ? node->call.op->vjp : put_back_vjp;
+    HuskCall call;
 
-    node->gradient = NULL;
-    return gradient;
-}
+    if (node->released) {
+        husk_error_format(HUSK_ERROR_RUNTIME, NULL, NULL,
+                          "the backward pass of %s has run before, and freed the tensors that it "
+                          "needs. Pass retain_graph=True to the earlier pass",
+                          name_of(node));
+    } else if (node->custom) {
+        husk_custom_step_backward(node, level, seeds, gradients);
+    } else {
+        unpack_call(level, node, &call);
+    }
+    for (int i = 0; i < node->call.n_in && !husk_thread.failed; i++) {
+        HuskStop *source = husk_route_find(route, node->sources[i]);
 
-static void apply_rule(Frontier *frontier, HuskNode *node, HuskTensor *seed, HuskTensor **gradients)
-{
-    const HuskCall *call = &node->call;
-
-    for (int i = 0; i < call->n_in; i++) {
-        gradients[i] = NULL;
-        if (!node->sources[i] || husk_thread.failed)
-            continue;
-        gradients[i] = husk_reduce_like(call->op->vjp(call, seed, i), call->in[i]);
-        deliver(frontier, node->sources[i], gradients[i]);
+        if (source && !node->custom)
+            gradients[i] = husk_reduce_like(rule(&call, seeds.items[0], i), node->call.in[i]);
+        if (source)
+            add_to(source->gradients, gradients[i]);
     }
 }
 
-static void step_back(Frontier *frontier, HuskLevel *level, HuskNode *node)
+static void step_back(HuskRoute *route, HuskLevel *level, HuskNode *node, HuskTensors seeds)
 {
-    HUSK_SCOPE(scope);
-    HuskTensor *seed = take_gradient(node);
     HuskTensor **gradients = HUSK_SCRATCH(HuskTensor *, node->call.n_in);
 
-    if (husk_thread.failed)
+    if (!gradients)
         return;
-    if (!husk_observed()) {
-        apply_rule(frontier, node, seed, gradients);
+    for (int i = 0; i < node->call.n_in; i++)
+        gradients[i] = NULL;
+    if (!husk_observed() && !node->custom) {
+        apply_rule(route, level, node, seeds, gradients);
         return;
     }
 
     HuskEvent event = {
         .step = HUSK_STEP_BACKWARD,
-        .name = node->call.op->name,
+        .name = name_of(node),
         .level = level,
-        .inputs = {&seed, 1},
+        .inputs = seeds,
         .node = node,
     };
     husk_observe_begin(&event);
-    apply_rule(frontier, node, seed, gradients);
+    apply_rule(route, level, node, seeds, gradients);
     husk_observe_end(&event, (HuskTensors){gradients, node->call.n_in});
 }
 
-bool husk_backward(HuskLevel *level, HuskTensors outputs, HuskTensors seeds, HuskTensors inputs,
-                   HuskTensor **gradients)
+static HuskTensor *call_hook(HuskHook hook, HuskTensor *gradient)
 {
-    Frontier frontier = {.nodes = HUSK_SCRATCH(HuskNode *, level->n_nodes)};
+    HuskPosture outside = husk_enter_user_code();
+    HuskTensor *result = hook.call(gradient, hook.context);
 
-    if (!husk_tensors_check(seeds))
+    husk_leave_user_code(&outside, result != NULL, "a hook");
+    if (husk_thread.failed || (result->dtype == gradient->dtype &&
+                               husk_sizes_eq(husk_sizes_of(result), husk_sizes_of(gradient))))
+        return result;
+    return husk_fail_on(result, HUSK_ERROR_RUNTIME, HUSK_SHAPE_MISMATCH,
+                        "a hook returned %s for the gradient %s", husk_show(result).text,
+                        husk_show(gradient).text);
+}
+
+static void accumulate(HuskTensor *owner, HuskTensor *gradient)
+{
+    if (owner->grad && husk_thread.no_grad)
+        husk_add_(owner->grad, gradient);
+    else if (owner->grad)
+        add_to(&owner->grad, gradient);
+    else
+        husk_tensor_set(&owner->grad, husk_contiguous_copy(gradient));
+    if (husk_observed() && !husk_thread.failed)
+        husk_observe_gradient(owner, gradient);
+}
+
+static void visit(const HuskPass *pass, HuskRoute *route, HuskStop *stop)
+{
+    HUSK_SCOPE(scope);
+    HuskNode *node = stop->node;
+    HuskTensors seeds = {stop->gradients, stop->n_gradients};
+    bool reached = false;
+
+    for (int i = 0; i < seeds.count; i++)
+        reached |= seeds.items[i] != NULL;
+    if (!reached)
+        return;
+    for (const HuskHookLink *link = node->hooks; link && !husk_thread.failed; link = link->next)
+        husk_tensor_set(stop->gradients, call_hook(link->hook, seeds.items[0]));
+    if (pass->accumulates && node->owner && (stop->is_goal || node->kind != HUSK_NODE_LEAF) &&
+        !husk_thread.failed)
+        accumulate(husk_scope_adopt(husk_tensor_ref(node->owner)), seeds.items[0]);
+    if (!stop->leads_on || husk_thread.failed)
+        return;
+    if (node->kind == HUSK_NODE_OUTPUT)
+        add_to(&husk_route_find(route, node->sources[0])->gradients[node->output], seeds.items[0]);
+    else
+        step_back(route, pass->level, node, seeds);
+    if (pass->releases && !husk_thread.failed)
+        husk_node_release(node);
+}
+
+bool husk_run_backward(const HuskPass *pass, HuskTensor **gradients)
+{
+    HuskRoute route;
+
+    if (!husk_tensors_check(pass->seeds) ||
+        !husk_route_plan(&route, pass->level, pass->outputs, pass->inputs))
         return false;
-    for (int i = 0; i < outputs.count; i++) {
-        HuskNode *node = husk_node_at(outputs.items[i], level);
+    for (int i = 0; i < pass->outputs.count; i++) {
+        HuskTensor *output = pass->outputs.items[i];
+        HuskStop *stop = husk_route_find(&route, husk_node_at(output, pass->level));
 
-        if (node)
-            deliver(&frontier, node, husk_reduce_like(seeds.items[i], outputs.items[i]));
+        if (stop)
+            add_to(stop->gradients, husk_reduce_like(pass->seeds.items[i], output));
     }
-
-    /* After a failure this goes on, to let go of the gradients that are on their way. */
-    while (frontier.count > 0)
-        step_back(&frontier, level, frontier_take(&frontier));
-
-    for (int i = 0; i < inputs.count; i++) {
-        HuskTensor *input = inputs.items[i];
-
-        gradients[i] = input->node->gradient ? take_gradient(input->node) : husk_zeros_like(input);
-        if (gradients[i] && husk_observed())
-            husk_observe_gradient(input, gradients[i]);
+    for (int64_t i = 0; i < route.count && !husk_thread.failed; i++) {
+        visit(pass, &route, &route.stops[i]);
+        if (!route.stops[i].is_goal)
+            husk_stop_clear(&route.stops[i]);
     }
+    for (int i = 0; gradients && i < pass->inputs.count; i++) {
+        HuskStop *stop = husk_route_find(&route, route.goals[i]);
+
+        gradients[i] = stop ? husk_scope_adopt(husk_tensor_ref(stop->gradients[0])) : NULL;
+    }
+    husk_route_free(&route);
     return !husk_thread.failed;
 }

@@ -1,11 +1,23 @@
-/* The backward pass over a tape. */
+/* Reverse mode's backward pass, over the tape of a grad level or, for NULL, of plain autograd. */
 #pragma once
 
 #include "engine/core/node.h"
 
-/*
- * Sends @seeds back from @outputs, which are wrappers of @level or constants, and sets
- * @gradients[i] to what reaches @inputs[i]: zeros if nothing does.
- */
-bool husk_backward(HuskLevel *level, HuskTensors outputs, HuskTensors seeds, HuskTensors inputs,
-                   HuskTensor **gradients);
+typedef struct {
+    HuskLevel *level;
+    HuskTensors outputs;
+    HuskTensors seeds;
+    HuskTensors inputs; /* with none, the pass goes to every leaf */
+    bool accumulates;   /* into the `grad` of the tensors that it goes to */
+    bool releases;      /* what the nodes have saved */
+} HuskPass;
+
+/* Sets @gradients, unless that is NULL, to what reached each input: NULL for nothing. */
+bool husk_run_backward(const HuskPass *pass, HuskTensor **gradients);
+
+/* Raises unless what @saver saved at @version can still be used. */
+bool husk_check_saved(HuskTensor *saved, uint32_t version, const char *saver,
+                      const HuskLevel *level);
+
+/* Whether ops on the tensors of @level are being taped now, so that saved ones need their nodes. */
+bool husk_is_taping(const HuskLevel *level);

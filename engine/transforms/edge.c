@@ -1,5 +1,7 @@
 #include "engine/transforms/edge.h"
 
+#include <husk/levels.h>
+
 #include "engine/core/dispatch.h"
 #include "engine/core/scope.h"
 
@@ -12,7 +14,7 @@ const HuskOptions *husk_options(const HuskOptions *options)
 
 HuskFunction husk_function_from(const HuskFunction *f, HuskOrigin *fallback)
 {
-    HuskFunction known = *f;
+    HuskFunction known = f ? *f : (HuskFunction){0};
 
     if (!known.origin)
         known.origin = fallback;
@@ -30,9 +32,10 @@ void husk_run_begin(HuskRun *run, HuskLevel *level, const HuskFunction *f, HuskT
                   .inputs = inputs,
                   .function = f->name,
                   .origin = f->origin},
-        .asker = husk_ask_as(HUSK_ASKER_TRANSFORM),
-        .no_grad = husk_thread.no_grad,
+        .outside = husk_posture(),
     };
+    run->outside.top = level->below;
+    husk_thread.asker = HUSK_ASKER_TRANSFORM;
     husk_observe_begin(&run->event);
 }
 
@@ -41,69 +44,100 @@ bool husk_run_end(HuskRun *run, HuskTensors outputs)
     husk_level_pop(run->level);
     husk_observe_end(&run->event, husk_thread.failed ? (HuskTensors){0} : outputs);
     husk_level_unref(run->level);
-    husk_ask_as(run->asker);
-    husk_thread.no_grad = run->no_grad;
+    husk_posture_restore(&run->outside);
     return !husk_thread.failed;
 }
 
-static void announce(HuskRun *run, HuskStep step, const HuskLabel *label, HuskTensor *from,
-                     HuskTensor *to)
+/* A jvp wrapper's tangent goes in and comes out beside it. */
+static void announce(HuskLevel *level, HuskStep step, const HuskLabel *label, HuskTensor *wrapper)
 {
+    HuskTensor *parts[] = {wrapper->inner, wrapper->tangent};
+    HuskTensors apart = {parts, wrapper->wrapper == HUSK_DUAL && wrapper->tangent ? 2 : 1};
+    HuskTensors whole = {&wrapper, 1};
+    bool wraps = step == HUSK_STEP_WRAP;
     HuskEvent event = {
         .step = step,
-        .name = step == HUSK_STEP_WRAP ? "wrap" : "unwrap",
-        .level = run->level,
-        .inputs = {&from, 1},
+        .name = wraps ? "wrap" : "unwrap",
+        .level = level,
+        .inputs = wraps ? apart : whole,
         .label = label,
     };
 
     husk_observe_begin(&event);
-    husk_observe_end(&event, HUSK_TENSORS(to));
+    husk_observe_end(&event, wraps ? whole : apart);
+}
+
+HuskTensor *husk_level_wrap(HuskLevel *level, const HuskLabel *label, HuskTensor *tensor,
+                            int batch_dim, HuskTensor *tangent)
+{
+    HuskTensor *wrapper = husk_tensor_wrap(tensor, level, batch_dim);
+
+    if (!wrapper)
+        return NULL;
+    wrapper->tangent = husk_tensor_ref(tangent);
+    if (husk_observed())
+        announce(level, HUSK_STEP_WRAP, label, wrapper);
+    return wrapper;
+}
+
+HuskTensor *husk_level_unwrap(HuskLevel *level, const HuskLabel *label, HuskTensor *wrapper)
+{
+    if (husk_observed())
+        announce(level, HUSK_STEP_UNWRAP, label, wrapper);
+    return wrapper->inner;
 }
 
 HuskTensor *husk_run_wrap(HuskRun *run, int position, HuskTensor *input, int batch_dim,
                           HuskTensor *tangent)
 {
     const HuskLabel *labels = run->function->origin->inputs;
-    HuskTensor *wrapper =
-        husk_tensor_wrap(husk_revive(input, run->event.name), run->level, batch_dim);
 
-    if (!wrapper)
-        return NULL;
-    wrapper->tangent = husk_tensor_ref(tangent);
-    if (husk_observed())
-        announce(run, HUSK_STEP_WRAP, labels ? &labels[position] : NULL, wrapper->inner, wrapper);
-    return wrapper;
+    return husk_level_wrap(run->level, labels ? &labels[position] : NULL,
+                           husk_revive(input, run->event.name), batch_dim, tangent);
 }
 
-static bool revive_all(HuskRun *run, HuskTensors *tensors)
+HuskPosture husk_enter_user_code(void)
 {
-    HuskTensor **alive = HUSK_SCRATCH(HuskTensor *, tensors->count);
+    HuskPosture outside = husk_posture();
 
-    if (!alive || !husk_tensors_check(*tensors))
-        return false;
-    for (int i = 0; i < tensors->count; i++)
-        alive[i] = husk_revive(tensors->items[i], run->event.name);
-    tensors->items = alive;
+    husk_thread.asker = HUSK_ASKER_USER;
+    husk_thread.asked = NULL;
+    husk_thread.user_event = husk_thread.event;
+    return outside;
+}
+
+bool husk_leave_user_code(const HuskPosture *outside, bool succeeded, const char *who)
+{
+    while (husk_thread.top && husk_thread.top != outside->top && husk_pop_level())
+        continue;
+    husk_posture_restore(outside);
+    if (!succeeded)
+        husk_error_format(HUSK_ERROR_RUNTIME, NULL, NULL,
+                          "%s: the function failed and gave no reason", who);
+    return !husk_thread.failed;
+}
+
+static bool receive_all(HuskRun *run, HuskTensors *tensors)
+{
+    if (husk_tensors_check(*tensors))
+        tensors->items = husk_receive(*tensors, run->event.name);
     return !husk_thread.failed;
 }
 
 bool husk_run_body(HuskRun *run, HuskTensors inputs, HuskReturn *returned)
 {
     const HuskFunction *f = run->function;
-    bool succeeded;
+    HuskPosture outside;
 
     *returned = (HuskReturn){0};
-    if (husk_thread.failed)
+    if (!f->body)
+        husk_error_format(HUSK_ERROR_VALUE, NULL, NULL, "%s: the function is NULL",
+                          run->event.name);
+    if (!f->body || husk_thread.failed)
         return false;
-    husk_ask_as(HUSK_ASKER_USER);
-    succeeded = f->body(inputs, returned, f->context);
-    husk_ask_as(HUSK_ASKER_TRANSFORM);
-    if (!succeeded) {
-        return husk_fail(HUSK_ERROR_RUNTIME, NULL, "%s: the function failed and gave no reason",
-                         run->event.name);
-    }
-    return revive_all(run, &returned->outputs) && revive_all(run, &returned->aux);
+    outside = husk_enter_user_code();
+    return husk_leave_user_code(&outside, f->body(inputs, returned, f->context), run->event.name) &&
+           receive_all(run, &returned->outputs) && receive_all(run, &returned->aux);
 }
 
 HuskTensor *husk_run_unwrap(HuskRun *run, int position, HuskTensor *output)
@@ -112,9 +146,7 @@ HuskTensor *husk_run_unwrap(HuskRun *run, int position, HuskTensor *output)
 
     if (!output || output->level != run->level)
         return output;
-    if (husk_observed())
-        announce(run, HUSK_STEP_UNWRAP, labels ? &labels[position] : NULL, output, output->inner);
-    return output->inner;
+    return husk_level_unwrap(run->level, labels ? &labels[position] : NULL, output);
 }
 
 HuskTensors husk_run_unwrap_all(HuskRun *run, int first, HuskTensors outputs)

@@ -5,12 +5,11 @@
 
 #include "engine/core/level.h"
 
-typedef struct {
+typedef struct HuskRun {
     HuskLevel *level;
     const HuskFunction *function;
     HuskEvent event;
-    HuskAsker asker; /* these two as they were outside */
-    bool no_grad;
+    HuskPosture outside;
 } HuskRun;
 
 /* Returns @options, or the defaults for NULL. */
@@ -45,3 +44,16 @@ HuskTensors husk_run_unwrap_all(HuskRun *run, int first, HuskTensors outputs);
 
 /* Closes @scope, and hands what is in @result to the scope around it. */
 bool husk_result_keep(HuskScope *scope, HuskResult *result);
+
+/* Puts the wrapper of @level on or takes it off, and tells observers. @label may be NULL. */
+HuskTensor *husk_level_wrap(HuskLevel *level, const HuskLabel *label, HuskTensor *tensor,
+                            int batch_dim, HuskTensor *tangent);
+HuskTensor *husk_level_unwrap(HuskLevel *level, const HuskLabel *label, HuskTensor *wrapper);
+
+/* Pushes a level like @settings, for husk_pop_level() to pop. Returns its number, or 0. */
+int husk_push_level(const HuskLevel *settings, const char *api, const char *function);
+
+/* These two go around every callback. The second pops the levels that the callback has left pushed,
+ * and returns whether all is well. */
+HuskPosture husk_enter_user_code(void);
+bool husk_leave_user_code(const HuskPosture *outside, bool succeeded, const char *who);

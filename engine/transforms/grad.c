@@ -1,4 +1,4 @@
-/* grad and vjp: reverse mode. The level wraps every result and keeps a tape. */
+/* grad and vjp: a function run on a tape of its own level, and the backward pass over that. */
 #include <husk/ops.h>
 
 #include "engine/core/describe.h"
@@ -7,54 +7,6 @@
 #include "engine/core/scope.h"
 #include "engine/transforms/backward.h"
 #include "engine/transforms/edge.h"
-
-bool husk_set_grad_enabled(bool enabled)
-{
-    bool earlier = !husk_thread.no_grad;
-
-    husk_thread.no_grad = !enabled;
-    return earlier;
-}
-
-static bool goes_on_tape(const HuskLevel *level, const HuskCall *call)
-{
-    if (!level->taping || husk_thread.no_grad || !call->op->vjp)
-        return false;
-    for (int i = 0; i < call->n_in; i++) {
-        if (husk_node_at(call->in[i], level))
-            return true;
-    }
-    return false;
-}
-
-static void plan(const HuskLevel *level, const HuskCall *call, HuskEvent *event)
-{
-    bool taped = goes_on_tape(level, call);
-
-    event->action = taped ? "recorded" : "lifted";
-    event->saves = taped ? husk_node_saves(level, call) : 0;
-}
-
-static HuskTensor *process(HuskLevel *level, const HuskCall *call)
-{
-    bool taped = goes_on_tape(level, call);
-    HuskTensor **inner = HUSK_SCRATCH(HuskTensor *, call->n_in);
-    HuskCall done = *call;
-    HuskTensor *out;
-
-    if (!inner)
-        return NULL;
-    for (int i = 0; i < call->n_in; i++)
-        inner[i] = husk_unwrap_at(call->in[i], level);
-    husk_thread.no_grad |= level->no_grad_outside;
-    done.out = husk_descend_with(call, inner);
-    out = husk_tensor_wrap(done.out, level, -1);
-    if (out && taped && husk_is_float(out->dtype))
-        out->node = husk_node_new(level, &done);
-    return out;
-}
-
-static const HuskInterpreter interpreter = {"grad", HUSK_TRACKED, plan, process};
 
 /* One run of a function, as its tape's two ends. */
 typedef struct {
@@ -86,28 +38,26 @@ static bool run_forward(Forward *forward, const HuskFunction *f, HuskTensors inp
 {
     HuskTensor **wrapped = HUSK_SCRATCH(HuskTensor *, inputs.count);
     HuskTensor **variables = HUSK_SCRATCH(HuskTensor *, inputs.count);
-    HuskLevel *level =
-        check_inputs(inputs, options, f->origin->api) ? husk_level_push(&interpreter) : NULL;
+    HuskLevel *level = check_inputs(inputs, options, f->origin->api)
+                           ? husk_level_push(&husk_grad_interpreter)
+                           : NULL;
 
     if (!level)
         return false;
-    level->no_grad_outside = husk_thread.no_grad;
-    level->taping = true;
     husk_run_begin(&forward->run, level, f, inputs);
     husk_thread.no_grad = false;
     forward->inputs = (HuskTensors){variables, 0};
     for (int i = 0; i < inputs.count; i++) {
         wrapped[i] = husk_run_wrap(&forward->run, i, inputs.items[i], -1, NULL);
         if (wrapped[i] && !husk_is_constant(options, i)) {
-            wrapped[i]->node = husk_node_new_input(level);
+            wrapped[i]->node = husk_node_new(HUSK_NODE_LEAF, 0, 0);
             variables[forward->inputs.count++] = wrapped[i];
         }
     }
     husk_run_body(&forward->run, (HuskTensors){wrapped, inputs.count}, &forward->returned);
 
     /* Nothing differentiates this level's own backward pass; outer levels tape it themselves. */
-    level->taping = false;
-    husk_thread.no_grad = false;
+    level->paused = true;
     return true;
 }
 
@@ -132,6 +82,20 @@ static bool check_scalar_output(HuskTensors outputs, const char *api)
                         api, husk_show(outputs.items[0]).text);
 }
 
+/* An input that nothing reaches gets zeros. */
+static bool pull_back(const HuskPass *pass, HuskTensor **gradients)
+{
+    if (husk_thread.failed || (pass->inputs.count > 0 && !husk_run_backward(pass, gradients)))
+        return false;
+    for (int i = 0; i < pass->inputs.count; i++) {
+        if (!gradients[i])
+            gradients[i] = husk_zeros_like(pass->inputs.items[i]);
+        if (gradients[i] && husk_observed())
+            husk_observe_gradient(pass->inputs.items[i], gradients[i]);
+    }
+    return !husk_thread.failed;
+}
+
 static void differentiate(Forward *forward, HuskResult *result)
 {
     HuskTensors outputs = forward->returned.outputs;
@@ -140,8 +104,9 @@ static void differentiate(Forward *forward, HuskResult *result)
 
     if (husk_thread.failed || !check_scalar_output(outputs, forward->run.event.name))
         return;
-    if (!husk_backward(forward->run.level, outputs, HUSK_TENSORS(husk_ones_like(outputs.items[0])),
-                       inputs, gradients))
+
+    HuskTensors seeds = HUSK_TENSORS(husk_ones_like(outputs.items[0]));
+    if (!pull_back(&(HuskPass){forward->run.level, outputs, seeds, .inputs = inputs}, gradients))
         return;
     result->derivatives = husk_run_unwrap_all(&forward->run, 1 + forward->returned.aux.count,
                                               (HuskTensors){gradients, inputs.count});
@@ -241,25 +206,43 @@ static bool check_cotangents(HuskTensors cotangents, HuskTensors outputs)
     return true;
 }
 
-bool husk_pullback_apply(HuskPullback *pullback, HuskTensors cotangents, HuskTensors *gradients)
+static bool apply(HuskPullback *pullback, HuskTensors cotangents, bool releases,
+                  HuskTensors *gradients)
 {
     *gradients = (HuskTensors){0};
     if (!pullback)
         return husk_fail(HUSK_ERROR_VALUE, NULL, "NULL was given where a pullback is needed");
 
     HUSK_SCOPE(scope);
+    HUSK_KEEP_POSTURE;
     HuskTensors inputs = {pullback->ends, pullback->n_inputs};
     HuskTensors outputs = {pullback->ends + inputs.count, pullback->n_outputs};
     HuskTensor **found = HUSK_SCRATCH(HuskTensor *, inputs.count);
     HuskResult result = {.derivatives = {found, inputs.count}};
-    HuskAsker asker = husk_ask_as(HUSK_ASKER_TRANSFORM);
+    HuskEvent event = {.step = HUSK_STEP_CALL, .name = "pullback", .inputs = cotangents};
 
-    if (husk_tensors_check(cotangents) && check_cotangents(cotangents, outputs))
-        husk_backward(pullback->level, outputs, cotangents, inputs, found);
-    husk_ask_as(asker);
+    if (!husk_tensors_check(cotangents))
+        return false;
+    event.action = husk_ask_as(HUSK_ASKER_TRANSFORM) == HUSK_ASKER_USER ? NULL : "internal";
+    husk_observe_begin(&event);
+    if (check_cotangents(cotangents, outputs))
+        pull_back(&(HuskPass){pullback->level, outputs, cotangents, inputs, .releases = releases},
+                  found);
+    husk_observe_end(&event, husk_thread.failed ? (HuskTensors){0} : result.derivatives);
     husk_result_keep(scope, &result);
     *gradients = result.derivatives;
     return !husk_thread.failed;
+}
+
+bool husk_pullback_apply(HuskPullback *pullback, HuskTensors cotangents, HuskTensors *gradients)
+{
+    return apply(pullback, cotangents, false, gradients);
+}
+
+bool husk_pullback_apply_last(HuskPullback *pullback, HuskTensors cotangents,
+                              HuskTensors *gradients)
+{
+    return apply(pullback, cotangents, true, gradients);
 }
 
 void husk_pullback_free(HuskPullback *pullback)

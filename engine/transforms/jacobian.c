@@ -81,6 +81,7 @@ static bool pull_lane(HuskTensors cotangents, HuskReturn *result, void *context)
 {
     Jacobian *jacobian = context;
 
+    husk_ask_as(HUSK_ASKER_TRANSFORM);
     return husk_pullback_apply(jacobian->pullback, cotangents, &result->outputs);
 }
 

@@ -1,106 +1,53 @@
 /* jvp: forward mode. Each wrapper carries a tangent, which every op pushes on to its result. */
-#include <husk/ops.h>
-
-#include "engine/core/describe.h"
 #include "engine/core/dispatch.h"
 #include "engine/core/scope.h"
-#include "engine/ops/fitting.h"
+#include "engine/core/view.h"
+#include "engine/ops/table.h"
 #include "engine/transforms/edge.h"
-
-static HuskTensor *tangent_at(const HuskTensor *tensor, const HuskLevel *level)
-{
-    return tensor->level == level ? tensor->tangent : NULL;
-}
+#include "engine/transforms/tangents.h"
+#include "engine/transforms/tape.h"
 
 static bool pushes_tangent(const HuskLevel *level, const HuskCall *call)
 {
-    if (!call->op->jvp && !call->op->joint_jvp && !call->op->linear)
-        return false;
-    for (int i = 0; i < call->n_in; i++) {
-        if (tangent_at(call->in[i], level))
-            return true;
-    }
-    return false;
+    return !level->paused && !husk_thread.no_forward && husk_any_tangent(level, husk_inputs(call));
 }
 
 static void plan(const HuskLevel *level, const HuskCall *call, HuskEvent *event)
 {
-    event->action = pushes_tangent(level, call) ? "tangent" : "lifted";
-}
+    bool has_rule = call->op->jvp || call->op->joint_jvp || call->op->linear;
 
-/* The op itself, on the tangents. Indices stay as they are. */
-static HuskTensor *push_linear(const HuskCall *primal, HuskTensor **tangents)
-{
-    for (int i = 0; i < primal->n_in; i++) {
-        if (primal->op->indexed && i == 1)
-            tangents[i] = primal->in[i];
-        else if (!tangents[i])
-            tangents[i] = husk_zeros_shaped(primal->in[i]);
-    }
-    return husk_descend_with(primal, tangents);
-}
-
-static HuskTensor *push_each(const HuskCall *primal, HuskTensor *const *tangents)
-{
-    HuskTensor *total = NULL;
-
-    for (int i = 0; i < primal->n_in && !husk_thread.failed; i++) {
-        HuskTensor *term = tangents[i] ? primal->op->jvp(primal, tangents[i], i) : NULL;
-
-        if (term)
-            total = total ? husk_add(total, term) : term;
-    }
-    return total;
-}
-
-static HuskTensor *push(const HuskCall *primal, HuskTensor **tangents)
-{
-    if (primal->op->linear)
-        return push_linear(primal, tangents);
-    return (primal->op->joint_jvp ? primal->op->joint_jvp : push_each)(primal, tangents);
+    event->action = has_rule && pushes_tangent(level, call) ? "tangent" : "lifted";
 }
 
 static HuskTensor *process(HuskLevel *level, const HuskCall *call)
 {
-    HuskTensor **inner = HUSK_SCRATCH(HuskTensor *, 2 * call->n_in);
+    bool pushes = pushes_tangent(level, call);
+    HuskTensor **inner = husk_unwrap_inputs(level, husk_inputs(call));
+    HuskTensor **before =
+        pushes && call->in_place ? husk_unwrap_inputs(level, husk_inputs(call)) : inner;
     HuskCall primal = *call;
-    HuskTensor *tangent = NULL;
     HuskTensor *out;
 
-    if (!inner)
+    if (husk_thread.failed ||
+        (call->in_place && !husk_check_not_captured(level, call->in[0], husk_asked_name(call))))
         return NULL;
+    husk_thread.no_forward |= level->off_outside;
+    if (before != inner)
+        husk_keep_old_value(call, before);
+    primal.in = before;
+    primal.out = husk_descend_with(call, inner);
+    out = husk_lift_result(level, call, primal.out);
+    if (out && pushes) {
+        HuskTensor **tangents = husk_tangents_at(level, husk_inputs(call));
 
-    HuskTensor **tangents = inner + call->n_in;
-    for (int i = 0; i < call->n_in; i++) {
-        inner[i] = husk_unwrap_at(call->in[i], level);
-        tangents[i] = tangent_at(call->in[i], level);
+        husk_tensor_set(&out->tangent, husk_push_tangents(&primal, tangents));
+        if (call->in_place)
+            husk_write_back(out, false);
     }
-    primal.in = inner;
-    primal.out = husk_descend(&primal);
-    if (primal.out && husk_is_float(primal.out->dtype) && pushes_tangent(level, call))
-        tangent = husk_expand_like(push(&primal, tangents), primal.out);
-    out = husk_tensor_wrap(primal.out, level, -1);
-    if (out)
-        out->tangent = husk_tensor_ref(tangent);
     return out;
 }
 
-static const HuskInterpreter interpreter = {"jvp", HUSK_DUAL, plan, process};
-
-static HuskTensor *fit_tangent(HuskTensor *tangent, HuskTensor *input, const char *api)
-{
-    if (!husk_is_float(input->dtype) || !husk_is_float(tangent->dtype)) {
-        return husk_fail_on(input, HUSK_ERROR_VALUE, HUSK_DTYPE_MISMATCH,
-                            "%s: an input and its tangent must be floating-point, not %s and %s",
-                            api, husk_show(input).text, husk_show(tangent).text);
-    }
-    if (!husk_sizes_eq(husk_sizes_of(tangent), husk_sizes_of(input))) {
-        return husk_fail_on(tangent, HUSK_ERROR_RUNTIME, HUSK_SHAPE_MISMATCH,
-                            "%s: the tangent %s must have the shape of its input %s", api,
-                            husk_show(tangent).text, husk_show(input).text);
-    }
-    return husk_expand_like(husk_revive(tangent, api), input);
-}
+const HuskInterpreter husk_jvp_interpreter = {"jvp", HUSK_DUAL, plan, process};
 
 /* Sets @spread to the tangent of each input, NULL for a constant. */
 static bool spread_tangents(HuskTensors inputs, HuskTensors tangents, const HuskOptions *options,
@@ -112,7 +59,7 @@ static bool spread_tangents(HuskTensors inputs, HuskTensors tangents, const Husk
     for (int i = 0; i < inputs.count; i++) {
         spread[i] = NULL;
         if (!husk_is_constant(options, i) && wanted++ < tangents.count)
-            spread[i] = fit_tangent(tangents.items[wanted - 1], inputs.items[i], api);
+            spread[i] = husk_fit_tangent(tangents.items[wanted - 1], inputs.items[i], api);
     }
     husk_ask_as(asker);
     if (wanted != tangents.count) {
@@ -120,6 +67,21 @@ static bool spread_tangents(HuskTensors inputs, HuskTensors tangents, const Husk
                                wanted);
     }
     return !husk_thread.failed;
+}
+
+/* PyTorch's inputs enter as views, which under no_grad cuts them off from outer gradients. */
+static HuskTensor **enter(HuskTensors inputs, HuskTensor *const *tangents)
+{
+    HUSK_KEEP_POSTURE;
+    HuskTensor **entered = HUSK_SCRATCH(HuskTensor *, inputs.count);
+
+    husk_thread.asker = HUSK_ASKER_TRANSFORM;
+    for (int i = 0; entered && i < inputs.count; i++) {
+        bool is_cut = tangents[i] && husk_thread.no_grad;
+
+        entered[i] = is_cut ? husk_alias(inputs.items[i]) : inputs.items[i];
+    }
+    return entered;
 }
 
 static void unwrap_results(HuskRun *run, const HuskReturn *returned, HuskResult *result)
@@ -133,7 +95,7 @@ static void unwrap_results(HuskRun *run, const HuskReturn *returned, HuskResult 
         return;
     husk_level_pop(run->level);
     for (int i = 0; i < outputs.count; i++) {
-        tangents[i] = tangent_at(outputs.items[i], run->level);
+        tangents[i] = husk_tangent_at(outputs.items[i], run->level);
         if (!tangents[i])
             tangents[i] = husk_zeros_like(result->values.items[i]);
     }
@@ -148,6 +110,7 @@ bool husk_jvp_with(const HuskFunction *f, HuskTensors inputs, HuskTensors tangen
     HuskFunction function = husk_function_from(f, &origin);
     HuskTensor **wrapped = HUSK_SCRATCH(HuskTensor *, inputs.count);
     HuskTensor **spread = HUSK_SCRATCH(HuskTensor *, inputs.count);
+    HuskTensor **variables;
     HuskReturn returned;
     HuskLevel *level;
     HuskRun run;
@@ -156,12 +119,14 @@ bool husk_jvp_with(const HuskFunction *f, HuskTensors inputs, HuskTensors tangen
     if (!husk_tensors_check(inputs) || !husk_tensors_check(tangents) ||
         !spread_tangents(inputs, tangents, husk_options(options), function.origin->api, spread))
         return false;
-    level = husk_level_push(&interpreter);
+    variables = enter(inputs, spread);
+    level = husk_thread.failed ? NULL : husk_level_push(&husk_jvp_interpreter);
     if (!level)
         return false;
     husk_run_begin(&run, level, &function, inputs);
+    husk_thread.no_forward = false;
     for (int i = 0; i < inputs.count; i++)
-        wrapped[i] = husk_run_wrap(&run, i, inputs.items[i], -1, spread[i]);
+        wrapped[i] = husk_run_wrap(&run, i, variables[i], -1, spread[i]);
     if (husk_run_body(&run, (HuskTensors){wrapped, inputs.count}, &returned))
         unwrap_results(&run, &returned, result);
     husk_run_end(&run, result->derivatives);

@@ -1,4 +1,5 @@
 /* The short forms of the transforms, for functions of one tensor. */
+#include <husk/error.h>
 #include <husk/transforms.h>
 
 typedef bool (*Transform)(const HuskFunction *f, HuskTensors inputs, const HuskOptions *options,
@@ -14,7 +15,9 @@ static bool call_unary(HuskTensors inputs, HuskReturn *result, void *context)
 {
     const HuskUnary *f = context;
 
-    return give((*f)(inputs.items[0]), result);
+    if (!*f)
+        husk_error_raise(HUSK_ERROR_VALUE, "NULL was given where a function is needed");
+    return *f && give((*f)(inputs.items[0]), result);
 }
 
 static bool call_jacrev(HuskTensors inputs, HuskReturn *result, void *context)
@@ -68,4 +71,14 @@ HuskTensor *husk_jacfwd(HuskUnary f, HuskTensor *x)
 HuskTensor *husk_hessian(HuskUnary f, HuskTensor *x)
 {
     return derivative(husk_jacfwd_with, (HuskFunction){.body = call_jacrev, .context = &f}, x);
+}
+
+HuskTensor *husk_functionalize(HuskUnary f, HuskTensor *x)
+{
+    HuskFunction function = {.body = call_unary, .context = &f};
+    HuskResult result;
+
+    return husk_functionalize_with(&function, HUSK_TENSORS(x), NULL, &result)
+               ? result.values.items[0]
+               : NULL;
 }

@@ -1,4 +1,4 @@
-/* vmap: hides one axis of its inputs, and has each op's batching rule deal with it. */
+/* vmap at its edges: finds the batch axes of the inputs, and places those of the outputs. */
 #include <husk/ops.h>
 #include <inttypes.h>
 
@@ -8,54 +8,6 @@
 #include "engine/kernels/generator.h"
 #include "engine/ops/batching.h"
 #include "engine/transforms/edge.h"
-
-static bool needs_rule(const HuskLevel *level, const HuskCall *call)
-{
-    return husk_level_owns_input(level, call) ||
-           (call->op->random && level->randomness != HUSK_RANDOMNESS_SAME);
-}
-
-static void plan(const HuskLevel *level, const HuskCall *call, HuskEvent *event)
-{
-    event->action = needs_rule(level, call) ? "batched" : "passed";
-}
-
-static HuskTensor *refuse_randomness(const HuskLevel *level, const HuskCall *call)
-{
-    return husk_fail(HUSK_ERROR_RUNTIME, HUSK_RANDOMNESS,
-                     "%s draws random numbers under vmap level %d, whose randomness is 'error'. "
-                     "Pass randomness='different' for a draw per lane, or 'same' for one in all",
-                     call->op->name, level->number);
-}
-
-static HuskTensor *process(HuskLevel *level, const HuskCall *call)
-{
-    HuskShape shape;
-
-    if (!needs_rule(level, call))
-        return husk_descend(call);
-    if (call->op->random && level->randomness == HUSK_RANDOMNESS_ERROR)
-        return refuse_randomness(level, call);
-
-    /* Checked here, a mistake is reported in the shapes that the user's code sees. */
-    if (!call->op->shape(call, &shape))
-        return NULL;
-
-    HuskBatch batch = {.call = call, .shape = &shape, .size = level->batch_size};
-    batch.in = husk_scratch((sizeof *batch.in + sizeof *batch.dims) * (size_t)call->n_in);
-    if (!batch.in)
-        return NULL;
-    batch.dims = (int *)(batch.in + call->n_in);
-    for (int i = 0; i < call->n_in; i++) {
-        batch.in[i] = husk_unwrap_at(call->in[i], level);
-        batch.dims[i] = call->in[i]->level == level ? call->in[i]->batch_dim : -1;
-    }
-
-    HuskTensor *out = call->op->batch(&batch);
-    return husk_tensor_wrap(out, level, batch.out_dim);
-}
-
-static const HuskInterpreter interpreter = {"vmap", HUSK_BATCHED, plan, process};
 
 /* One call of vmap, or one chunk of it. */
 typedef struct {
@@ -156,7 +108,7 @@ static bool map(Mapping *mapping, HuskTensors *outputs)
 {
     HuskTensors inputs = mapping->inputs;
     HuskTensor **wrapped = HUSK_SCRATCH(HuskTensor *, inputs.count);
-    HuskLevel *level = husk_tensors_check(inputs) ? husk_level_push(&interpreter) : NULL;
+    HuskLevel *level = husk_tensors_check(inputs) ? husk_level_push(&husk_vmap_interpreter) : NULL;
     HuskReturn returned;
     HuskRun run;
 
@@ -177,11 +129,9 @@ static bool map(Mapping *mapping, HuskTensors *outputs)
     return husk_run_end(&run, *outputs);
 }
 
-/* Maps the lanes from @first on. The first chunk sets the whole mapping's out_dims. */
-static bool map_chunk(Mapping *whole, HuskSize first, HuskSize size, int64_t **out_dims,
-                      HuskTensors *outputs)
+/* Maps the lanes from @first on, and sets the whole mapping's out_dims. */
+static bool map_chunk(Mapping *whole, HuskSize first, HuskSize size, HuskTensors *outputs)
 {
-    HUSK_SCOPE(scope);
     HuskTensor **slices = HUSK_SCRATCH(HuskTensor *, whole->inputs.count);
     Mapping chunk = *whole;
 
@@ -198,13 +148,16 @@ static bool map_chunk(Mapping *whole, HuskSize first, HuskSize size, int64_t **o
     chunk.first_lane = first;
     if (!map(&chunk, outputs))
         return false;
-    if (first > 0)
-        return husk_scope_keep_all(scope, outputs);
-
-    /* The dims are in this scope's memory, so it is left to the caller's to close. */
-    *out_dims = chunk.out_dims;
-    scope->open = false;
+    whole->out_dims = chunk.out_dims;
     return true;
+}
+
+/* The same, keeping nothing but the outputs. */
+static bool map_earlier_chunk(Mapping whole, HuskSize first, HuskSize size, HuskTensors *outputs)
+{
+    HUSK_SCOPE(scope);
+
+    return map_chunk(&whole, first, size, outputs) && husk_scope_keep_all(scope, outputs);
 }
 
 static bool join_chunks(const HuskTensors *chunks, int n_chunks, const int64_t *out_dims,
@@ -231,7 +184,6 @@ static bool map_in_chunks(Mapping *mapping, HuskSize chunk_size, HuskTensors *ou
     HuskSize n_chunks = (mapping->size - 1) / chunk_size + 1;
     HuskTensors *chunks = n_chunks <= INT32_MAX ? HUSK_SCRATCH(HuskTensors, n_chunks) : NULL;
     HuskGenerator start = husk_generator_save();
-    int64_t *out_dims = NULL;
 
     if (!chunks)
         return husk_fail(HUSK_ERROR_VALUE, NULL, "vmap: chunk_size makes too many chunks");
@@ -241,7 +193,8 @@ static bool map_in_chunks(Mapping *mapping, HuskSize chunk_size, HuskTensors *ou
 
         if (mapping->randomness == HUSK_RANDOMNESS_SAME)
             husk_generator_restore(&start);
-        if (!map_chunk(mapping, first, size, &out_dims, &chunks[i]))
+        if (i + 1 < n_chunks ? !map_earlier_chunk(*mapping, first, size, &chunks[i])
+                             : !map_chunk(mapping, first, size, &chunks[i]))
             return false;
         if (chunks[i].count != chunks[0].count) {
             return husk_fail(HUSK_ERROR_VALUE, HUSK_BAD_OUTPUT,
@@ -250,7 +203,7 @@ static bool map_in_chunks(Mapping *mapping, HuskSize chunk_size, HuskTensors *ou
                              chunks[0].count, chunks[i].count);
         }
     }
-    return out_dims && join_chunks(chunks, (int)n_chunks, out_dims, outputs);
+    return mapping->out_dims && join_chunks(chunks, (int)n_chunks, mapping->out_dims, outputs);
 }
 
 bool husk_vmap_with(const HuskFunction *f, HuskTensors inputs, const HuskOptions *options,

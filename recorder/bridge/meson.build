@@ -1,8 +1,8 @@
 bridge_include = include_directories('include')
 
-bridge_static = static_library('husk-bridge', 'recording.c', 'subjects.c',
+bridge_static = static_library('husk-bridge', 'recording.c', 'subjects.c', 'tensors.c',
   include_directories: [root_include, engine_include, bridge_include],
-  dependencies: writer_dep,
+  dependencies: [writer_dep, dependency('libxxhash')],
   gnu_symbol_visibility: 'hidden',
 )
 bridge_dep = declare_dependency(
@@ -17,7 +17,7 @@ libhusk_record = shared_library('husk-record', 'call-stack.c', 'source-lines.c',
   gnu_symbol_visibility: 'hidden',
   link_whole: bridge_static,
   link_with: libhusk,
-  dependencies: [writer_dep, dependency('libdw')],
+  dependencies: [writer_dep, dependency('libdw'), dependency('libxxhash')],
   version: meson.project_version(),
   install: true,
   install_rpath: '$ORIGIN',

@@ -7,6 +7,7 @@
 #include <string.h>
 
 #include "engine/core/node.h"
+#include "engine/core/view.h"
 
 /* Most events have no more operands than this, and need no allocation. */
 enum {
@@ -39,6 +40,8 @@ static void *room_for(HuskRecording *recording, int *count, size_t item_bytes, v
 
 static HuskId arguments_of(HuskRecording *recording, const HuskEvent *event)
 {
+    if (event->facts)
+        return husk_writer_arguments_json(recording->writer, event->facts);
     if (event->call)
         return husk_record_arguments(recording, event->call);
     if (event->origin && event->origin->options)
@@ -67,6 +70,14 @@ static void write_level(HuskRecording *recording, const HuskEvent *event, HuskId
     husk_writer_level(recording->writer, id, &row);
 }
 
+static const char *transform_of(const HuskEvent *event)
+{
+    if (event->level)
+        return event->level->interpreter->name;
+    return event->step == HUSK_STEP_DISPATCH || event->step == HUSK_STEP_BACKWARD ? "autograd"
+                                                                                  : NULL;
+}
+
 static int64_t begin(HuskObserver *observer, const HuskEvent *event)
 {
     HuskRecording *recording = recording_of(observer);
@@ -76,34 +87,50 @@ static int64_t begin(HuskObserver *observer, const HuskEvent *event)
         .kind = kinds[event->step],
         .name = event->name,
         .level = event->level ? event->level->number : 0,
-        .transform = event->level ? event->level->interpreter->name : NULL,
+        .transform = transform_of(event),
         .action = event->action,
         .saved = event->saves,
         .grad_enabled = event->grad_enabled,
         .frame = husk_record_place(recording, event->place),
         .arguments = arguments_of(recording, event),
-        .partner = event->node ? *husk_record_id(recording, &event->node->notes) : 0,
+        .partner = event->node ? husk_record_recall(recording, &event->node->notes) : 0,
         .n_inputs = event->inputs.count,
     };
     HuskWriteInput *inputs = room_for(recording, &row.n_inputs, sizeof *inputs, few);
     HuskId id;
 
+    recording->n_calls += event->step == HUSK_STEP_CALL || event->step == HUSK_STEP_TRANSFORM;
     for (int i = 0; i < row.n_inputs; i++) {
         HuskTensor *input = event->inputs.items[i];
 
         inputs[i].tensor = husk_record_tensor(recording, input, 0);
-        inputs[i].peeled = peels && event->level && input->level == event->level;
+        inputs[i].peeled = peels && event->level && input && input->level == event->level;
     }
     row.inputs = inputs;
     id = husk_writer_begin(recording->writer, &row);
     if (inputs != few)
         free(inputs);
     if (event->step == HUSK_STEP_TRANSFORM && event->level) {
-        *husk_record_id(recording, &event->level->notes) = id;
+        husk_record_remember(recording, &event->level->notes, id);
         write_level(recording, event, id);
     }
     recording->error.is_last_event = false;
     return id;
+}
+
+/* The dispatch @id has made the node of @output, and after a write to a view those of its bases. */
+static void claim_nodes(HuskRecording *recording, const HuskTensor *output, HuskId id)
+{
+    HuskNode *node = output->node;
+
+    if (node && node->kind == HUSK_NODE_OUTPUT)
+        node = node->sources[0];
+    while (node) {
+        husk_record_remember(recording, &node->notes, id);
+        output = output->view ? output->view->parent : NULL;
+        node = output && output->node && output->node->kind == HUSK_NODE_PUT_BACK ? output->node
+                                                                                  : NULL;
+    }
 }
 
 static void end(HuskObserver *observer, const HuskEvent *event, int64_t id, HuskTensors outputs)
@@ -112,13 +139,14 @@ static void end(HuskObserver *observer, const HuskEvent *event, int64_t id, Husk
     HuskId few[FEW_OPERANDS] = {0};
     HuskId *ids = room_for(recording, &outputs.count, sizeof *ids, few);
 
+    if (event->step == HUSK_STEP_KERNEL && event->call && event->call->in_place && outputs.items[0])
+        husk_record_write(recording, outputs.items[0], id);
     for (int i = 0; i < outputs.count; i++) {
         HuskTensor *output = outputs.items[i];
 
         ids[i] = husk_record_tensor(recording, output, id);
-        if (event->step == HUSK_STEP_DISPATCH && output && output->level == event->level &&
-            output->node)
-            *husk_record_id(recording, &output->node->notes) = id;
+        if (event->step == HUSK_STEP_DISPATCH && output && output->level == event->level)
+            claim_nodes(recording, output, id);
     }
     if (event->step == HUSK_STEP_TRANSFORM && event->origin->returned_at)
         write_level(recording, event, id);
@@ -143,6 +171,15 @@ static void gradient(HuskObserver *observer, HuskTensor *input, HuskTensor *reac
                      husk_record_tensor(recording, reached, 0));
 }
 
+static void saved(HuskObserver *observer, int64_t id, HuskTensors tensors)
+{
+    HuskRecording *recording = recording_of(observer);
+
+    for (int i = 0; i < tensors.count; i++)
+        husk_writer_saved(recording->writer, id, i,
+                          husk_record_tensor(recording, tensors.items[i], 0));
+}
+
 static void write_error(HuskRecording *recording, const char *traceback, bool fatal)
 {
     HuskWriteError row = {recording->error.cause, recording->error.message, traceback, fatal};
@@ -161,10 +198,12 @@ static void forget_error(HuskRecording *recording)
 static void failed(HuskObserver *observer, const HuskError *error)
 {
     HuskRecording *recording = recording_of(observer);
+    bool is_known = error->passing && recording->error.class_name && recording->error.message &&
+                    strcmp(error->class_name, recording->error.class_name) == 0 &&
+                    strcmp(error->message, recording->error.message) == 0;
+    const char *cause = is_known ? recording->error.cause : error->cause;
 
-    if (error->passing && recording->error.is_last_event &&
-        strcmp(error->class_name, recording->error.class_name) == 0 &&
-        strcmp(error->message, recording->error.message) == 0)
+    if (is_known && recording->error.is_last_event)
         return;
 
     HuskWriteInput culprit = {husk_record_tensor(recording, error->culprit, 0), false};
@@ -180,7 +219,7 @@ static void failed(HuskObserver *observer, const HuskError *error)
     forget_error(recording);
     recording->error.event = husk_writer_begin(recording->writer, &row);
     husk_writer_end(recording->writer, NULL, 0);
-    recording->error.cause = error->cause;
+    recording->error.cause = cause;
     recording->error.class_name = strdup(error->class_name);
     recording->error.message = strdup(error->message);
     recording->error.is_last_event = recording->error.class_name && recording->error.message;
@@ -226,7 +265,7 @@ HuskRecording *husk_record_start(const char *path, const HuskRecordOptions *opti
         husk_error_raise(HUSK_ERROR_MEMORY, "there is no memory for a recording");
         return NULL;
     }
-    recording->observer = (HuskObserver){begin, end, peeled, gradient, failed, 0};
+    recording->observer = (HuskObserver){begin, end, peeled, gradient, saved, failed, 0};
     recording->writer = open_writer(path, options ? options : &(HuskRecordOptions){0});
     if (!recording->writer) {
         free(recording);

@@ -9,6 +9,7 @@ struct HuskRecording {
     HuskObserver observer;
     HuskWriter *writer;
     bool out_of_memory;
+    int64_t n_calls;
 
     struct {
         HuskId event;
@@ -25,12 +26,20 @@ typedef struct {
     HuskId id;
 } HuskIdNote;
 
-/* Each returns the id of its row, having written the row if this is the first time. */
+/* Each returns the id of its row, having written the row if this is the first time. A tensor
+ * gets a new row after each write. */
 HuskId husk_record_place(HuskRecording *recording, HuskPlace *place);
 HuskId husk_record_tensor(HuskRecording *recording, HuskTensor *tensor, HuskId made_by);
 
 /* The arguments of @call that are no tensors. */
 HuskId husk_record_arguments(HuskRecording *recording, const HuskCall *call);
 
-/* Never NULL: without memory it gives a blank, and the recording fails when it stops. */
-HuskId *husk_record_id(HuskRecording *recording, HuskNote **notes);
+/* Notes that @event has written to the memory of the plain tensor @target. */
+void husk_record_write(HuskRecording *recording, HuskTensor *target, HuskId event);
+
+/* This recording's note among @notes. Without memory it is NULL, and the recording fails. */
+void *husk_record_note(HuskRecording *recording, HuskNote **notes, size_t bytes);
+
+/* The id in such a note, which is set once. */
+HuskId husk_record_recall(HuskRecording *recording, HuskNote **notes);
+void husk_record_remember(HuskRecording *recording, HuskNote **notes, HuskId id);

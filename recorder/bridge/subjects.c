@@ -1,88 +1,46 @@
-/* The rows that events point at: frames, tensors and arguments. */
+/* The rows that events point at: frames and arguments. */
 
 #include "recorder/bridge/recording.h"
 
-HuskId *husk_record_id(HuskRecording *recording, HuskNote **notes)
+void *husk_record_note(HuskRecording *recording, HuskNote **notes, size_t bytes)
 {
-    static HuskId blank;
-    HuskIdNote *note = husk_observer_note(&recording->observer, notes, sizeof *note);
+    void *note = husk_observer_note(&recording->observer, notes, bytes);
 
     recording->out_of_memory |= !note;
-    blank = 0;
-    return note ? &note->id : &blank;
+    return note;
+}
+
+HuskId husk_record_recall(HuskRecording *recording, HuskNote **notes)
+{
+    const HuskIdNote *note = husk_record_note(recording, notes, sizeof *note);
+
+    return note ? note->id : 0;
+}
+
+void husk_record_remember(HuskRecording *recording, HuskNote **notes, HuskId id)
+{
+    HuskIdNote *note = husk_record_note(recording, notes, sizeof *note);
+
+    if (note && !note->id)
+        note->id = id;
 }
 
 HuskId husk_record_place(HuskRecording *recording, HuskPlace *place)
 {
-    HuskId *id = place ? husk_record_id(recording, &place->notes) : NULL;
+    HuskId id = place ? husk_record_recall(recording, &place->notes) : 0;
 
-    if (id && !*id) {
-        HuskWriteFrame frame = {
-            .line = place->line, .function = place->function, .target = place->target};
+    if (place && !id) {
+        HuskWriteFrame frame = {.line = place->line,
+                                .function = place->function,
+                                .target = place->target,
+                                .module = place->module};
 
         frame.caller = husk_record_place(recording, place->caller);
         frame.source = husk_writer_source(recording->writer, place->file, place->text);
-        *id = husk_writer_frame(recording->writer, &frame);
+        id = husk_writer_frame(recording->writer, &frame);
+        husk_record_remember(recording, &place->notes, id);
     }
-    return id ? *id : 0;
-}
-
-static HuskId write_plain(HuskRecording *recording, const HuskTensor *plain,
-                          const HuskWriteTensor *row)
-{
-    HuskStorage *storage = plain->storage;
-    struct {
-        HuskNote note;
-        HuskStorageMemo memo;
-    } *note = husk_observer_note(&recording->observer, &storage->notes, sizeof *note);
-
-    recording->out_of_memory |= !note;
-    if (!note)
-        return 0;
-    return husk_writer_plain(
-        recording->writer, row,
-        &(HuskWriteMemory){
-            .device = "cpu",
-            .strides = husk_strides(plain),
-            .offset = plain->offset,
-            .length = (int64_t)(storage->bytes / husk_dtype_size(plain->dtype)),
-            .bytes = storage->data,
-            .memo = &note->memo,
-        });
-}
-
-static HuskId write_wrapper(HuskRecording *recording, const HuskTensor *wrapper,
-                            const HuskWriteTensor *row)
-{
-    HuskLevel *level = wrapper->level;
-    HuskWriteWrapper ring = {
-        .kind = wrapper->wrapper == HUSK_BATCHED ? "batched" : level->interpreter->name,
-        .level = level->number,
-        .batch_dim = wrapper->batch_dim,
-        .inner = husk_record_tensor(recording, wrapper->inner, row->made_by),
-        .owner = *husk_record_id(recording, &level->notes),
-    };
-    HuskId tangent = husk_record_tensor(recording, wrapper->tangent, 0);
-    HuskId id = husk_writer_wrapper(recording->writer, row, &ring);
-
-    if (tangent)
-        husk_writer_link(recording->writer, id, "tangent", tangent);
     return id;
-}
-
-HuskId husk_record_tensor(HuskRecording *recording, HuskTensor *tensor, HuskId made_by)
-{
-    if (!tensor || tensor->is_number)
-        return 0;
-
-    HuskId *id = husk_record_id(recording, &tensor->notes);
-    if (!*id) {
-        HuskWriteTensor row = {husk_dtype_name(tensor->dtype), tensor->ndim, tensor->sizes,
-                               made_by};
-
-        *id = (tensor->inner ? write_wrapper : write_plain)(recording, tensor, &row);
-    }
-    return *id;
 }
 
 static HuskWriteArgument number_argument(const HuskTensor *number)

@@ -21,6 +21,7 @@ static const char list_wanted_ids[] =
     "    WHERE event IN (SELECT id FROM events WHERE id IN wanted_event AND kind != 'transform')"
     "  UNION SELECT tensor FROM operands WHERE event BETWEEN :first AND :last"
     "  UNION SELECT outer_id FROM more_unwrap WHERE event BETWEEN :first AND :last"
+    "  UNION SELECT tensor FROM more_saved WHERE event BETWEEN :first AND :last"
     "  UNION SELECT inner_id FROM found JOIN tensor USING (id)"
     "  UNION SELECT other FROM found JOIN link ON link.tensor = found.id AND kind = 'tangent')"
     "INSERT INTO wanted_tensor SELECT id FROM found JOIN tensor USING (id);"
@@ -48,7 +49,8 @@ static const HuskCopyTable tables[] = {
     {"meta", "key, scrub(value)", "true"},
     {"source", "id, scrub(path), iif(:source, scrub(text), NULL)",
      "id IN (SELECT source FROM frame WHERE id IN wanted_frame)"},
-    {"frame", "id, caller, source, line, scrub(function), iif(:source, scrub(target), NULL)",
+    {"frame",
+     "id, caller, source, line, scrub(function), iif(:source, scrub(target), NULL), scrub(module)",
      "id IN wanted_frame"},
     {"op", "id, kind, scrub(name), level, transform, action, peeled, saved, grad_enabled",
      "id IN (SELECT op FROM event WHERE id IN wanted_event)"},
@@ -59,6 +61,7 @@ static const HuskCopyTable tables[] = {
     {"more_operand", "event, role, position, tensor",
      "event IN wanted_event AND +tensor IN wanted_tensor"},
     {"more_unwrap", "event, outer_id", "event IN wanted_event AND +outer_id IN wanted_tensor"},
+    {"more_saved", "event, position, tensor", "event IN wanted_event AND +tensor IN wanted_tensor"},
     {"layout", "id, wrapper, level, batch_dim, dtype, shape, strides, device",
      "id IN (SELECT layout FROM tensor WHERE id IN wanted_tensor)"},
     {"tensor", "id, layout, inner_id, owner, iif(:statistics, value, NULL), offset, made_by",

@@ -15,6 +15,7 @@ typedef enum {
     HUSK_TABLE_EVENT_END, /* (id, last, out0) of an event that an earlier batch left open */
     HUSK_TABLE_MORE_OPERAND,
     HUSK_TABLE_MORE_UNWRAP,
+    HUSK_TABLE_MORE_SAVED,
     HUSK_TABLE_LAYOUT,
     HUSK_TABLE_TENSOR,
     HUSK_TABLE_VALUE,

@@ -1,4 +1,4 @@
-/* The rows of `tensor`, `layout` and `link`. */
+/* The rows of `tensor`, `layout`, `link` and `more_saved`. */
 #include "recorder/write/internal.h"
 #include "recorder/write/json.h"
 
@@ -73,5 +73,16 @@ void husk_writer_link(HuskWriter *writer, HuskId tensor, const char *kind, HuskI
         return;
     HUSK_BATCH_ADD(batch, HUSK_TABLE_LINK, husk_cell_integer(tensor), husk_batch_text(batch, kind),
                    husk_cell_integer(other));
+    husk_queue_leave(&writer->queue, 0);
+}
+
+void husk_writer_saved(HuskWriter *writer, HuskId event, int position, HuskId tensor)
+{
+    HuskBatch *batch = husk_queue_enter(&writer->queue);
+
+    if (!batch)
+        return;
+    HUSK_BATCH_ADD(batch, HUSK_TABLE_MORE_SAVED, husk_cell_integer(event),
+                   husk_cell_integer(position), husk_cell_integer(tensor));
     husk_queue_leave(&writer->queue, 0);
 }

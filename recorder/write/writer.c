@@ -109,11 +109,13 @@ HuskId husk_writer_frame(HuskWriter *writer, const HuskWriteFrame *frame)
     HUSK_KEY_INTEGERS(&writer->frames, frame->caller, frame->source, frame->line);
     husk_key_text(&writer->frames, frame->function);
     husk_key_text(&writer->frames, frame->target);
+    husk_key_text(&writer->frames, frame->module);
     if (husk_intern(&writer->frames, batch, &id))
         HUSK_BATCH_ADD(batch, HUSK_TABLE_FRAME, husk_cell_integer(id),
                        husk_cell_nonzero(frame->caller), husk_cell_integer(frame->source),
                        husk_cell_integer(frame->line), husk_batch_text(batch, frame->function),
-                       husk_batch_text(batch, frame->target));
+                       husk_batch_text(batch, frame->target),
+                       husk_batch_text(batch, frame->module));
     return husk_queue_leave(&writer->queue, id);
 }
 

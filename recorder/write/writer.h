@@ -53,7 +53,8 @@ typedef struct {
     HuskId source;
     int line;
     const char *function;
-    const char *target; /* may be NULL */
+    const char *target; /* these two may be NULL */
+    const char *module;
 } HuskWriteFrame;
 
 HuskId husk_writer_frame(HuskWriter *writer, const HuskWriteFrame *frame);
@@ -157,6 +158,9 @@ void husk_writer_end(HuskWriter *writer, const HuskId *outputs, int n_outputs);
 
 /* Notes that @event took off the wrapper @outer, which is not one of its peeled inputs. */
 void husk_writer_unwrap(HuskWriter *writer, HuskId event, HuskId outer);
+
+/* Notes that @event saved @tensor for backward, beyond what HuskWriteEvent.saved can say. */
+void husk_writer_saved(HuskWriter *writer, HuskId event, int position, HuskId tensor);
 
 /* Rows of the tables `level` and `error`. A later call for the same event replaces the row. */
 typedef struct {

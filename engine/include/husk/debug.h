@@ -5,9 +5,10 @@
 
 typedef enum {
     HUSK_PLAIN,
-    HUSK_BATCHED, /* by vmap */
-    HUSK_TRACKED, /* by grad or vjp */
-    HUSK_DUAL,    /* by jvp */
+    HUSK_BATCHED,    /* by vmap */
+    HUSK_TRACKED,    /* by grad or vjp */
+    HUSK_DUAL,       /* by jvp */
+    HUSK_FUNCTIONAL, /* by functionalize */
 } HuskWrapper;
 
 /** Returns: the kind of @tensor's outermost wrapper. */
@@ -20,8 +21,8 @@ HUSK_API int husk_tensor_level(const HuskTensor *tensor);
 HUSK_API int husk_tensor_batch_dim(const HuskTensor *tensor);
 
 /**
- * Returns: whether the outermost wrapper has outlived its level. Ops see through a dead grad or jvp
- * wrapper, and refuse a dead batched one.
+ * Returns: whether the outermost wrapper has outlived its level. Ops refuse a dead batched
+ * wrapper, and see through any other.
  */
 HUSK_API bool husk_tensor_is_dead(const HuskTensor *tensor);
 
@@ -29,7 +30,7 @@ HUSK_API bool husk_tensor_is_dead(const HuskTensor *tensor);
  * Takes the outermost wrapper off @tensor, or all of them if @recurse. The result is for looking
  * at: the transforms do not follow what is computed from it.
  *
- * Returns: a tensor that is valid as long as @tensor is; @tensor itself if it is plain or NULL.
+ * Returns: a tensor in the innermost scope; @tensor itself if it is plain or NULL.
  */
 HUSK_API HuskTensor *husk_debug_unwrap(HuskTensor *tensor, bool recurse);
 

@@ -40,3 +40,6 @@ HUSK_API const char *husk_error_message(void);
  * calls this before it gives up.
  */
 HUSK_API void husk_error_raise(HuskErrorKind kind, const char *message);
+
+/** Sends the process's warnings to @handler. With NULL, as at first, they go to stderr. */
+HUSK_API void husk_set_warning_handler(void (*handler)(const char *message));

@@ -7,8 +7,12 @@
  */
 #pragma once
 
+#include <husk/autograd.h>
+#include <husk/call.h>
+#include <husk/custom.h>
 #include <husk/debug.h>
 #include <husk/error.h>
+#include <husk/levels.h>
 #include <husk/ops.h>
 #include <husk/random.h>
 #include <husk/scope.h>

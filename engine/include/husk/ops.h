@@ -24,3 +24,11 @@
 #define HUSK_OP(name, parameters, inputs, args) HUSK_API HuskTensor *husk_##name parameters;
 #include <husk/op-list.h>
 #undef HUSK_OP
+
+/** These write to @self, and return it. call.h reaches every other op that does. */
+HUSK_API HuskTensor *husk_copy_(HuskTensor *self, HuskTensor *other);
+HUSK_API HuskTensor *husk_fill_(HuskTensor *self, HuskTensor *other);
+HUSK_API HuskTensor *husk_add_(HuskTensor *self, HuskTensor *other);
+HUSK_API HuskTensor *husk_sub_(HuskTensor *self, HuskTensor *other);
+HUSK_API HuskTensor *husk_mul_(HuskTensor *self, HuskTensor *other);
+HUSK_API HuskTensor *husk_div_(HuskTensor *self, HuskTensor *other);

@@ -10,6 +10,13 @@
 /** Returns: a tensor holding a copy of @elements, which are in row-major order. */
 HUSK_API HuskTensor *husk_tensor_new(HuskDType dtype, HuskInts shape, const void *elements);
 
+/**
+ * Returns: a tensor over the caller's @elements, with @strides that count elements and are not
+ * negative. @release is called with @owner once nothing uses them, also on failure.
+ */
+HUSK_API HuskTensor *husk_tensor_borrow(HuskDType dtype, HuskInts shape, const int64_t *strides,
+                                        void *elements, void (*release)(void *owner), void *owner);
+
 /** Returns: a 0-d float64 tensor. */
 HUSK_API HuskTensor *husk_scalar(double value);
 

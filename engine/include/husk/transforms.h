@@ -26,6 +26,9 @@ HUSK_API HuskTensor *husk_jacfwd(HuskUnary f, HuskTensor *x);
 /** Returns: the Jacobian of the Jacobian of @f at @x. */
 HUSK_API HuskTensor *husk_hessian(HuskUnary f, HuskTensor *x);
 
+/** Returns: @f(@x), computed with no write in place. What @f wrote to @x is then copied into it. */
+HUSK_API HuskTensor *husk_functionalize(HuskUnary f, HuskTensor *x);
+
 /* As an entry of in_dims or out_dims: this tensor has no batch axis. */
 #define HUSK_UNMAPPED INT64_MIN
 
@@ -67,6 +70,7 @@ typedef struct {
     const bool *constant;      /* derivatives: inputs to hold fixed; NULL for none */
     int64_t chunk_size;        /* vmap, jacrev: the most lanes to run at once; 0 for all */
     HuskRandomness randomness; /* vmap, jacfwd */
+    bool remove_views;         /* functionalize: make every view a copy */
 } HuskOptions;
 
 /** Maps @f over @inputs. Fills in @result's values. */
@@ -91,6 +95,10 @@ HUSK_API bool husk_jacrev_with(const HuskFunction *f, HuskTensors inputs,
 HUSK_API bool husk_jacfwd_with(const HuskFunction *f, HuskTensors inputs,
                                const HuskOptions *options, HuskResult *result);
 
+/** Fills in @result's values and aux. */
+HUSK_API bool husk_functionalize_with(const HuskFunction *f, HuskTensors inputs,
+                                      const HuskOptions *options, HuskResult *result);
+
 /* The backward pass of one call of a function. It may be applied often, and under transforms. */
 typedef struct HuskPullback HuskPullback;
 
@@ -107,11 +115,8 @@ HUSK_API HuskPullback *husk_vjp_with(const HuskFunction *f, HuskTensors inputs,
 HUSK_API bool husk_pullback_apply(HuskPullback *pullback, HuskTensors cotangents,
                                   HuskTensors *gradients);
 
-HUSK_API void husk_pullback_free(HuskPullback *pullback);
+/** The same, but it frees the tensors that were saved, so that a further pass may fail. */
+HUSK_API bool husk_pullback_apply_last(HuskPullback *pullback, HuskTensors cotangents,
+                                       HuskTensors *gradients);
 
-/**
- * Switches recording for backward on or off on this thread, as torch.set_grad_enabled does.
- *
- * Returns: the earlier setting.
- */
-HUSK_API bool husk_set_grad_enabled(bool enabled);
+HUSK_API void husk_pullback_free(HuskPullback *pullback);

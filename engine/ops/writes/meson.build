@@ -1,1 +1,5 @@
-engine_sources += files()
+engine_sources += files(
+  'copies.c',
+  'forms.c',
+  'windows.c',
+)

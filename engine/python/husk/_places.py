@@ -9,7 +9,7 @@ from types import CodeType
 
 from husk._tracebacks import is_own_file
 
-LAST_LINE = -2
+ONLY_RETURN = -2
 
 _STANDARD_LIBRARY = os.path.dirname(os.__file__) + os.sep
 _STORES = ("STORE_FAST", "STORE_NAME", "STORE_GLOBAL", "STORE_DEREF")
@@ -49,9 +49,12 @@ def describe(code: CodeType, offset: int) -> tuple[bytes, str | None, str, str |
     if _is_library(file):
         return None
     steps = _instructions(code, id(code))
-    after = len(steps) if offset == LAST_LINE else bisect_right(steps, offset,
-                                                                key=lambda step: step.offset)
-    index = max(after - 1, 0)
+    if offset == ONLY_RETURN:
+        returns = [step.offset for step in steps if step.opname.startswith("RETURN_")]
+        if len(returns) != 1:
+            return None
+        offset = returns[0]
+    index = max(bisect_right(steps, offset, key=lambda step: step.offset) - 1, 0)
     positions = steps[index].positions
     line = positions and positions.lineno or code.co_firstlineno
     return os.fsencode(file), _text(file), code.co_name, _target(steps[index:index + 3]), line

@@ -9,7 +9,7 @@ _VALUES = ("all", "stats", "none")
 
 
 def _encoded(text: str) -> bytes:
-    return text.encode(errors="backslashreplace")
+    return text.replace("\0", "\\x00").encode(errors="backslashreplace")
 
 
 def _facts() -> dict[bytes, bytes]:

@@ -14,14 +14,9 @@ static bool is_named(const HuskParameter *parameter, const char *keyword)
     return strcmp(parameter->name, keyword) == 0;
 }
 
-/* Keywords that many of PyTorch's functions take, at the one value that husk can honour. */
+/* Keywords that many of PyTorch's functions take. Python deals with their other values. */
 static bool changes_nothing(const char *keyword, PyObject *value)
 {
-    if (strcmp(keyword, "device") == 0 && value != Py_None) {
-        HUSK_PY_OWNED *name = PyObject_Str(value);
-
-        return name && PyUnicode_CompareWithASCIIString(name, "cpu") == 0;
-    }
     if (strcmp(keyword, "requires_grad") == 0 || strcmp(keyword, "inplace") == 0)
         return value == Py_False;
     return value == Py_None && (strcmp(keyword, "device") == 0 || strcmp(keyword, "dtype") == 0 ||
@@ -169,7 +164,8 @@ bool husk_py_bind(const HuskPyOverload *overload, PyObject *args, PyObject *keyw
     binding->call = (HuskCall){.op = overload->entry->op,
                                .signature = signature,
                                .in = binding->in,
-                               .args = binding->args};
+                               .args = binding->args,
+                               .in_place = overload->in_place ? overload->entry->in_place : NULL};
     for (int i = 0; i < signature->count; i++) {
         PyObject *object = given[i] ? given[i] : overload->defaults[i];
 

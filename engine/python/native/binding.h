@@ -6,6 +6,7 @@
 
 typedef struct {
     const HuskEntry *entry;
+    bool in_place;
     PyObject *defaults[HUSK_MAX_PARAMETERS]; /* NULL where an argument must be given */
     PyObject *result_class;                  /* of a named tuple; else NULL */
 } HuskPyOverload;

@@ -95,7 +95,7 @@ bool husk_py_integers(PyObject *object, HuskInts *ints)
     return values != NULL;
 }
 
-bool husk_py_tensors(PyObject *object, HuskTensors *tensors)
+static bool tensors_of(PyObject *object, HuskTensors *tensors, bool takes_none)
 {
     HUSK_PY_OWNED *items = items_of(object);
     int count = items ? (int)PyTuple_Size(items) : 0;
@@ -103,9 +103,57 @@ bool husk_py_tensors(PyObject *object, HuskTensors *tensors)
 
     for (int i = 0; values && i < count; i++) {
         values[i] = husk_scope_adopt(husk_tensor_ref(husk_py_tensor(PyTuple_GetItem(items, i))));
-        if (!values[i])
+        if (!values[i] && !(takes_none && PyTuple_GetItem(items, i) == Py_None))
             return false;
     }
     *tensors = (HuskTensors){values, count};
     return values != NULL;
+}
+
+bool husk_py_tensors(PyObject *object, HuskTensors *tensors)
+{
+    return tensors_of(object, tensors, false);
+}
+
+static int refuse_as(PyObject *object, const char *wanted)
+{
+    if (husk_thread.failed || PyErr_Occurred())
+        husk_py_raise();
+    else
+        PyErr_Format(PyExc_TypeError, "expected %s, not %R", wanted, object);
+    return false;
+}
+
+int husk_py_parse_tensor(PyObject *object, void *tensor)
+{
+    *(HuskTensor **)tensor = husk_py_tensor(object);
+    return husk_py_tensor(object) || refuse_as(object, "a tensor");
+}
+
+int husk_py_parse_dtype(PyObject *object, void *dtype)
+{
+    return husk_py_dtype(object, dtype) || refuse_as(object, "a dtype");
+}
+
+int husk_py_parse_integers(PyObject *object, void *ints)
+{
+    return husk_py_integers(object, ints) || refuse_as(object, "integers");
+}
+
+int husk_py_parse_tensors(PyObject *object, void *tensors)
+{
+    return husk_py_tensors(object, tensors) || refuse_as(object, "tensors");
+}
+
+int husk_py_parse_optional_tensors(PyObject *object, void *tensors)
+{
+    return tensors_of(object, tensors, true) || refuse_as(object, "tensors or None");
+}
+
+void husk_py_let_go(void *object)
+{
+    PyGILState_STATE state = PyGILState_Ensure();
+
+    Py_DECREF((PyObject *)object);
+    PyGILState_Release(state);
 }

@@ -32,10 +32,19 @@ static PyObject *exception_class(HuskErrorKind kind)
     }
 }
 
+/* Python must not hold an exception while the engine unwinds, since observers call it. */
+static _Thread_local PyObject *carried;
+
 PyObject *husk_py_raise(void)
 {
+    PyObject *exception = carried;
     HuskErrorKind kind = husk_error_take();
 
+    if (exception) {
+        carried = NULL;
+        PyErr_Restore(Py_NewRef((PyObject *)Py_TYPE(exception)), exception,
+                      PyException_GetTraceback(exception));
+    }
     if (!PyErr_Occurred())
         PyErr_Format(exception_class(kind), "%s", husk_error_message());
     return NULL;
@@ -70,4 +79,28 @@ void husk_py_fail_with(PyObject *exception)
         .place = husk_py_place_of_traceback(traceback),
         .passing = true,
     });
+}
+
+bool husk_py_carry_exception(void)
+{
+    HUSK_PY_OWNED *type;
+    HUSK_PY_OWNED *exception;
+    HUSK_PY_OWNED *traceback;
+
+    PyErr_Fetch(&type, &exception, &traceback);
+    if (!type)
+        return false;
+    PyErr_NormalizeException(&type, &exception, &traceback);
+    if (traceback)
+        PyException_SetTraceback(exception, traceback);
+    husk_py_fail_with(exception);
+    if (!carried)
+        carried = Py_NewRef(exception);
+    return false;
+}
+
+void husk_py_warn(const char *message)
+{
+    if (PyErr_WarnEx(PyExc_UserWarning, message, 1) < 0)
+        husk_py_carry_exception();
 }

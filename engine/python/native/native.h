@@ -36,6 +36,13 @@ PyObject *husk_py_raise(void);
 /* Makes @exception the engine's pending error, so that observers see it and the engine unwinds. */
 void husk_py_fail_with(PyObject *exception);
 
+/* For a callback: does that with the exception that is set, which husk_py_raise() will raise again.
+ * Returns false. */
+bool husk_py_carry_exception(void);
+
+/* Shows one of the engine's warnings as Python's own. */
+void husk_py_warn(const char *message);
+
 /* ---- tensor-type.c ---- */
 
 extern PyTypeObject *husk_py_tensor_type;
@@ -47,7 +54,22 @@ HuskTensor *husk_py_tensor(PyObject *object);
 
 /* Each returns a new reference, or raises what made the engine fail. */
 PyObject *husk_py_from_tensor(HuskTensor *tensor);
-PyObject *husk_py_from_tensors(HuskTensors tensors);
+PyObject *husk_py_from_tensors(HuskTensors tensors); /* with None for NULL */
+
+/* Converters for PyArg_ParseTuple. Lists go in the innermost scope; the last takes None for NULL.
+ */
+int husk_py_parse_tensor(PyObject *object, void *tensor);
+int husk_py_parse_dtype(PyObject *object, void *dtype);
+int husk_py_parse_integers(PyObject *object, void *ints);
+int husk_py_parse_tensors(PyObject *object, void *tensors);
+int husk_py_parse_optional_tensors(PyObject *object, void *tensors);
+
+/* Visits the Python objects that only @tensor keeps alive, through its node. */
+int husk_py_visit_node(const HuskTensor *tensor, visitproc visit, void *arg);
+int husk_py_visit_context(const HuskContext *context, visitproc visit, void *arg);
+
+/* Drops a reference from a thread that may not hold the GIL. */
+void husk_py_let_go(void *object);
 
 /* ---- convert.c: each returns false or NULL, with no exception, for an object of another type ----
  */
@@ -69,5 +91,11 @@ PyObject *husk_py_item(HuskTensor *tensor, const char *who);
 bool husk_py_add_operators(PyObject *module);
 PyObject *husk_py_subscript(PyObject *self, PyObject *key);
 
+int husk_py_assign(PyObject *self, PyObject *key, PyObject *value);
+
+extern PyMethodDef husk_py_autograd_functions[];
+extern PyMethodDef husk_py_custom_functions[];
+extern PyMethodDef husk_py_level_functions[];
+extern PyMethodDef husk_py_memory_functions[];
 extern PyMethodDef husk_py_recording_functions[];
 extern PyMethodDef husk_py_transform_functions[];

@@ -32,11 +32,11 @@ static PyObject *run(const HuskPyOverload *overload, HuskCall *call)
     return Py_XNewRef(results);
 }
 
-static PyObject *refuse_arguments(PyObject *self, PyObject *args, PyObject *keywords)
+static PyObject *call_with_other_keywords(PyObject *self, PyObject *args, PyObject *keywords)
 {
-    HUSK_PY_OWNED *module = PyImport_ImportModule("torch._missing");
+    HUSK_PY_OWNED *module = PyImport_ImportModule("torch._keywords");
 
-    return module ? PyObject_CallMethod(module, "refuse_arguments", "OOO", self, args,
+    return module ? PyObject_CallMethod(module, "call", "OOO", self, args,
                                         keywords ? keywords : Py_None)
                   : NULL;
 }
@@ -54,7 +54,7 @@ static PyObject *call_operator(PyObject *self, PyObject *args, PyObject *keyword
         if (husk_thread.failed || PyErr_Occurred())
             return husk_py_raise();
     }
-    return refuse_arguments(self, args, keywords);
+    return call_with_other_keywords(self, args, keywords);
 }
 
 static PyObject *bind_method(PyObject *self, PyObject *instance, PyObject *owner)
@@ -152,9 +152,10 @@ static bool describe_overload(HuskPyOverload *overload, const HuskEntry *entry)
     return !PyErr_Occurred();
 }
 
-static bool add_overload(PyObject *namespace, PyTypeObject *type, const HuskEntry *entry)
+static bool add_overload(PyObject *namespace, PyTypeObject *type, const HuskEntry *entry,
+                         bool in_place)
 {
-    const char *name = entry->op->name;
+    const char *name = in_place ? entry->in_place : entry->op->name;
     Operator *op = (Operator *)PyDict_GetItemString(namespace, name);
 
     if (!op) {
@@ -167,6 +168,7 @@ static bool add_overload(PyObject *namespace, PyTypeObject *type, const HuskEntr
     }
     if (op->n_overloads == MAX_OVERLOADS)
         return PyErr_Format(PyExc_SystemError, "%s has too many overloads", name);
+    op->overloads[op->n_overloads].in_place = in_place;
     return describe_overload(&op->overloads[op->n_overloads++], entry);
 }
 
@@ -183,6 +185,14 @@ static bool lives_in(const HuskEntry *entry, const char *home)
     return own == HUSK_IN_LINALG && strcmp(home, "linalg") == 0;
 }
 
+/* Even a hidden op's in-place form is a method. */
+static bool writes_in(const HuskEntry *entry, const char *home)
+{
+    bool is_method = strcmp(home, "Tensor") == 0 && entry->op->home != HUSK_IN_FUNCTIONAL;
+
+    return entry->in_place[0] && (is_method || lives_in(entry, home));
+}
+
 static PyObject *operators(PyObject *module, PyObject *argument)
 {
     const char *home = PyUnicode_AsUTF8AndSize(argument, NULL);
@@ -192,7 +202,9 @@ static PyObject *operators(PyObject *module, PyObject *argument)
     for (int i = 0, count = husk_op_table(&entries); namespace && i < count; i++) {
         PyTypeObject *type = strcmp(home, "Tensor") == 0 ? method_type : function_type;
 
-        if (lives_in(&entries[i], home) && !add_overload(namespace, type, &entries[i]))
+        if (lives_in(&entries[i], home) && !add_overload(namespace, type, &entries[i], false))
+            return NULL;
+        if (writes_in(&entries[i], home) && !add_overload(namespace, type, &entries[i], true))
             return NULL;
     }
     return Py_XNewRef(namespace);

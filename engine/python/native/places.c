@@ -2,6 +2,11 @@
 
 #include <search.h>
 
+/* Of a deeper stack, the innermost frames are kept. */
+enum {
+    MAX_FRAMES = 1000
+};
+
 /* Finding a line takes microseconds, so each answer is kept for good, and with it its code. */
 typedef struct {
     struct {
@@ -35,6 +40,7 @@ static Known *learn(const Known *wanted)
     if (known && fields) {
         *known = *wanted;
         place->caller = known->key.caller;
+        place->module = place->caller ? place->caller->module : NULL;
         known->answer = fields == Py_None ? place->caller : place;
         if ((fields == Py_None ||
              PyArg_ParseTuple(fields, "yzszi", &place->file, &place->text, &place->function,
@@ -63,6 +69,33 @@ HuskPlace *husk_py_place(HuskPlace *caller, PyObject *code, long instruction)
     return known ? known->answer : caller;
 }
 
+/* @place, as it is while the module @name runs there. */
+static HuskPlace *place_in_module(HuskPlace *place, PyObject *name)
+{
+    HUSK_PY_OWNED *interned = Py_NewRef(name);
+
+    PyUnicode_InternInPlace(&interned);
+
+    Known wanted = {.key = {place, interned, 0}, .place = *place};
+    Known **found = tfind(&wanted, &known_tree, compare_keys);
+    if (found)
+        return (*found)->answer;
+
+    Known *known = malloc(sizeof *known);
+    wanted.place.notes = NULL;
+    wanted.place.module = PyUnicode_AsUTF8AndSize(interned, NULL);
+    PyErr_Clear();
+    if (known)
+        *known = wanted;
+    if (!known || !tsearch(known, &known_tree, compare_keys)) {
+        free(known);
+        return place;
+    }
+    Py_INCREF(interned);
+    known->answer = &known->place;
+    return known->answer;
+}
+
 /* Takes over @instruction, which may be NULL. */
 static HuskPlace *place_in_frame(HuskPlace *caller, PyObject *frame, PyObject *instruction)
 {
@@ -74,17 +107,17 @@ static HuskPlace *place_in_frame(HuskPlace *caller, PyObject *frame, PyObject *i
     return husk_py_place(caller, code, offset);
 }
 
-static HuskPlace *place_of_frame(PyObject *frame)
+static HuskPlace *place_of_frame(PyObject *frame, int depth)
 {
     HuskPyEdge *edge = innermost_edge;
 
-    if (!frame || frame == Py_None)
+    if (!frame || frame == Py_None || depth == MAX_FRAMES)
         return NULL;
     if (edge && frame == edge->frame)
         return edge->place;
 
     HUSK_PY_OWNED *back = PyObject_GetAttr(frame, names.f_back);
-    HuskPlace *caller = place_of_frame(back);
+    HuskPlace *caller = place_of_frame(back, depth + 1);
     HuskPlace *place = place_in_frame(caller, frame, PyObject_GetAttr(frame, names.f_lasti));
 
     if (edge && caller == edge->place && place != caller && frame != edge->function_frame) {
@@ -99,7 +132,7 @@ static HuskPlace *place_of_frame(PyObject *frame)
 static HuskPlace *locate(void)
 {
     /* No Python may be called while an exception is set. */
-    return PyErr_Occurred() ? NULL : place_of_frame((PyObject *)PyEval_GetFrame());
+    return PyErr_Occurred() ? NULL : place_of_frame((PyObject *)PyEval_GetFrame(), 0);
 }
 
 bool husk_py_places_init(void)
@@ -115,28 +148,32 @@ HuskPlace *husk_py_place_of_traceback(PyObject *traceback)
     HUSK_PY_OWNED *entry = Py_XNewRef(traceback);
     HuskPlace *place = NULL;
 
-    for (bool first = true; entry && entry != Py_None; first = false) {
+    for (int depth = 0; entry && entry != Py_None; depth++) {
         HUSK_PY_OWNED *frame = PyObject_GetAttrString(entry, "tb_frame");
         HUSK_PY_OWNED *done = entry;
 
-        if (frame && first) {
+        if (frame && depth == 0) {
             HUSK_PY_OWNED *back = PyObject_GetAttr(frame, names.f_back);
 
-            place = place_of_frame(back);
+            place = place_of_frame(back, 0);
         }
         if (frame)
-            place = place_in_frame(place, frame, PyObject_GetAttrString(done, "tb_lasti"));
+            place = place_in_frame((depth + 1) % MAX_FRAMES ? place : NULL, frame,
+                                   PyObject_GetAttrString(done, "tb_lasti"));
         entry = PyObject_GetAttrString(done, "tb_next");
     }
     PyErr_Clear();
     return place;
 }
 
-void husk_py_edge_enter(HuskPyEdge *edge)
+void husk_py_edge_enter(HuskPyEdge *edge, PyObject *module)
 {
     PyObject *frame = (PyObject *)PyEval_GetFrame();
 
-    *edge = (HuskPyEdge){.outer = innermost_edge, .frame = frame, .place = place_of_frame(frame)};
+    *edge =
+        (HuskPyEdge){.outer = innermost_edge, .frame = frame, .place = place_of_frame(frame, 0)};
+    if (module && edge->place)
+        edge->place = place_in_module(edge->place, module);
     innermost_edge = edge;
 }
 
@@ -148,7 +185,7 @@ HuskPlace *husk_py_edge_leave(HuskPyEdge *edge)
     innermost_edge = edge->outer;
     if (frame && !PyErr_Occurred())
         returned_at = place_in_frame(edge->place, frame, PyObject_GetAttr(frame, names.f_lasti));
-    if (edge->outer && edge->outer->place == edge->place)
+    if (edge->outer)
         edge->outer->inner_return = returned_at;
     return returned_at;
 }

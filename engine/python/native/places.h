@@ -3,9 +3,9 @@
 
 #include "engine/python/native/native.h"
 
-/* As an instruction: the last line of the code. */
+/* As an instruction: the one at which the code returns, if it has only one. */
 enum {
-    HUSK_PY_LAST_LINE = -2
+    HUSK_PY_ONLY_RETURN = -2
 };
 
 bool husk_py_places_init(void);
@@ -16,17 +16,20 @@ HuskPlace *husk_py_place(HuskPlace *caller, PyObject *code, long instruction);
 /* The innermost frame of the user's that an exception with @traceback came through. */
 HuskPlace *husk_py_place_of_traceback(PyObject *traceback);
 
-/* The Python frames outside a transformed function stand still while it runs, so a walk up the
- * stack can stop at its edge. On the way, the walk learns which frame is the function's own. */
+/* The Python frames outside a transformed function or a module stand still while it runs, so a walk
+ * up the stack can stop at its edge. On the way, the walk learns which frame is the function's own.
+ */
 typedef struct HuskPyEdge {
     struct HuskPyEdge *outer;
     PyObject *frame; /* borrowed */
     HuskPlace *place;
     PyObject *function_frame;
-    HuskPlace *inner_return; /* where the function of a directly nested transform returned */
+    HuskPlace
+        *inner_return; /* if the function is a transform or a module: where its own returned */
 } HuskPyEdge;
 
-void husk_py_edge_enter(HuskPyEdge *edge);
+/* @module, a str, names the module that runs inside; NULL for a transform. */
+void husk_py_edge_enter(HuskPyEdge *edge, PyObject *module);
 
 /* Returns where the function returned, or NULL if it ran no op to tell by. */
 HuskPlace *husk_py_edge_leave(HuskPyEdge *edge);

@@ -1,5 +1,5 @@
-/* Starting and stopping a recording from Python. */
-#include "engine/python/native/native.h"
+/* Starting and stopping a recording, and telling it what only Python knows. */
+#include "engine/python/native/places.h"
 
 #include "recorder/bridge/bridge.h"
 
@@ -52,7 +52,58 @@ static PyObject *stop_recording(PyObject *module, PyObject *capsule)
     return husk_record_stop(recording) ? Py_NewRef(Py_None) : husk_py_raise();
 }
 
+static PyObject *is_recording(PyObject *module, PyObject *unused)
+{
+    return PyBool_FromLong(husk_observed());
+}
+
+static PyObject *annotate(PyObject *module, PyObject *args)
+{
+    const char *name, *facts;
+
+    if (!PyArg_ParseTuple(args, "ss", &name, &facts))
+        return NULL;
+    husk_observe_facts(name, facts);
+    Py_RETURN_NONE;
+}
+
+static PyObject *call_module(PyObject *module, PyObject *args)
+{
+    PyObject *name, *forward, *positional, *keywords, *result;
+    HuskPyEdge edge;
+
+    if (!PyArg_ParseTuple(args, "UOO!O!", &name, &forward, &PyTuple_Type, &positional, &PyDict_Type,
+                          &keywords))
+        return NULL;
+    if (!husk_observed())
+        return PyObject_Call(forward, positional, keywords);
+    husk_py_edge_enter(&edge, name);
+    result = PyObject_Call(forward, positional, keywords);
+    husk_py_edge_leave(&edge);
+    return result;
+}
+
+/* Raises a RuntimeError that a trace knows the kind of. */
+static PyObject *refuse(PyObject *module, PyObject *args)
+{
+    static const char *const causes[] = {HUSK_MISSING_RULE, HUSK_STORAGE_ACCESS};
+    const char *cause = NULL;
+    const char *given, *message;
+    HuskTensor *culprit = NULL;
+
+    if (!PyArg_ParseTuple(args, "ss|O&", &given, &message, husk_py_parse_tensor, &culprit))
+        return NULL;
+    for (size_t i = 0; i < sizeof causes / sizeof *causes; i++)
+        cause = strcmp(given, causes[i]) == 0 ? causes[i] : cause;
+    husk_error_format(HUSK_ERROR_RUNTIME, cause, culprit, "%s", message);
+    return husk_py_raise();
+}
+
 PyMethodDef husk_py_recording_functions[] = {
+    {"is_recording", is_recording, METH_NOARGS, NULL},
+    {"annotate", annotate, METH_VARARGS, NULL},
+    {"call_module", call_module, METH_VARARGS, NULL},
+    {"refuse", refuse, METH_VARARGS, NULL},
     {"start_recording", start_recording, METH_VARARGS, NULL},
     {"record_fatal", record_fatal, METH_VARARGS, NULL},
     {"stop_recording", stop_recording, METH_O, NULL},

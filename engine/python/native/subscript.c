@@ -1,16 +1,21 @@
-/* tensor[key]. Integers, slices and None make views; what is left is indexing by tensors. */
+/* tensor[key], read or assigned to. Integers, slices and None make views; what is left is indexing
+ * by tensors. */
 #include "engine/ops/table.h"
 #include "engine/python/native/native.h"
 
 /* A key being applied, item by item. */
 typedef struct {
     HuskTensor *view;
-    int dim; /* the axis of @view that the next item applies to */
-    HuskTensor *
-        *pending; /* the inputs of the op index: @view, then an entry for each axis so far */
+    int dim;              /* the axis of @view that the next item applies to */
+    HuskTensor **pending; /* room for the op's leading inputs, then an entry for each axis so far */
     int n_pending;
     int n_used; /* up to the last entry that is a tensor */
+    bool reads;
 } Subscript;
+
+enum {
+    N_LEADING = 2
+};
 
 static bool is_list(PyObject *item)
 {
@@ -67,13 +72,36 @@ static void apply_tensor(Subscript *subscript, HuskTensor *index, int n_axes)
     subscript->n_used = subscript->n_pending;
 }
 
+static bool is_integer(const HuskTensor *index)
+{
+    return index->ndim == 0 && (index->dtype == HUSK_INT64 || index->dtype == HUSK_INT32);
+}
+
+/* A 0-d index acts as a Python integer, unless each lane has its own. */
+static bool is_batch_of_integers(HuskTensor *index)
+{
+    return is_integer(index) && husk_innermost(index)->ndim > 0;
+}
+
+static HuskTensor *wrapped(const Subscript *subscript, HuskTensor *index)
+{
+    HuskSize size = subscript->view->sizes[subscript->dim];
+
+    return husk_check_index(index, husk_integer(-size), husk_integer(size));
+}
+
 static bool apply_item(Subscript *subscript, PyObject *item, int *n_unnamed)
 {
     HuskTensor *tensor = husk_py_tensor(item);
     int64_t index;
 
-    if (tensor) {
-        apply_tensor(subscript, tensor, axes_taken(item));
+    if (tensor && is_batch_of_integers(tensor) && subscript->reads) {
+        HuskTensor *slices =
+            husk_index_select(subscript->view, subscript->dim, wrapped(subscript, tensor));
+
+        subscript->view = husk_squeeze(slices, HUSK_INTS(subscript->dim));
+    } else if (tensor && (!is_integer(tensor) || is_batch_of_integers(tensor))) {
+        apply_tensor(subscript, husk_scope_adopt(husk_tensor_ref(tensor)), axes_taken(item));
     } else if (PyBool_Check(item)) {
         apply_tensor(subscript, husk_tensor_new(HUSK_BOOL, HUSK_NO_INTS, &(bool){item == Py_True}),
                      0);
@@ -87,6 +115,8 @@ static bool apply_item(Subscript *subscript, PyObject *item, int *n_unnamed)
         return apply_slice(subscript, item);
     } else if (husk_py_integer(item, &index)) {
         subscript->view = husk_select(subscript->view, subscript->dim, index);
+    } else if (PyErr_Occurred()) {
+        return false;
     } else {
         return husk_fail(PyUnicode_Check(item) ? HUSK_ERROR_TYPE : HUSK_ERROR_INDEX, HUSK_BAD_INDEX,
                          "an index must be an integer, a slice, None, ..., a list or a tensor of "
@@ -95,10 +125,10 @@ static bool apply_item(Subscript *subscript, PyObject *item, int *n_unnamed)
     return true;
 }
 
-static HuskTensor *apply_items(HuskTensor *tensor, PyObject *items)
+static bool apply_items(Subscript *subscript, PyObject *items)
 {
     Py_ssize_t count = PyList_Size(items);
-    Subscript subscript = {.view = tensor, .n_pending = 1};
+    HuskTensor *tensor = subscript->view;
     int n_unnamed = tensor->ndim;
 
     for (Py_ssize_t i = 0; i < count; i++)
@@ -107,27 +137,88 @@ static HuskTensor *apply_items(HuskTensor *tensor, PyObject *items)
         return husk_fail_on(tensor, HUSK_ERROR_INDEX, HUSK_BAD_INDEX,
                             "too many indices for a tensor of %d dimensions", tensor->ndim);
     }
-    subscript.pending = HUSK_SCRATCH(HuskTensor *, 1 + count + tensor->ndim);
+    subscript->pending = HUSK_SCRATCH(HuskTensor *, N_LEADING + count + tensor->ndim);
+    subscript->n_pending = N_LEADING;
     for (Py_ssize_t i = 0; i < count; i++) {
-        if (husk_thread.failed || !apply_item(&subscript, PyList_GetItem(items, i), &n_unnamed))
-            return NULL;
+        if (husk_thread.failed || !apply_item(subscript, PyList_GetItem(items, i), &n_unnamed))
+            return false;
     }
-    if (subscript.n_used == 0)
-        return subscript.view == tensor ? husk_alias(tensor) : subscript.view;
-    subscript.pending[0] = subscript.view;
-    return husk_call(&husk_op_index, (HuskTensors){subscript.pending, subscript.n_used}, NULL);
+    return !husk_thread.failed;
 }
 
-PyObject *husk_py_subscript(PyObject *self, PyObject *key)
+/* As in PyTorch, a short list that holds more than numbers stands for a tuple. */
+static bool is_tuple_in_effect(PyObject *key)
 {
-    HUSK_SCOPE(scope);
-    HUSK_PY_OWNED *items = PyTuple_Check(key) ? PySequence_List(key) : Py_BuildValue("[O]", key);
+    Py_ssize_t count = PyList_Check(key) ? PyList_Size(key) : 0;
+
+    for (Py_ssize_t i = 0; i < count && count < 32; i++) {
+        PyObject *item = PyList_GetItem(key, i);
+
+        if (husk_py_tensor(item) || is_list(item) || PySlice_Check(item) || item == Py_Ellipsis ||
+            item == Py_None)
+            return true;
+    }
+    return PyTuple_Check(key);
+}
+
+static bool apply_key(Subscript *subscript, PyObject *key)
+{
+    HUSK_PY_OWNED *items =
+        is_tuple_in_effect(key) ? PySequence_List(key) : Py_BuildValue("[O]", key);
 
     for (Py_ssize_t i = 0; items && i < PyList_Size(items); i++) {
         PyObject *item = normalise_item(PyList_GetItem(items, i));
 
         if (!item || PyList_SetItem(items, i, item) < 0)
-            return NULL;
+            return false;
     }
-    return items ? husk_py_from_tensor(apply_items(husk_py_tensor(self), items)) : NULL;
+    return items && apply_items(subscript, items);
+}
+
+PyObject *husk_py_subscript(PyObject *self, PyObject *key)
+{
+    HUSK_SCOPE(scope);
+    HuskTensor *tensor = husk_py_tensor(self);
+    Subscript subscript = {.view = tensor, .reads = true};
+
+    if (!apply_key(&subscript, key))
+        return husk_py_raise();
+    if (subscript.n_used == 0)
+        return husk_py_from_tensor(subscript.view == tensor ? husk_alias(tensor) : subscript.view);
+    subscript.pending[1] = subscript.view;
+    return husk_py_from_tensor(husk_call(
+        &husk_op_index, (HuskTensors){subscript.pending + 1, subscript.n_used - 1}, NULL));
+}
+
+static HuskTensor *assign(Subscript *subscript, HuskTensor *value)
+{
+    HuskTensor *view = subscript->view;
+
+    if (subscript->n_used > 0) {
+        subscript->pending[0] = view;
+        subscript->pending[1] =
+            value->is_number ? husk_full(HUSK_NO_INTS, value, view->dtype) : value;
+        return husk_call_in_place(&husk_op_index_put,
+                                  (HuskTensors){subscript->pending, subscript->n_used},
+                                  &(HuskArg){.flag = false});
+    }
+    while (value && value->ndim > view->ndim && value->sizes[0] == 1)
+        value = husk_squeeze(value, HUSK_INTS(0));
+    return value && value->ndim == 0 && view->ndim > 0 ? husk_fill_(view, value)
+                                                       : husk_copy_(view, value);
+}
+
+int husk_py_assign(PyObject *self, PyObject *key, PyObject *object)
+{
+    HUSK_SCOPE(scope);
+    Subscript subscript = {.view = husk_py_tensor(self)};
+    HuskTensor *value = object ? husk_py_operand(object) : NULL;
+
+    if (!value && !husk_thread.failed && !PyErr_Occurred())
+        PyErr_SetString(PyExc_TypeError,
+                        "only a tensor or a number can be assigned to part of a tensor");
+    if (value && apply_key(&subscript, key) && assign(&subscript, value))
+        return 0;
+    husk_py_raise();
+    return -1;
 }

@@ -3,7 +3,8 @@
 
 #include <structmember.h>
 
-#include "engine/core/level.h"
+#include "engine/core/node.h"
+#include "engine/core/view.h"
 
 typedef struct {
     PyObject_HEAD HuskTensor *tensor;
@@ -20,18 +21,13 @@ static HuskTensor *tensor_of(PyObject *self)
 
 HuskTensor *husk_py_tensor(PyObject *object)
 {
-    return Py_IS_TYPE(object, husk_py_tensor_type) ? tensor_of(object) : NULL;
+    return PyObject_TypeCheck(object, husk_py_tensor_type) ? tensor_of(object) : NULL;
 }
 
-PyObject *husk_py_from_tensor(HuskTensor *tensor)
+static PyObject *new_object(PyTypeObject *type, HuskTensor *tensor)
 {
-    PyObject *object;
+    PyObject *object = PyType_GenericAlloc(type, 0);
 
-    if (!tensor || husk_thread.failed)
-        return husk_py_raise();
-    if (tensor->front)
-        return Py_NewRef((PyObject *)tensor->front);
-    object = PyType_GenericAlloc(husk_py_tensor_type, 0);
     if (object) {
         ((TensorObject *)object)->tensor = husk_tensor_ref(tensor);
         tensor->front = object;
@@ -39,12 +35,60 @@ PyObject *husk_py_from_tensor(HuskTensor *tensor)
     return object;
 }
 
+PyObject *husk_py_from_tensor(HuskTensor *tensor)
+{
+    if (!tensor || husk_thread.failed)
+        return husk_py_raise();
+    if (tensor->front)
+        return Py_NewRef((PyObject *)tensor->front);
+    return new_object(husk_py_tensor_type, tensor);
+}
+
+/* An instance of the subclass @type that is an alias of @data, with no history. */
+static PyObject *alias_as(PyObject *unused, PyObject *args)
+{
+    HUSK_SCOPE(scope);
+    PyTypeObject *type;
+    HuskTensor *data;
+
+    if (!PyArg_ParseTuple(args, "O!O&", &PyType_Type, &type, husk_py_parse_tensor, &data))
+        return NULL;
+    if (!PyType_IsSubtype(type, husk_py_tensor_type))
+        return PyErr_Format(PyExc_TypeError, "%R is no subclass of Tensor", type);
+    data = husk_detach(data);
+    return data ? new_object(type, data) : husk_py_raise();
+}
+
+static PyObject *construct(PyTypeObject *type, PyObject *args, PyObject *keywords)
+{
+    HUSK_PY_OWNED *module = PyImport_ImportModule("torch._data");
+
+    return module ? PyObject_CallMethod(module, "construct", "OOO", type, args,
+                                        keywords ? keywords : Py_None)
+                  : NULL;
+}
+
+/* The two objects trade tensors. That is how an object changes its shape, which a tensor cannot. */
+static PyObject *swap(PyObject *self, PyObject *other)
+{
+    HuskTensor *theirs;
+
+    if (!husk_py_parse_tensor(other, &theirs))
+        return NULL;
+    ((TensorObject *)other)->tensor = tensor_of(self);
+    ((TensorObject *)self)->tensor = theirs;
+    tensor_of(other)->front = other;
+    theirs->front = self;
+    Py_RETURN_NONE;
+}
+
 PyObject *husk_py_from_tensors(HuskTensors tensors)
 {
     HUSK_PY_OWNED *tuple = husk_thread.failed ? husk_py_raise() : PyTuple_New(tensors.count);
 
     for (int i = 0; tuple && i < tensors.count; i++) {
-        PyObject *item = husk_py_from_tensor(tensors.items[i]);
+        PyObject *item =
+            tensors.items[i] ? husk_py_from_tensor(tensors.items[i]) : Py_NewRef(Py_None);
 
         if (!item || PyTuple_SetItem(tuple, i, item) < 0)
             return NULL;
@@ -56,12 +100,14 @@ static int traverse(PyObject *self, visitproc visit, void *arg)
 {
     Py_VISIT(Py_TYPE(self));
     Py_VISIT(((TensorObject *)self)->dict);
-    return 0;
+    return tensor_of(self) ? husk_py_visit_node(tensor_of(self), visit, arg) : 0;
 }
 
 static int clear(PyObject *self)
 {
     Py_CLEAR(((TensorObject *)self)->dict);
+    if (tensor_of(self)->refs == 1)
+        husk_node_set(tensor_of(self), NULL);
     return 0;
 }
 
@@ -113,7 +159,7 @@ static PyObject *get_dtype(PyObject *self, void *closure)
 
 static PyObject *get_requires_grad(PyObject *self, void *closure)
 {
-    return PyBool_FromLong(tensor_of(self)->node != NULL);
+    return PyBool_FromLong(husk_requires_grad(tensor_of(self)));
 }
 
 static PyObject *get_strides(PyObject *self, void *closure)
@@ -127,11 +173,12 @@ static PyObject *get_strides(PyObject *self, void *closure)
 /* The outermost wrapper as (transform, level, batch dim, alive, inner), unseen by observers. */
 static PyObject *get_ring(PyObject *self, void *closure)
 {
-    const HuskTensor *tensor = tensor_of(self);
+    HuskTensor *tensor = tensor_of(self);
     const HuskLevel *level = tensor->level;
 
     if (!level)
         Py_RETURN_NONE;
+    husk_refresh(tensor);
     return Py_BuildValue("siiON", level->interpreter->name, level->number, tensor->batch_dim,
                          level->alive ? Py_True : Py_False, husk_py_from_tensor(tensor->inner));
 }
@@ -141,7 +188,7 @@ static PyObject *item(PyObject *self, PyObject *unused)
     return husk_py_item(tensor_of(self), "item");
 }
 
-static PyObject *is_contiguous(PyObject *self, PyObject *unused)
+static PyObject *is_row_major(PyObject *self, PyObject *unused)
 {
     return PyBool_FromLong(husk_looks_contiguous(tensor_of(self)));
 }
@@ -256,6 +303,7 @@ static Py_hash_t hash(PyObject *self)
 }
 
 static PyGetSetDef attributes[] = {
+    {"__dict__", PyObject_GenericGetDict, PyObject_GenericSetDict, NULL, NULL},
     {"shape", get_shape, NULL, NULL, NULL},
     {"ndim", get_ndim, NULL, NULL, NULL},
     {"dtype", get_dtype, NULL, NULL, NULL},
@@ -267,7 +315,9 @@ static PyGetSetDef attributes[] = {
 
 static PyMethodDef methods[] = {
     {"item", item, METH_NOARGS, NULL},
-    {"is_contiguous", is_contiguous, METH_NOARGS, NULL},
+    {"_is_row_major", is_row_major, METH_NOARGS, NULL},
+    {"_swap", swap, METH_O, NULL},
+    {"_alias_as", alias_as, METH_VARARGS | METH_STATIC, NULL},
     {0},
 };
 
@@ -278,6 +328,7 @@ static PyMemberDef members[] = {
 };
 
 static PyType_Slot slots[] = {
+    {Py_tp_new, construct},
     {Py_tp_dealloc, dealloc},
     {Py_tp_traverse, traverse},
     {Py_tp_clear, clear},
@@ -288,6 +339,7 @@ static PyType_Slot slots[] = {
     {Py_tp_richcompare, compare},
     {Py_mp_length, length},
     {Py_mp_subscript, husk_py_subscript},
+    {Py_mp_ass_subscript, husk_py_assign},
     {Py_nb_add, symbol_add},
     {Py_nb_subtract, symbol_sub},
     {Py_nb_multiply, symbol_mul},
@@ -314,7 +366,7 @@ bool husk_py_add_tensor_type(PyObject *module)
     PyType_Spec spec = {
         .name = "torch.Tensor",
         .basicsize = sizeof(TensorObject),
-        .flags = Py_TPFLAGS_DEFAULT | Py_TPFLAGS_HAVE_GC | Py_TPFLAGS_DISALLOW_INSTANTIATION,
+        .flags = Py_TPFLAGS_DEFAULT | Py_TPFLAGS_HAVE_GC | Py_TPFLAGS_BASETYPE,
         .slots = slots,
     };
 

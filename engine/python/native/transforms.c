@@ -8,7 +8,6 @@
 
 typedef struct {
     PyObject *call;
-    PyObject *exception; /* what the function raised, on its way past the engine */
     HuskOrigin origin;
 } Invocation;
 
@@ -44,7 +43,7 @@ static PyObject *run_function(Invocation *invocation, HuskTensors inputs)
 
     if (!arguments || !husk_observed())
         return arguments ? PyObject_CallMethod(invocation->call, "run", "(O)", arguments) : NULL;
-    husk_py_edge_enter(&edge);
+    husk_py_edge_enter(&edge, NULL);
     output = PyObject_CallMethod(invocation->call, "run", "(O)", arguments);
     returned_at = husk_py_edge_leave(&edge);
     if (output && !returned_at) {
@@ -52,7 +51,9 @@ static PyObject *run_function(Invocation *invocation, HuskTensors inputs)
 
         PyErr_Clear();
         if (code && code != Py_None)
-            returned_at = husk_py_place(edge.place, code, HUSK_PY_LAST_LINE);
+            returned_at = husk_py_place(edge.place, code, HUSK_PY_ONLY_RETURN);
+        if (returned_at == edge.place)
+            returned_at = NULL;
     }
     invocation->origin.returned_at = output ? returned_at : NULL;
     return output;
@@ -77,30 +78,13 @@ static bool take_apart(Invocation *invocation, PyObject *output, HuskReturn *res
     return invocation->origin.outputs != NULL;
 }
 
-/* Python must not hold an exception while the engine unwinds, since observers call it. */
-static void carry_exception(Invocation *invocation)
-{
-    HUSK_PY_OWNED *type;
-    HUSK_PY_OWNED *traceback;
-
-    PyErr_Fetch(&type, &invocation->exception, &traceback);
-    PyErr_NormalizeException(&type, &invocation->exception, &traceback);
-    if (traceback)
-        PyException_SetTraceback(invocation->exception, traceback);
-    husk_py_fail_with(invocation->exception);
-}
-
 static bool body(HuskTensors inputs, HuskReturn *result, void *context)
 {
     Invocation *invocation = context;
     HUSK_PY_OWNED *output = run_function(invocation, inputs);
 
     invocation->origin.outputs = NULL;
-    if (output && take_apart(invocation, output, result))
-        return true;
-    if (PyErr_Occurred())
-        carry_exception(invocation);
-    return false;
+    return (output && take_apart(invocation, output, result)) || husk_py_carry_exception();
 }
 
 static bool describe(Invocation *invocation, HuskFunction *function)
@@ -125,15 +109,8 @@ static void free_pullback(PyObject *capsule)
     husk_pullback_free(PyCapsule_GetPointer(capsule, PULLBACK));
 }
 
-static PyObject *give_result(Invocation *invocation, const HuskResult *result,
-                             HuskPullback *pullback)
+static PyObject *give_result(const HuskResult *result, HuskPullback *pullback)
 {
-    PyObject *exception = invocation->exception;
-
-    if (exception) {
-        PyErr_Restore(Py_NewRef((PyObject *)Py_TYPE(exception)), exception,
-                      PyException_GetTraceback(exception));
-    }
     if (husk_thread.failed || PyErr_Occurred())
         return husk_py_raise();
 
@@ -176,6 +153,8 @@ static HuskPullback *apply(const char *kind, const HuskFunction *f, HuskTensors 
         husk_jacrev_with(f, inputs, options, result);
     else if (strcmp(kind, "jacfwd") == 0)
         husk_jacfwd_with(f, inputs, options, result);
+    else if (strcmp(kind, "functionalize") == 0)
+        husk_functionalize_with(f, inputs, options, result);
     else
         return husk_vjp_with(f, inputs, options, result);
     return NULL;
@@ -192,18 +171,20 @@ static PyObject *transform(PyObject *module, PyObject *args)
     HuskResult result = {0};
     const char *kind;
     long long chunk_size;
-    int randomness;
+    int randomness, remove_views;
 
-    if (!PyArg_ParseTuple(args, "ssOOOOLi", &kind, &invocation.origin.api, &invocation.call,
-                          &input_list, &modes, &tangent_list, &chunk_size, &randomness) ||
+    if (!PyArg_ParseTuple(args, "ssOOOOLip", &kind, &invocation.origin.api, &invocation.call,
+                          &input_list, &modes, &tangent_list, &chunk_size, &randomness,
+                          &remove_views) ||
         !husk_py_tensors(input_list, &inputs) || !husk_py_tensors(tangent_list, &tangents) ||
         !read_options(&options, modes) || (husk_observed() && !describe(&invocation, &function)))
         return husk_py_raise();
+    options.remove_views = remove_views;
     options.chunk_size = chunk_size;
     options.randomness = (HuskRandomness)randomness;
 
     HuskPullback *pullback = apply(kind, &function, inputs, tangents, &options, &result);
-    return give_result(&invocation, &result, pullback);
+    return give_result(&result, pullback);
 }
 
 static PyObject *pull_back(PyObject *module, PyObject *args)
@@ -212,13 +193,15 @@ static PyObject *pull_back(PyObject *module, PyObject *args)
     PyObject *capsule, *list;
     HuskTensors cotangents, gradients;
     HuskPullback *pullback;
+    int retains;
 
-    if (!PyArg_ParseTuple(args, "OO", &capsule, &list) || !husk_py_tensors(list, &cotangents))
+    if (!PyArg_ParseTuple(args, "OOp", &capsule, &list, &retains) ||
+        !husk_py_tensors(list, &cotangents))
         return husk_py_raise();
     pullback = PyCapsule_GetPointer(capsule, PULLBACK);
     if (!pullback)
         return NULL;
-    husk_pullback_apply(pullback, cotangents, &gradients);
+    (retains ? husk_pullback_apply : husk_pullback_apply_last)(pullback, cotangents, &gradients);
     return husk_py_from_tensors(gradients);
 }
 

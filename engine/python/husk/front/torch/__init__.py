@@ -5,12 +5,16 @@ from math import e, inf, nan, pi
 import _husk
 from _husk import Tensor, get_default_dtype, is_grad_enabled, set_default_dtype
 
-from torch import _aliases, _functions, _missing, _tensor, _types, func, linalg, nn, random, special
+from torch import _C, _aliases, _functions, _missing, _products, _tensor, _types
+from torch import autograd, func, linalg, nn, random, special, utils
+from torch._compile import compile
 from torch._data import as_tensor, tensor
-from torch._grad_mode import enable_grad, no_grad, set_grad_enabled
+from torch._grad_mode import enable_grad, inference_mode, no_grad, set_grad_enabled
 from torch._printing import set_printoptions
-from torch._types import (Size, device, dtype, finfo, float32, float64, iinfo, int32, int64,
-                          promote_types)
+from torch._sharing import from_dlpack, from_numpy
+from torch._types import (Size, channels_last, contiguous_format, device, dtype, finfo, float32,
+                          float64, get_default_device, iinfo, int32, int64, memory_format,
+                          preserve_format, promote_types, set_default_device, strided)
 from torch.func import vmap
 from torch.random import (Generator, default_generator, get_rng_state, initial_seed, manual_seed,
                           seed, set_rng_state)
@@ -25,9 +29,11 @@ def is_tensor(obj: object) -> bool:
 
 globals().update(
     _aliases.with_aliases(_husk.operators("torch"))
-    | {name: getattr(_functions, name) for name in _functions.__all__},
+    | {name: getattr(_functions, name) for name in _functions.__all__}
+    | {name: getattr(_products, name) for name in _products.__all__},
     **{name: getattr(Tensor, name)
-       for name in ("allclose", "equal", "is_complex", "is_floating_point", "numel")},
+       for name in ("allclose", "equal", "is_complex", "is_floating_point", "numel",
+                    "adjoint", "conj", "index_put_")},
     bool=_types.bool_, int=int32, long=int64, float=float32, double=float64,
 )
 

@@ -15,4 +15,5 @@ _ALIASES = {
 
 
 def with_aliases(ops: dict[str, _husk.Operator]) -> dict[str, _husk.Operator]:
-    return ops | {alias: ops[name] for alias, name in _ALIASES.items() if name in ops}
+    return ops | {alias + form: ops[name + form] for alias, name in _ALIASES.items()
+                  for form in ("", "_") if name + form in ops}

@@ -9,6 +9,7 @@ from _husk import Tensor
 
 from torch import _types
 from torch._missing import lacks
+from torch._tensor_autograd import make_leaf
 
 _BY_NAME = {dtype._name: dtype for dtype in _types.DTYPES}
 _SEQUENCES = (list, tuple, range)
@@ -18,7 +19,7 @@ def _is_numpy(data: object) -> bool:
     return hasattr(data, "__array_interface__") and not isinstance(data, Tensor)
 
 
-def _numpy_dtype(data: Any) -> _types.dtype:
+def numpy_dtype(data: Any) -> _types.dtype:
     if data.dtype.name not in _BY_NAME or not data.dtype.isnative:
         raise TypeError(lacks(f"the dtype {data.dtype}"))
     return _BY_NAME[data.dtype.name]
@@ -28,7 +29,7 @@ def _natural_dtype(item: Any) -> _types.dtype:
     if isinstance(item, Tensor):
         return item.dtype
     if _is_numpy(item):
-        return _numpy_dtype(item)
+        return numpy_dtype(item)
     if isinstance(item, int):
         return _types.bool_ if isinstance(item, bool) else _types.int64
     if isinstance(item, float):
@@ -72,33 +73,59 @@ def _flatten(data: Any) -> tuple[list[int], list[Any], set[_types.dtype]]:
 def _from_nested(data: Any, dtype: _types.dtype | None) -> Tensor:
     shape, numbers, dtypes = _flatten(data)
     natural = max(dtypes, key=_types.DTYPES.index, default=_husk.get_default_dtype())
+    if dtype is _types.int32 and not natural.is_floating_point and not all(
+            -2 ** 31 <= number < 2 ** 31 for number in numbers):
+        raise RuntimeError("a number does not fit in int32")
     stored = _types.float64 if natural.is_floating_point else _types.int64
     return _husk.from_bytes(array(stored._code, numbers).tobytes(), stored, shape, dtype or natural)
 
 
-def tensor(data: Any, *, dtype: _types.dtype | None = None,
-           device: str | _types.device | None = None, requires_grad: bool = False) -> Tensor:
-    _types.device(device or "cpu")
-    if requires_grad:
-        raise NotImplementedError(lacks("requires_grad outside a transform"))
+def _copy_of(data: Any, dtype: _types.dtype | None) -> Tensor:
     if isinstance(data, Tensor):
         return data.detach().to(dtype or data.dtype).clone()
     if _is_numpy(data):
-        stored = _numpy_dtype(data)
+        stored = numpy_dtype(data)
         return _husk.from_bytes(data.tobytes(), stored, data.shape, dtype or stored)
     return _from_nested(data, dtype)
 
 
+def tensor(data: Any, *, dtype: _types.dtype | None = None,
+           device: str | _types.device | None = None, requires_grad: bool = False) -> Tensor:
+    if device is None:
+        result = _copy_of(data, dtype)
+    else:
+        with _types.CPU:
+            result = _copy_of(data, dtype).to(device)
+    return make_leaf(result) if requires_grad else result
+
+
 def as_tensor(data: Any, dtype: _types.dtype | None = None,
               device: str | _types.device | None = None) -> Tensor:
+    from torch._sharing import from_numpy
+
+    if _is_numpy(data) and hasattr(data, "__len__"):
+        data = from_numpy(data)
     if isinstance(data, Tensor):
         return data.to(device=device, dtype=dtype)
     return tensor(data, dtype=dtype, device=device)
 
 
+def construct(cls: type[Tensor], args: tuple[Any, ...], keywords: dict[str, Any] | None) -> Tensor:
+    """`Tensor(data)` or `Tensor(*sizes)`."""
+    dtype = _husk.get_default_dtype()
+    sizes = args[0] if len(args) == 1 and isinstance(args[0], _types.Size) else args or (0,)
+    if all(isinstance(size, int) for size in sizes):
+        made = _husk.operators("torch")["empty"](sizes, **keywords or {})
+    elif isinstance(args[0], Tensor):
+        made = args[0]
+    else:
+        made = tensor(*args, dtype=dtype, **keywords or {})
+    return made if cls is Tensor else Tensor._alias_as(cls, made)
+
+
 def index_tensor(data: Any) -> Tensor:
     """A list or an array that was used as an index."""
-    return tensor(data) if len(data) else tensor(data, dtype=_types.int64)
+    return tensor(data, dtype=None if _is_numpy(data) or len(data) else _types.int64)
 
 
 def elements(self: Tensor, who: str | None) -> list[Any]:
@@ -115,10 +142,3 @@ def nest(items: list[Any], shape: tuple[int, ...]) -> Any:
 
 def tolist(self: Tensor) -> Any:
     return nest(elements(self, "tolist"), self.shape)
-
-
-def numpy(self: Tensor, *, force: bool = False) -> Any:
-    """A copy, which is read-only since a write to it could not reach the tensor."""
-    from numpy import frombuffer
-
-    return frombuffer(bytes(_husk.to_bytes(self, "numpy")), self.dtype._name).reshape(self.shape)

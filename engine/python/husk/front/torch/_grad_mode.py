@@ -1,7 +1,7 @@
 """The switches for recording operations for the backward pass."""
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Generator
 from functools import wraps
 from typing import Any
 
@@ -26,13 +26,32 @@ class _GradMode:
     def __call__(self, function: Callable[..., Any]) -> Callable[..., Any]:
         @wraps(function)
         def in_mode(*args: Any, **kwargs: Any) -> Any:
-            earlier = _husk.set_grad_enabled(self._enabled)
-            try:
-                return function(*args, **kwargs)
-            finally:
-                _husk.set_grad_enabled(earlier)
+            result = self._call(function, *args, **kwargs)
+            is_generator = getattr(result, "gi_code", ...) is getattr(function, "__code__", None)
+            return self._drive(result) if is_generator else result
 
         return in_mode
+
+    def _call(self, function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
+        earlier = _husk.set_grad_enabled(self._enabled)
+        try:
+            return function(*args, **kwargs)
+        finally:
+            _husk.set_grad_enabled(earlier)
+
+    def _drive(self, generator: Generator[Any, Any, Any]) -> Generator[Any, Any, Any]:
+        """The mode holds while the generator runs, and not while it waits."""
+        resume: Callable[[Any], Any] = generator.send
+        message = None
+        while True:
+            try:
+                item = self._call(resume, message)
+            except StopIteration as end:
+                return end.value
+            try:
+                resume, message = generator.send, (yield item)
+            except BaseException as error:
+                resume, message = generator.throw, error
 
 
 class no_grad(_GradMode):
@@ -41,6 +60,15 @@ class no_grad(_GradMode):
 
 class enable_grad(_GradMode):
     _enabled = True
+
+
+class inference_mode(_GradMode):
+    """As no_grad, without PyTorch's further limits on the tensors that are made."""
+
+    def __init__(self, mode: bool = True) -> None:
+        self._enabled = not mode
+
+    _enabled = False
 
 
 class set_grad_enabled(_GradMode):

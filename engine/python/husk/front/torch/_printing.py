@@ -67,8 +67,8 @@ def _lay_out(cells: list[Any], cut: list[bool], indent: int, width: int) -> str:
 
 def _values(plain: Tensor) -> str:
     shape, edge = plain.shape, _options["edgeitems"]
-    if not shape.numel():
-        return "[]"
+    if plain.is_meta or not shape.numel():
+        return "..." if plain.is_meta else "[]"
     cut = [shape.numel() > _options["threshold"] and size > 2 * edge for size in shape]
     offsets = [[i * shape[dim + 1:].numel()
                 for i in ([*range(edge), *range(size - edge, size)] if cut[dim] else range(size))]
@@ -84,14 +84,20 @@ def _values(plain: Tensor) -> str:
 
 
 def _suffixes(plain: Tensor) -> list[str]:
-    suffixes = []
+    suffixes: list[str] = []
     evident = [_husk.get_default_dtype()]
-    if plain.shape.numel():
+    if plain.is_meta:
+        suffixes += "device='meta'", f"size={tuple(plain.shape)}"
+    elif plain.shape.numel():
         evident += _types.int64, _types.bool_
     elif plain.ndim != 1:
         suffixes.append(f"size={tuple(plain.shape)}")
     if plain.dtype not in evident:
         suffixes.append(f"dtype={plain.dtype}")
+    if plain.grad_fn:
+        suffixes.append(f"grad_fn=<{plain.grad_fn.name()}>")
+    elif plain.requires_grad:
+        suffixes.append("requires_grad=True")
     return suffixes
 
 
@@ -114,6 +120,8 @@ def represent(self: Tensor) -> str:
     transform, level, batch_dim, alive, inner = self._ring
     if transform == "vmap":
         opening = f"BatchedTensor(lvl={level}, bdim={batch_dim}"
+    elif transform == "functionalize":
+        opening = f"FunctionalTensor(lvl={level}"
     else:
         opening = f"GradTrackingTensor(lvl={level if alive else -2}"
     lines = [line and "    " + line for line in represent(inner).split("\n")]

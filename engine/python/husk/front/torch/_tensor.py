@@ -7,37 +7,23 @@ from typing import Any, NoReturn
 import _husk
 from _husk import Tensor
 
-from torch import _data, _functions, _printing, _types
+from torch import _data, _functions, _printing, _products, _types
 from torch._aliases import with_aliases
 from torch._missing import lacks
+from torch._sharing import SharingMethods
+from torch._tensor_autograd import AutogradMethods
+from torch._tensor_layout import LayoutMethods
 
 _ops = with_aliases(_husk.operators("Tensor"))
 _where = _husk.operators("torch")["where"]
-_CPU = _types.device("cpu")
-
-
-def _along(values: tuple[int, ...], dim: int) -> int:
-    if not -len(values) <= dim < len(values):
-        raise IndexError(f"a tensor of {len(values)} dimensions has no dimension {dim}")
-    return values[dim]
 
 
 def _cast(dtype: _types.dtype) -> Callable[[Tensor], Tensor]:
     return lambda self: _ops["to"](self, dtype)
 
 
-def _refuse_write(self: Tensor, *arguments: object) -> NoReturn:
-    raise NotImplementedError(lacks("writes in place"))
-
-
 class _Methods:
     """Copied into Tensor, whose instances `self` stands for."""
-
-    def size(self: Any, dim: int | None = None) -> Any:
-        return self.shape if dim is None else _along(self.shape, dim)
-
-    def stride(self: Any, dim: int | None = None) -> Any:
-        return self._strides if dim is None else _along(self._strides, dim)
 
     def dim(self: Any) -> Any:
         return self.ndim
@@ -64,22 +50,8 @@ class _Methods:
             raise RuntimeError("mT needs a matrix or a batch of them, not a vector")
         return self.transpose(-2, -1) if self.ndim else self
 
-    def to(self: Any, *targets: Any, dtype: _types.dtype | None = None, device: Any = None,
-           non_blocking: bool = False, copy: bool = False) -> Any:
-        for target in targets:
-            if isinstance(target, (Tensor, _types.dtype)):
-                dtype = target.dtype if isinstance(target, Tensor) else target
-            else:
-                device = target
-        _types.device(device or "cpu")
-        result = _ops["to"](self, dtype or self.dtype)
-        return result.clone() if copy and result is self else result
-
     def type_as(self: Any, other: Tensor) -> Any:
         return self.to(other.dtype)
-
-    def cpu(self: Any) -> Any:
-        return self
 
     def where(self: Any, condition: Tensor, other: Any) -> Any:
         return _where(condition, self, other)
@@ -90,13 +62,6 @@ class _Methods:
     def allclose(self: Any, other: Tensor, rtol: float = 1e-5, atol: float = 1e-8,
                  equal_nan: bool = False) -> bool:
         return all([self.isclose(other, rtol, atol, equal_nan).all()])
-
-    def __array__(self: Any, dtype: Any = None, copy: bool | None = None) -> Any:
-        return self.numpy().astype(dtype or self.dtype._name)
-
-    def __reduce__(self: Any) -> tuple[Any, ...]:
-        data = bytes(_husk.to_bytes(self, "copy"))
-        return _husk.from_bytes, (data, self.dtype, tuple(self.shape), self.dtype)
 
     def __iter__(self: Any) -> Iterator[Tensor]:
         if self.ndim == 0:
@@ -117,26 +82,56 @@ class _Methods:
     def __getattr__(self, name: str) -> NoReturn:
         raise AttributeError(lacks(f"Tensor.{name}"))
 
+    def __init_subclass__(cls) -> None:
+        for hook in ("__torch_function__", "__torch_dispatch__"):
+            if hook in vars(cls):
+                raise NotImplementedError(lacks(f"subclasses with {hook}"))
+
+    def type(self: Any, dtype: _types.dtype | None = None) -> Any:
+        return self.to(dtype) if dtype else f"torch.{_TYPE_NAMES[self.dtype]}Tensor"
+
+    def new_tensor(self: Any, data: Any, *, dtype: _types.dtype | None = None, device: Any = None,
+                   requires_grad: bool = False) -> Tensor:
+        return _data.tensor(data, dtype=dtype or self.dtype, device=device or self.device,
+                            requires_grad=requires_grad)
+
+    def index_put_(self: Any, indices: Any, values: Tensor, accumulate: bool = False) -> Tensor:
+        return _ops["index_put_"](self, values, indices, accumulate)
+
+    def fill_diagonal_(self: Any, fill_value: float) -> Any:
+        self.diagonal().fill_(fill_value)
+        return self
+
+    def conj(self: Any) -> Any:
+        return self
+
     ndimension = dim
     nelement = numel
-    device = _CPU
-    is_cuda = False
+    mH = mT
+    H = T
+    real = property(conj)
+    adjoint = mT.fget  # type: ignore[attr-defined]
     tolist = _data.tolist
-    numpy = _data.numpy
-    __array_priority__ = 1000  # so that NumPy leaves `scalar * tensor` to the tensor
     __repr__ = _printing.represent
     __pos__ = _ops["positive"]
-    __setitem__ = __iadd__ = __isub__ = __imul__ = __itruediv__ = __ifloordiv__ = _refuse_write
-    __imod__ = __ipow__ = __iand__ = __ior__ = __ixor__ = _refuse_write
+
+
+_TYPE_NAMES = dict(zip(_types.DTYPES, ("Bool", "Int", "Long", "Float", "Double")))
+_SYMBOLS = {"iadd": "add_", "isub": "sub_", "imul": "mul_", "itruediv": "div_", "ipow": "pow_",
+            "ifloordiv": "floor_divide_", "imod": "remainder_", "iand": "bitwise_and_",
+            "ior": "bitwise_or_", "ixor": "bitwise_xor_"}
 
 
 def _install() -> None:
-    casts = {"bool": _types.bool_, "int": _types.int32, "long": _types.int64,
-             "float": _types.float32, "double": _types.float64}
-    own = {name: value for name, value in vars(_Methods).items()
-           if name not in vars(type("Empty", (), {}))}
-    own |= {name: getattr(_functions, name) for name in _functions.METHODS}
-    for name, value in (_ops | own | {name: _cast(to) for name, to in casts.items()}).items():
+    methods: dict[str, Any] = dict(_ops)
+    methods |= {f"__{symbol}__": _ops[name] for symbol, name in _SYMBOLS.items()}
+    methods |= {name.lower(): _cast(dtype) for dtype, name in _TYPE_NAMES.items()}
+    for module in _functions, _products:
+        methods |= {name: getattr(module, name) for name in module.METHODS}
+    for group in _Methods, AutogradMethods, LayoutMethods, SharingMethods:
+        methods |= {name: value for name, value in vars(group).items()
+                    if name not in vars(type("Empty", (), {}))}
+    for name, value in methods.items():
         setattr(Tensor, name, value)
 
 

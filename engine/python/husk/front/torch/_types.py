@@ -15,6 +15,7 @@ class dtype:
         self._code = code  # as the struct module spells it
         self.itemsize = itemsize
         self.is_floating_point = code in "fd"
+        self._array_type = "|b1" if code == "?" else f"={'f' if code in 'fd' else 'i'}{itemsize}"
         self.is_complex = False
         self.is_signed = code != "?"
 
@@ -33,6 +34,11 @@ DTYPES = bool_, int32, int64, float32, float64 = (
     dtype("float32", "f", 4),
     dtype("float64", "d", 8),
 )
+
+
+def category(type: dtype) -> int:
+    """A result can be written to a tensor of its own category or a higher one."""
+    return (type is not bool_) + type.is_floating_point
 
 
 def promote_types(type1: dtype, type2: dtype) -> dtype:
@@ -83,13 +89,23 @@ class Size(tuple[int, ...]):
 
 
 class device:
+    """As a context manager, it is where factories put their tensors."""
+
     __module__ = "torch"
 
-    def __init__(self, type: "str | device") -> None:
-        if str(type) != "cpu":
+    def __init__(self, type: "str | device", index: int | None = None) -> None:
+        self.type = str(type).removesuffix(":0")
+        self.index = index
+        self._outer: list[bool] = []
+        if self.type not in ("cpu", "meta"):
             raise NotImplementedError(lacks(f"the device {str(type)!r}"))
-        self.type = "cpu"
-        self.index = None
+
+    def __enter__(self) -> "device":
+        self._outer.append(_husk.set_on_meta(self.type == "meta"))
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        _husk.set_on_meta(self._outer.pop())
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, device) and other.type == self.type
@@ -103,5 +119,33 @@ class device:
     def __repr__(self) -> str:
         return f"device(type={self.type!r})"
 
+
+CPU, META = device("cpu"), device("meta")
+
+
+def get_default_device() -> device:
+    on_meta = _husk.set_on_meta(False)
+    _husk.set_on_meta(on_meta)
+    return META if on_meta else CPU
+
+
+def set_default_device(chosen: str | device | None) -> None:
+    _husk.set_on_meta(device(chosen or "cpu") == META)
+
+
+class memory_format:
+    """Also stands for a layout."""
+
+    __module__ = "torch"
+
+    def __init__(self, name: str) -> None:
+        self._name = name
+
+    def __repr__(self) -> str:
+        return f"torch.{self._name}"
+
+
+contiguous_format, preserve_format, channels_last, strided = map(
+    memory_format, ("contiguous_format", "preserve_format", "channels_last", "strided"))
 
 _husk.set_types(DTYPES, Size)

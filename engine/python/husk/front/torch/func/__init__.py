@@ -3,12 +3,13 @@ import _husk
 from _husk import Tensor
 
 from torch._missing import no_attribute
-from torch.func._derivatives import grad, grad_and_value, jvp, vjp
+from torch.func._derivatives import grad, grad_and_value, jvp, linearize, vjp
+from torch.func._functionalize import functionalize
 from torch.func._jacobians import hessian, jacfwd, jacrev
 from torch.func._vmap import vmap
 
-__all__ = ["debug_unwrap", "grad", "grad_and_value", "hessian", "jacfwd", "jacrev", "jvp", "vjp",
-           "vmap"]
+__all__ = ["debug_unwrap", "functionalize", "grad", "grad_and_value", "hessian", "jacfwd", "jacrev",
+           "jvp", "linearize", "vjp", "vmap"]
 
 
 def debug_unwrap(tensor: Tensor, *, recurse: bool = True) -> Tensor:

@@ -15,13 +15,15 @@ from torch.utils._pytree import tree_flatten
 Function = Callable[..., Any]
 Label = tuple[str, str | None]
 
-_RANDOMNESS = ("error", "same", "different")
+RANDOMNESS = ("error", "same", "different")
+_DEFAULTS = {"in_dims": 0, "out_dims": 0, "argnums": 0, "has_aux": False, "strict": False,
+             "chunk_size": None, "randomness": "error", "remove": "mutations"}
 
 
 def randomness_code(randomness: str) -> int:
-    if randomness not in _RANDOMNESS:
+    if randomness not in RANDOMNESS:
         raise RuntimeError(f"randomness must be 'error', 'same' or 'different', not {randomness!r}")
-    return _RANDOMNESS.index(randomness)
+    return RANDOMNESS.index(randomness)
 
 
 def check_chunk_size(api: str, chunk_size: int | None) -> None:
@@ -103,9 +105,10 @@ class Call:
         self.arguments = Tree((args, kwargs))
 
     def start(self, kind: str, modes: Sequence[int], tangents: Sequence[Tensor] = (),
-              chunk_size: int | None = None, randomness: int = 0) -> _husk.Result:
+              chunk_size: int | None = None, randomness: int = 0,
+              remove_views: bool = False) -> _husk.Result:
         return _husk.transform(kind, self.transform.api, self, self.arguments.tensors(), modes,
-                               tangents, chunk_size or 0, randomness)
+                               tangents, chunk_size or 0, randomness, remove_views)
 
     def run(self, inputs: tuple[Tensor, ...]) -> Any:
         args, kwargs = self.arguments.holding(inputs)
@@ -137,8 +140,10 @@ class Call:
         import json
 
         transform = self.transform
-        defaults = (0, False, None, "error")
         options = {name: value for name, value in transform.options.items()
-                   if value not in defaults or (name == "out_dims" and value is None)}
-        return (_name_of(transform.function), json.dumps(options, skipkeys=True, default=repr),
+                   if value != _DEFAULTS[name]}
+        function = transform.function
+        if transform.api == "hessian":
+            function = vars(function)["_transform"].function
+        return (_name_of(function), json.dumps(options, skipkeys=True, default=repr),
                 transform.built_at, self.input_labels())

@@ -13,7 +13,7 @@ from torch.func._call import Call, Function, Label, Transform, Tree
 Argnums = int | tuple[int, ...]
 
 
-def _positions(api: str, argnums: Argnums, count: int) -> list[int]:
+def _positions(api: str, argnums: Any, count: int) -> list[int]:
     numbers = argnums if isinstance(argnums, tuple) else (argnums,)
     if not numbers or not all(isinstance(number, int) for number in numbers):
         raise RuntimeError(f"{api}: argnums must be an integer or a tuple of some, not {argnums!r}")
@@ -28,14 +28,15 @@ def _positions(api: str, argnums: Argnums, count: int) -> list[int]:
 
 
 class Differentiation(Call):
-    """A call whose arguments at `argnums` are the variables; all of them if that is None."""
+    """A call whose arguments at `argnums` are the variables; all of them if there is none."""
 
     aux = Tree(())
 
     def __init__(self, transform: Transform, args: tuple[Any, ...], kwargs: dict[str, Any]) -> None:
         super().__init__(transform, args, kwargs)
         api, argnums = transform.api, transform.options.get("argnums")
-        positions = range(len(args)) if argnums is None else _positions(api, argnums, len(args))
+        positions = (_positions(api, argnums, len(args)) if "argnums" in transform.options
+                     else range(len(args)))
         chosen = tuple(args[position] for position in positions)
         self.variables = Tree(chosen[0] if isinstance(argnums, int) else chosen)
         self.variables.require_tensors(ValueError, f"{api}: the inputs to differentiate")
@@ -134,7 +135,7 @@ def vjp(func: Function, *primals: Any, has_aux: bool = False) -> Any:
         earlier = _husk.set_grad_enabled(
             _husk.is_grad_enabled() if create_graph is None else create_graph)
         try:
-            return call.per_variable(_husk.pull_back(pullback, given.leaves))
+            return call.per_variable(_husk.pull_back(pullback, given.leaves, retain_graph))
         finally:
             _husk.set_grad_enabled(earlier)
 
@@ -144,8 +145,8 @@ def vjp(func: Function, *primals: Any, has_aux: bool = False) -> Any:
 class _Pushforward(Differentiation):
     def check_outputs(self) -> None:
         super().check_outputs()
-        strict = self.transform.options["strict"]
-        if strict and not all(map(_husk.has_tangent, self.outputs.leaves)):
+        if self.transform.options["strict"] and any(
+                _husk.unpack_dual(output)[1] is None for output in self.outputs.leaves):
             raise RuntimeError("jvp: a result does not depend on the primals, which strict=True "
                                "forbids")
 
@@ -168,3 +169,27 @@ def jvp(func: Function, primals: Any, tangents: Any, *, strict: bool = False,
     call = _Pushforward(transform, primals, {})
     values, derivatives, aux, _ = call.start("jvp", call.constants(), directions.leaves)
     return call.with_aux((call.outputs.holding(values), call.outputs.holding(derivatives)), aux)
+
+
+def linearize(func: Function, *primals: Any) -> tuple[Any, Function]:
+    """Returns `func(*primals)`, and its jvp there as a function that does not run `func` again.
+
+    The pullback is linear in its cotangents, so its own pullback is that jvp.
+    """
+    call = Differentiation(Transform("linearize", func, has_aux=False), primals, {})
+    values, _, _, pullback = call.start("vjp", call.constants())
+    zeros = [value.new_zeros(value.shape) for value in values]
+    _, push = vjp(lambda *cotangents: _husk.pull_back(pullback, cotangents, True), *zeros)
+
+    def jvp_fn(*tangents: Any) -> Any:
+        given = Tree(tangents).require_tensors(RuntimeError, "linearize: the tangents")
+        if given.spec != call.variables.spec:
+            raise RuntimeError(f"linearize: the tangents have the structure {given.spec}, but the "
+                               f"primals have {call.variables.spec}")
+        for tangent, primal in zip(given.leaves, call.variables.leaves):
+            if (tangent.shape, tangent.dtype) != (primal.shape, primal.dtype):
+                raise RuntimeError(f"linearize: the tangent {_husk.dump(tangent)} is not like its "
+                                   f"primal, {_husk.dump(primal)}")
+        return call.outputs.holding(push(tuple(given.leaves)))
+
+    return call.outputs.holding(values), jvp_fn

@@ -20,7 +20,7 @@ def _spread(option: str, dims: Any, tree: Any) -> list[Any]:
     return [entry for entry, part in zip(entries, parts) for _ in tree_leaves(part)]
 
 
-def _dims_of_tensors(option: str, dims: Any, tree: Any, leaves: list[Any]) -> list[int]:
+def dims_of_tensors(option: str, dims: Any, tree: Any, leaves: list[Any]) -> list[int]:
     """An entry for each of the leaves of `tree` that is a tensor."""
     spread = _spread(option, dims, tree)
     for dim, leaf in zip(spread, leaves):
@@ -34,20 +34,28 @@ def _dims_of_tensors(option: str, dims: Any, tree: Any, leaves: list[Any]) -> li
 
 
 class _Mapping(Call):
+    """Keyword arguments reach the function untouched."""
+
+    def __init__(self, transform: Transform, args: tuple[Any, ...], kwargs: dict[str, Any]) -> None:
+        super().__init__(transform, args, {})
+        self.keywords = kwargs
+
     def in_dims(self, args: tuple[Any, ...]) -> list[int]:
         dims = self.transform.options["in_dims"]
         if not isinstance(dims, (int, tuple)):
             raise ValueError("vmap: in_dims must be an integer, or a tuple with an entry for each "
                              f"positional argument, not {dims!r}")
-        mapped = _dims_of_tensors("in_dims", dims, args, self.arguments.leaves)
-        return mapped + [UNMAPPED] * (len(self.arguments.slots) - len(mapped))
+        return dims_of_tensors("in_dims", dims, args, self.arguments.leaves)
+
+    def run(self, inputs: tuple[Tensor, ...]) -> Any:
+        return self.transform.function(*self.arguments.holding(inputs)[0], **self.keywords)
 
     def split(self, output: Any) -> tuple[list[Tensor], list[Tensor], list[int]]:
         dims = self.transform.options["out_dims"]
         if isinstance(output, Tensor) and isinstance(dims, tuple) and len(dims) == 1:
             dims = dims[0]
         outputs = self.outputs = Tree(output)
-        return outputs.tensors(), [], _dims_of_tensors("out_dims", dims, output, outputs.leaves)
+        return outputs.tensors(), [], dims_of_tensors("out_dims", dims, output, outputs.leaves)
 
 
 def vmap(func: Function, in_dims: Any = 0, out_dims: Any = 0, randomness: str = "error", *,

@@ -1,0 +1,205 @@
+#include "engine/core/write.h"
+
+#include <string.h>
+
+#include "engine/core/describe.h"
+#include "engine/core/dispatch.h"
+#include "engine/core/error.h"
+#include "engine/core/scope.h"
+#include "engine/core/view.h"
+#include "engine/kernels/pointwise.h"
+#include "engine/kernels/walk.h"
+#include "engine/ops/table.h"
+
+static bool fills(const HuskCall *call)
+{
+    return call->op == &husk_op_fill || call->op == &husk_op_zero;
+}
+
+static int category(HuskDType dtype)
+{
+    return (dtype != HUSK_BOOL) + husk_is_float(dtype);
+}
+
+static bool check_result(const HuskCall *call, HuskDType dtype, HuskInts sizes)
+{
+    HuskTensor *self = call->in[0];
+
+    if (!husk_sizes_eq(sizes, husk_sizes_of(self))) {
+        return husk_fail_on(self, HUSK_ERROR_RUNTIME, HUSK_SHAPE_MISMATCH,
+                            "%s: a result of shape %s cannot be written into %s. Use the op that "
+                            "returns a new tensor",
+                            husk_asked_name(call), husk_show_ints(sizes).text,
+                            husk_show(self).text);
+    }
+    return category(dtype) <= category(self->dtype) ||
+           husk_fail_on(self, HUSK_ERROR_RUNTIME, HUSK_DTYPE_MISMATCH,
+                        "%s: a result of %s cannot be written into %s. Convert the target first",
+                        husk_asked_name(call), husk_dtype_name(dtype), husk_show(self).text);
+}
+
+static bool check_elements_distinct(const HuskCall *call)
+{
+    HuskTensor *self = call->in[0];
+    HuskSize strides[HUSK_MAX_DIMS];
+
+    husk_lane_strides(self, strides);
+    for (int dim = 0; dim < self->ndim && !fills(call) && husk_numel(self) > 0; dim++) {
+        if (strides[dim] == 0 && self->sizes[dim] > 1) {
+            return husk_fail_on(self, HUSK_ERROR_RUNTIME, NULL,
+                                "%s: the target %s is expanded, so several of its elements are one "
+                                "in memory. Write to a clone() of it",
+                                husk_asked_name(call), husk_show(self).text);
+        }
+    }
+    return true;
+}
+
+static bool may_be_saved(const HuskCall *call)
+{
+    for (int i = 0; i < call->n_in && !husk_thread.no_grad; i++) {
+        husk_refresh(call->in[i]);
+        for (const HuskTensor *ring = call->in[i]; ring; ring = ring->inner) {
+            if (ring->node || ring->tangent)
+                return true;
+        }
+    }
+    return false;
+}
+
+/* Computes the result apart, and copies it in. A tape must not save the tensor that then changes.
+ */
+static HuskTensor *write_by_copy(const HuskCall *call)
+{
+    HuskTensor *self = call->in[0];
+    HuskTensor *before = may_be_saved(call) && !call->op->random ? husk_clone(self) : self;
+    HuskTensor **in = HUSK_SCRATCH(HuskTensor *, call->n_in);
+    HuskCall pure = *call;
+    HuskTensor *result;
+
+    if (!in || !before)
+        return NULL;
+    for (int i = 0; i < call->n_in; i++)
+        in[i] = call->in[i] == self ? before : call->in[i];
+    pure.in = in;
+    pure.in_place = NULL;
+    result = call->op->compose ? call->op->compose(&pure) : husk_descend(&pure);
+    if (!result || !check_result(call, result->dtype, husk_sizes_of(result)))
+        return NULL;
+    return result == before ? self : husk_copy_(self, result);
+}
+
+HuskTensor *husk_write(HuskCall *call)
+{
+    HuskShape shape;
+
+    if (call->in[0]->is_number)
+        return husk_fail(HUSK_ERROR_TYPE, NULL, "%s: a number cannot be written to",
+                         call->in_place);
+    if (call->op->random && husk_is_meta(call->in[0]))
+        return call->in[0];
+    if (call->op->kernel != husk_kernel_pointwise && call->op != &husk_op_copy && !fills(call))
+        return write_by_copy(call);
+    if (!call->op->shape(call, &shape) ||
+        !check_result(call, shape.dtype, husk_ints(&shape.sizes)) || !check_elements_distinct(call))
+        return NULL;
+    return husk_descend(call) ? call->in[0] : NULL;
+}
+
+/* How many elements lie between the first and the last, both included. */
+static HuskSize reach_of(const HuskTensor *tensor, const HuskSize *strides)
+{
+    HuskSize reach = 1;
+
+    for (int dim = 0; dim < tensor->ndim; dim++)
+        reach += (tensor->sizes[dim] - 1) * strides[dim];
+    return husk_numel(tensor) ? reach : 0;
+}
+
+bool husk_is_dense(const HuskTensor *tensor)
+{
+    HuskSize strides[HUSK_MAX_DIMS];
+    HuskSize covered = 1;
+
+    husk_lane_strides(tensor, strides);
+    for (int dim = 0; dim < tensor->ndim; dim++) {
+        if (tensor->sizes[dim] > 1 && strides[dim] == covered) {
+            covered *= tensor->sizes[dim];
+            dim = -1;
+        }
+    }
+    return covered >= husk_numel(tensor);
+}
+
+static const char *end_of(const HuskTensor *plain)
+{
+    return (char *)husk_data(plain) +
+           reach_of(plain, husk_strides(plain)) * (HuskSize)husk_dtype_size(plain->dtype);
+}
+
+static bool overlap(const HuskTensor *a, const HuskTensor *b)
+{
+    return a->storage && b->storage && (uintptr_t)husk_data(a) < (uintptr_t)end_of(b) &&
+           (uintptr_t)husk_data(b) < (uintptr_t)end_of(a);
+}
+
+/* The result would be well defined here, but PyTorch refuses these. */
+static bool overlap_in_part(const HuskTensor *a, const HuskTensor *b)
+{
+    if (!overlap(a, b) || !husk_is_dense(a) || !husk_is_dense(b))
+        return false;
+    return husk_data(a) != husk_data(b) || end_of(a) != end_of(b) || a->ndim != b->ndim ||
+           memcmp(husk_strides(a), husk_strides(b), (size_t)a->ndim * sizeof(HuskSize)) != 0;
+}
+
+static bool check_memory(const HuskCall *call)
+{
+    HuskTensor *self = call->in[0];
+
+    if (self->storage->read_only) {
+        return husk_fail_on(self, HUSK_ERROR_RUNTIME, NULL, "%s: the target's memory is read-only",
+                            husk_asked_name(call));
+    }
+    for (int i = 1; i < call->n_in; i++) {
+        if (husk_is_meta(call->in[i])) {
+            return husk_fail_on(call->in[i], HUSK_ERROR_NOT_IMPLEMENTED, NULL,
+                                "%s: a meta tensor has no data to copy", husk_asked_name(call));
+        }
+        if (!fills(call) && overlap_in_part(self, call->in[i])) {
+            return husk_fail_on(self, HUSK_ERROR_RUNTIME, NULL,
+                                "%s: the target and an input overlap in part. clone() the input",
+                                husk_asked_name(call));
+        }
+    }
+    return check_elements_distinct(call);
+}
+
+void husk_count_write(const HuskTensor *plain)
+{
+    if (plain->storage) {
+        plain->storage->generation++;
+        plain->storage->version += !plain->unversioned;
+    }
+}
+
+HuskTensor *husk_write_memory(const HuskCall *call)
+{
+    HuskTensor *self = call->in[0];
+    HuskCall pure = *call;
+    HuskTensor *result;
+
+    if (!self->storage)
+        return self;
+    if (!check_memory(call))
+        return NULL;
+    pure.in_place = NULL;
+    if ((call->op == &husk_op_copy || call->op == &husk_op_fill) && !overlap(self, call->in[1]))
+        result = call->in[1];
+    else
+        result = husk_compute(&pure);
+    if (!result)
+        return NULL;
+    husk_copy_into(self, result);
+    husk_count_write(self);
+    return self;
+}

@@ -1,0 +1,49 @@
+"""functionalize."""
+from __future__ import annotations
+
+from typing import Any
+
+from _husk import Tensor
+
+from torch._tensor_layout import reshape_alike, reshapings_of
+from torch.func._call import Call, Function, Label, Transform, Tree
+
+
+class _Functionalization(Call):
+    """The engine carries values back to the inputs. A change of shape is one to Python's objects."""
+
+    def run(self, inputs: tuple[Tensor, ...]) -> Any:
+        self.wrappers = inputs
+        return super().run(inputs)
+
+    def reshaped(self) -> list[int]:
+        return [i for i, wrapper in enumerate(self.wrappers) if reshapings_of(wrapper)]
+
+    def split(self, output: Any) -> tuple[list[Tensor], list[Tensor], list[int]]:
+        self.outputs = Tree(output)
+        return self.outputs.tensors(), [self.wrappers[i] for i in self.reshaped()], []
+
+    def output_labels(self) -> list[Label]:
+        return super().output_labels() + [self.input_labels()[i] for i in self.reshaped()]
+
+    def reshape_inputs(self, final_values: tuple[Tensor, ...]) -> None:
+        originals = self.arguments.tensors()
+        for i, value in zip(self.reshaped(), final_values):
+            reshape_alike(originals[i], self.wrappers[i], value)
+
+
+def functionalize(func: Function, *, remove: str = "mutations") -> Function:
+    """Returns `func` with no write in place, and if `remove` says so with no view either."""
+    if remove not in ("mutations", "mutations_and_views"):
+        raise RuntimeError("functionalize: remove must be 'mutations' or 'mutations_and_views', "
+                           f"not {remove!r}")
+    transform = Transform("functionalize", func, remove=remove)
+
+    def functional(*args: Any, **kwargs: Any) -> Any:
+        call = _Functionalization(transform, args, kwargs)
+        values, _, final_values, _ = call.start("functionalize", (),
+                                                remove_views=remove != "mutations")
+        call.reshape_inputs(final_values)
+        return call.outputs.holding(values)
+
+    return transform.dress(functional)
