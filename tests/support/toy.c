@@ -90,7 +90,7 @@ void toy_source(const char *path, const char *text)
 
 void toy_line(const char *function, int line, const char *target)
 {
-    HuskWriteFrame frame = {toy.levels[toy.depth].frame, toy.source, line, function, target};
+    HuskWriteFrame frame = {toy.levels[toy.depth].frame, toy.source, line, function, target, NULL};
 
     toy.frame = husk_writer_frame(toy.writer, &frame);
 }

@@ -106,11 +106,13 @@ Test(events, list_every_wrapper_taken_off)
 Test(events, carry_their_line_and_its_callers)
 {
     HuskId source = husk_writer_source(writer, "/work/café.py", "y = f(x)\n");
-    HuskId outer = husk_writer_frame(writer, &(HuskWriteFrame){0, source, 9, "<module>", "y"});
-    HuskId inner = husk_writer_frame(writer, &(HuskWriteFrame){outer, source, 3, "f", NULL});
+    HuskId outer =
+        husk_writer_frame(writer, &(HuskWriteFrame){0, source, 9, "<module>", "y", NULL});
+    HuskId inner = husk_writer_frame(writer, &(HuskWriteFrame){outer, source, 3, "f", NULL, NULL});
 
     cr_expect_eq(husk_writer_source(writer, "/work/café.py", NULL), source);
-    cr_expect_eq(husk_writer_frame(writer, &(HuskWriteFrame){outer, source, 3, "f", NULL}), inner);
+    cr_expect_eq(husk_writer_frame(writer, &(HuskWriteFrame){outer, source, 3, "f", NULL, NULL}),
+                 inner);
     husk_writer_begin(writer, &(HuskWriteEvent){.name = "sin", .frame = inner});
     finish();
 
