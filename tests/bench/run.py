@@ -38,6 +38,9 @@ class Workload(NamedTuple):
 
 WORKLOADS = [
     Workload("nested_small", unrecorded=8, recorded=1),
+    Workload("hessian_pinn", unrecorded=4),
+    Workload("per_sample_mlp", unrecorded=4),
+    Workload("per_sample_cnn", unrecorded=1.5),
 ]
 
 

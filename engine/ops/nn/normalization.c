@@ -149,7 +149,7 @@ static bool check_own_statistics(const HuskCall *call, HuskTensor *running)
     for (const HuskTensor *x = call->in[0]; x->inner; x = x->inner) {
         if (x->wrapper == HUSK_BATCHED && !is_wrapped_by(running, x->level)) {
             return husk_fail_on(
-                running, HUSK_ERROR_RUNTIME, "inplace-unbatched",
+                running, HUSK_ERROR_RUNTIME, HUSK_INPLACE_UNBATCHED,
                 "%s: vmap level %d batches the input, but all its lanes share the running "
                 "statistics %s, which training updates in place. Call eval(), batch the "
                 "statistics too, or drop them with torch.func.replace_all_batch_norm_modules_",
@@ -169,8 +169,7 @@ static void track(const HuskCall *call, HuskTensor *running, HuskTensor *seen, d
     seen = husk_flatten(husk_mean(husk_detach(seen), HUSK_INTS(0), false), 0, -1);
     seen = husk_times(seen, momentum * correction);
     running = husk_detach(running);
-    husk_add(husk_times(running, 1 - momentum), seen);
-    husk_error_raise(HUSK_ERROR_NOT_IMPLEMENTED, "running statistics cannot be updated");
+    husk_copy_(running, husk_add(husk_times(running, 1 - momentum), seen));
 }
 
 static HuskTensor *by_own_statistics(const HuskCall *call, HuskInts dims)

@@ -1,7 +1,7 @@
 """Tensors large enough for the kernels to work in tiles and on several threads."""
 import torch
 import torch.nn.functional as F  # noqa: F401
-from torch.func import grad, vmap
+from torch.func import grad, vmap  # noqa: F401
 
 EXPRESSIONS = """x * x[0]; x.T + x[:, 0]; x[:, :1] - x[:1, ::2]; torch.where(x[0] > 0, x, x[:, 3:4])
     x @ x.T; x.T @ x[:, 0]; x[:, 1:] @ x[0, 1:]; x[:3] @ x.T; x.view(7, 99, 401) @ x[:401, :33]
@@ -25,4 +25,5 @@ for expression in map(str.strip, EXPRESSIONS.replace("\n", ";").split(";")):
     def f(values):
         return digest(eval(expression, globals(), dict(values)))
 
-    print(expression, "->", f(tensors).item(), [digest(g).item() for g in grad(f)(tensors).values()])
+    gradients = [digest(gradient).item() for gradient in grad(f)(tensors).values()]
+    print(expression, "->", f(tensors).item(), gradients)

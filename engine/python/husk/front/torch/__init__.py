@@ -6,7 +6,7 @@ import _husk
 from _husk import Tensor, get_default_dtype, is_grad_enabled, set_default_dtype
 
 from torch import _C, _aliases, _functions, _missing, _products, _tensor, _types
-from torch import autograd, func, linalg, nn, random, special, utils
+from torch import autograd, func, linalg, random, special, utils
 from torch._compile import compile
 from torch._data import as_tensor, tensor
 from torch._grad_mode import enable_grad, inference_mode, no_grad, set_grad_enabled
@@ -37,5 +37,5 @@ globals().update(
     bool=_types.bool_, int=int32, long=int64, float=float32, double=float64,
 )
 
-__getattr__ = _missing.no_attribute(__name__)
+__getattr__ = _missing.no_attribute(__name__, on_demand=("nn", "optim"))
 _sys.meta_path.append(_missing.MissingModules)

@@ -1,6 +1,7 @@
 """What the front says about the parts of PyTorch that it lacks."""
 import sys
 from collections.abc import Callable, Sequence
+from importlib import import_module
 from opcode import opmap
 from types import ModuleType
 from typing import Any, NoReturn
@@ -14,9 +15,11 @@ def lacks(what: str) -> str:
     return f"husk's engine does not have {what}; {WAY_OUT}"
 
 
-def no_attribute(owner: str) -> Callable[[str], Any]:
-    """Returns a `__getattr__` for the module `owner`."""
-    def __getattr__(name: str) -> NoReturn:
+def no_attribute(owner: str, on_demand: Sequence[str] = ()) -> Callable[[str], Any]:
+    """Returns a `__getattr__` for the module `owner`, which imports the submodules `on_demand`."""
+    def __getattr__(name: str) -> ModuleType:
+        if name in on_demand:
+            return import_module(f"{owner}.{name}")
         message = lacks(f"{owner}.{name}")
         frame = sys._getframe(1)
         # `from m import x` would replace an AttributeError with an error of its own.

@@ -1,6 +1,7 @@
 """The methods of Tensor: the engine's ops, and those that only Python needs."""
 from __future__ import annotations
 
+import copyreg
 from collections.abc import Callable, Iterator
 from typing import Any, NoReturn
 
@@ -122,6 +123,13 @@ _SYMBOLS = {"iadd": "add_", "isub": "sub_", "imul": "mul_", "itruediv": "div_", 
             "ior": "bitwise_or_", "ixor": "bitwise_xor_"}
 
 
+def _find_operator(name: str, signatures: list[str]) -> _husk.Operator:
+    """For copy and pickle, since a module may keep an op as its activation."""
+    homes = "torch", "functional", "linalg", "Tensor"
+    found = (_husk.operators(home).get(name) for home in homes)
+    return next(op for op in found if op and op.signatures == signatures)
+
+
 def _install() -> None:
     methods: dict[str, Any] = dict(_ops)
     methods |= {f"__{symbol}__": _ops[name] for symbol, name in _SYMBOLS.items()}
@@ -133,6 +141,7 @@ def _install() -> None:
                     if name not in vars(type("Empty", (), {}))}
     for name, value in methods.items():
         setattr(Tensor, name, value)
+    copyreg.pickle(type(_where), lambda op: (_find_operator, (op.__name__, op.signatures)))
 
 
 _install()
