@@ -114,6 +114,17 @@ static HuskTensor *attend_masked(const HuskCall *call, HuskTensor *scores)
     return husk_where(blind, zero, attend(call, masked));
 }
 
+/* Heads that were split off a wider axis can be merged again by a view, as in PyTorch. */
+static HuskTensor *laid_out_like(HuskTensor *result, const HuskTensor *query)
+{
+    HuskSize strides[HUSK_MAX_DIMS];
+
+    husk_lane_strides(query, strides);
+    if (query->ndim != 4 || husk_size_eq(strides[1], 0) || !husk_size_lt(strides[1], strides[2]))
+        return result;
+    return husk_transpose(husk_contiguous(husk_transpose(result, -3, -2)), -3, -2);
+}
+
 static HuskTensor *compose_scaled_dot_product_attention(HuskCall *call)
 {
     const HuskArg *scale = &call->args[SCALE];
@@ -126,8 +137,10 @@ static HuskTensor *compose_scaled_dot_product_attention(HuskCall *call)
 
     HuskTensor *scores = husk_matmul(query, husk_transpose(with_all_heads(call, KEY), -1, -2));
     if (!husk_is_none(call->in[MASK]))
-        return attend_masked(call, scores);
-    return attend(call, call->args[CAUSAL].flag ? husk_add(scores, bias_of(call)) : scores);
+        return laid_out_like(attend_masked(call, scores), call->in[QUERY]);
+    if (call->args[CAUSAL].flag)
+        scores = husk_add(scores, bias_of(call));
+    return laid_out_like(attend(call, scores), call->in[QUERY]);
 }
 HUSK_FUNCTIONAL(scaled_dot_product_attention,
                 "Tensor query, Tensor key, Tensor value, Tensor? attn_mask=None, "

@@ -67,8 +67,10 @@ static HuskTensor *compose_layer_norm(HuskCall *call)
 
     if (!find_last_axes(call, &axes))
         return NULL;
-    return affine(standardized(call->in[0], husk_ints(&axes), call->args[1].real, &moments),
-                  call->in[1], call->in[2]);
+
+    HuskTensor *x = husk_contiguous(call->in[0]);
+    x = standardized(x, husk_ints(&axes), call->args[1].real, &moments);
+    return affine(x, call->in[1], call->in[2]);
 }
 HUSK_FUNCTIONAL(layer_norm, "Tensor input, int[] normalized_shape, Tensor? weight=None, "
                             "Tensor? bias=None, float eps=1e-5");
@@ -111,7 +113,7 @@ static HuskTensor *affine_by_channel(const HuskCall *call, HuskTensor *x)
     HuskTensor *weight = husk_along_channels(call->in[call->n_in - 2], call->in[0]->ndim);
     HuskTensor *bias = husk_along_channels(call->in[call->n_in - 1], call->in[0]->ndim);
 
-    return affine(x, weight, bias);
+    return husk_contiguous(affine(x, weight, bias));
 }
 
 static HuskTensor *compose_group_norm(HuskCall *call)
@@ -163,13 +165,21 @@ static bool check_own_statistics(const HuskCall *call, HuskTensor *running)
 static void track(const HuskCall *call, HuskTensor *running, HuskTensor *seen, double correction)
 {
     double momentum = call->args[1].real;
+    HuskLevel *top = husk_thread.top;
 
     if (husk_is_none(running) || !check_own_statistics(call, running))
         return;
     seen = husk_flatten(husk_mean(husk_detach(seen), HUSK_INTS(0), false), 0, -1);
     seen = husk_times(seen, momentum * correction);
+
+    /* PyTorch's transforms do not see this write, so they let it reach a captured tensor. */
+    if (seen && !running->level) {
+        husk_thread.top = NULL;
+        seen = husk_innermost(seen);
+    }
     running = husk_detach(running);
     husk_copy_(running, husk_add(husk_times(running, 1 - momentum), seen));
+    husk_thread.top = top;
 }
 
 static HuskTensor *by_own_statistics(const HuskCall *call, HuskInts dims)

@@ -147,6 +147,11 @@ def hooked_backward(net):
     return seen, net.body[0].bias.grad
 
 
+def captured_statistics():
+    kept = torch.zeros(2), torch.ones(2)
+    return grad(lambda x: F.batch_norm(x, *kept, training=True).sin().sum())(r(3, 2)), kept
+
+
 def reassigned(net):
     given = {"calls": torch.tensor(5), "unknown": r(1)}
     functional_call(net, given, r(2))
@@ -165,7 +170,10 @@ def edited(items):
     return " ".join(repr(items).split()), len(items[1:]), items[-1], list(items._modules)
 
 
-USES = """hooked_backward(net); copy.deepcopy([torch.sin, F.gelu])[1](r(2));
+USES = """captured_statistics(); grad(nn.BatchNorm1d(1))(r(2, 1));
+    F.layer_norm(r(2, 3).T, (2,)).view(-1);
+    F.scaled_dot_product_attention(*[r(1, 3, 2, 1).transpose(1, 2)] * 3).transpose(1, 2).view(-1);
+    hooked_backward(net); copy.deepcopy([torch.sin, F.gelu])[1](r(2));
     pickle.loads(pickle.dumps([F.relu, torch.tanh]))[1](r(2)); F.dropout2d(r(2, 3, 1, 2), 0.5);
     nn.Dropout(0.3, True)(r(9)); nn.TransformerEncoderLayer(2, 1, 3, 0.2)(r(2, 2, 2)).tolist();
     nn.GRU(1, 2, 2, dropout=0.5)(r(3, 2, 1))[0].tolist();

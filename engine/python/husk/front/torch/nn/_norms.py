@@ -99,13 +99,22 @@ class _Tracking(_Norm):
 
 class _BatchNorm(_Tracking, num_features=REQUIRED, eps=1e-5, momentum=0.1, affine=True,
                  track_running_stats=True, device=None, dtype=None, bias=True):
+    def _count_batch(self) -> None:
+        try:
+            self.num_batches_tracked.add_(1)
+        except RuntimeError as refusal:
+            refusal.add_note(f"That is num_batches_tracked, which {self._get_name()} updates in "
+                             "training. Call eval(), pass the buffers as arguments too, or drop "
+                             "them with torch.func.replace_all_batch_norm_modules_")
+            raise
+
     def forward(self, input: Any) -> Any:
         self._check_input_dim(input)
         mean, variance, momentum = self.running_mean, self.running_var, self.momentum
         if self.training and not self.track_running_stats:
             mean = variance = None
         elif self.training and self.num_batches_tracked is not None:
-            self.num_batches_tracked.add_(1)
+            self._count_batch()
             if momentum is None:
                 momentum = 1 / float(self.num_batches_tracked)
         return functional.batch_norm(input, mean, variance, self.weight, self.bias,

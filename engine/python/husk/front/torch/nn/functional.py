@@ -130,8 +130,10 @@ def interpolate(input: Tensor, size: Any = None, scale_factor: Any = None, mode:
         shift = 0 if align_corners or mode == "nearest" else 0.5
         if align_corners:
             step = (old - 1) / max(new - 1, 1)
-        elif old == new and mode != "nearest-exact":
-            step = 1
+        elif old > 1 and step != old / new and new in (old, 2 * old if mode == "nearest" else old):
+            raise NotImplementedError(
+                f"interpolate: PyTorch's kernels disagree on scale_factor={factor} where it takes "
+                f"{old} elements to {new}. Pass size instead")
         input = _ops["_resample"](input, dim, new, shift, step, -shift * linear, linear)
     return input
 
