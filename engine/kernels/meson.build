@@ -15,8 +15,6 @@ engine_sources += files(
   'walk.c',
 )
 
-engine_needs += dependency('openmp')
-
 engine_parts = []
 if host_machine.cpu_family() == 'x86_64'
   engine_needs += dependency('sleef')

@@ -1,4 +1,4 @@
-"""The programs in core/ print what PyTorch printed, in NAME.out, and leave sound traces."""
+"""Programs print what PyTorch printed, in NAME.out beside them, and leave sound traces."""
 from outputs import differences
 from support import HERE, ROOT, HuskTest
 
@@ -21,7 +21,7 @@ FAULTS = {
 
 class Core(HuskTest):
     def test_programs(self):
-        programs = sorted((HERE / "core").glob("*.py"))
+        programs = [expected.with_suffix(".py") for expected in sorted(HERE.glob("*/*.out"))]
         self.assertTrue(programs)
         for program in programs:
             with self.subTest(program.name):
