@@ -182,8 +182,6 @@ void husk_write_back(HuskTensor *ring, bool taped)
     HUSK_KEEP_POSTURE;
 
     move_inside(ring);
-    for (; ring->view && !husk_thread.failed; ring = ring->view->parent) {
-        ring->view->version = husk_version(ring);
+    for (; ring->view && !husk_thread.failed; ring = ring->view->parent)
         put_into_parent(ring, taped);
-    }
 }

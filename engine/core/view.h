@@ -3,8 +3,8 @@
  *
  * Memory makes a write show in every alias. What a level keeps beside the memory does not follow by
  * itself: a node, a tangent, or the value inside a functional wrapper. So a view remembers the op
- * that took it from its parent. A write is put back along that chain up to the root, and the other
- * views take themselves again when they are next used.
+ * that took it from its parent. A write is put back along that chain up to the root, and every
+ * view is taken again when it is next used.
  */
 #pragma once
 

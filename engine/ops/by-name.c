@@ -113,14 +113,8 @@ static bool bind(HuskCall *call, HuskValueList given)
 
 static bool is_called(const HuskEntry *entry, const char *name, bool *in_place)
 {
-    static const char linalg[] = "linalg.";
-    bool in_linalg = strncmp(name, linalg, strlen(linalg)) == 0;
-
     *in_place = entry->in_place[0] && strcmp(name, entry->in_place) == 0;
-    if (*in_place || in_linalg != (entry->op->home == HUSK_IN_LINALG))
-        return *in_place;
-    return entry->op->home != HUSK_HIDDEN &&
-           strcmp(name + (in_linalg ? strlen(linalg) : 0), entry->op->name) == 0;
+    return *in_place || (entry->op->home != HUSK_HIDDEN && strcmp(name, entry->op->name) == 0);
 }
 
 HuskTensor *husk_call_named(const char *name, HuskValueList arguments, HuskTensors *results)

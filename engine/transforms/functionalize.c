@@ -50,19 +50,25 @@ static HuskTensor *rewrite(HuskLevel *level, const HuskCall *call, HuskTensor **
     return self;
 }
 
-/* The view of the input's twin; NULL, with no error, if the op has to copy. */
-static HuskTensor *layout_of_view(const HuskCall *call)
+/* The view of the input's twin; NULL, with no error, if the op has to copy. Where views are removed,
+ * no strides stand in the way of `view`. */
+static HuskTensor *layout_of_view(const HuskLevel *level, const HuskCall *call)
 {
+    HuskTensor *twin = call->in[0]->twin;
     HuskCall on_twin = *call;
     HuskShape shape;
 
-    on_twin.in = &call->in[0]->twin;
+    if (level->removes_views && call->op == &husk_op_view)
+        twin = husk_tensor_without_data(twin->dtype, husk_sizes_of(twin));
+    if (!twin)
+        return NULL;
+    on_twin.in = &twin;
     return call->op->shape(&on_twin, &shape) ? husk_make_view(&on_twin, &shape) : NULL;
 }
 
 static HuskTensor *take_view(HuskLevel *level, const HuskCall *call)
 {
-    HuskTensor *layout = layout_of_view(call);
+    HuskTensor *layout = layout_of_view(level, call);
     HuskTensor *value = husk_view_replay(call, call->in[0]->inner);
     HuskTensor *view;
 

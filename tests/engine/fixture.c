@@ -46,3 +46,17 @@ void expect_error(HuskErrorKind kind, const char *words)
     cr_expect_not_null(strstr(husk_error_message(), words), "'%s' lacks '%s'", husk_error_message(),
                        words);
 }
+
+void fail_each_allocation_of(void (*work)(void))
+{
+    for (long count = 1;; count++) {
+        HUSK_SCOPE(scope);
+
+        husk_fail_allocation(count);
+        work();
+        if (husk_fail_allocation(0) > 0)
+            return;
+        if (husk_error_take() != HUSK_ERROR_MEMORY)
+            cr_assert_fail("allocation %ld: %s", count, husk_error_message());
+    }
+}

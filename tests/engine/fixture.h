@@ -24,3 +24,11 @@ bool are_close(HuskTensor *found, HuskTensor *expected, double tolerance);
 
 /* Takes the pending error, which must be of @kind and have @words in its message. */
 void expect_error(HuskErrorKind kind, const char *words);
+
+/* Runs @work with each of its allocations failing in turn, which it must report. */
+void fail_each_allocation_of(void (*work)(void));
+
+static inline HuskTensor *total(HuskTensor *x)
+{
+    return husk_sum(x, HUSK_NO_INTS, false);
+}

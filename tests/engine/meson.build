@@ -1,6 +1,6 @@
 test('engine', executable('test-engine',
   'fixture.c', 'sample-call.c', 'sample-list.c', 'subject.c',
   'samples/linalg.c', 'samples/nn.c', 'samples/tensor.c', 'samples/writes.c',
-  'test_all_ops.c', 'test_products.c', 'test_tensors.c', 'test_transforms.c',
+  'test_all_ops.c', 'test_autograd.c', 'test_custom.c', 'test_writes.c', 'test_products.c', 'test_tensors.c', 'test_transforms.c',
   dependencies: [criterion, engine_dep],
 ))

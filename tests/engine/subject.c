@@ -48,6 +48,14 @@ static bool call_op(HuskTensors inputs, HuskReturn *result, void *context)
     if (call.n_in > 0 && subject->sample->text[0] == 'y')
         in[0] = positive_definite(in[0]);
     call.in = in;
+    if (call.in_place) {
+        HuskTensor *base = husk_stack(HUSK_TENSORS(in[0], in[0]), -1);
+
+        in[0] = husk_select(base, -1, 1);
+        husk_dispatch(&call);
+        result->outputs = husk_tensors_copy(HUSK_TENSORS(husk_select(base, -1, 1)));
+        return !husk_error_pending();
+    }
     out = husk_dispatch(&call);
     if (out)
         result->outputs =
@@ -114,6 +122,21 @@ void report(const Subject *subject, const char *what)
                    subject->sample->text, what, husk_error_take() ? husk_error_message() : "");
 }
 
+static void set_functions(Subject *subject)
+{
+    subject->op = (HuskFunction){call_op, subject, "op", NULL};
+    subject->real_results = (HuskFunction){keep_real_results, subject, "op", NULL};
+    subject->pushforward = (HuskFunction){push, subject, "jvp", NULL};
+    subject->pullback = (HuskFunction){pull, subject, "vjp", NULL};
+}
+
+void make_in_place(const Subject *subject, Subject *writing)
+{
+    *writing = *subject;
+    writing->call.in_place = subject->entry->in_place;
+    set_functions(writing);
+}
+
 static void examine(Subject *subject, void (*check)(const Subject *subject))
 {
     HUSK_SCOPE(scope);
@@ -122,10 +145,7 @@ static void examine(Subject *subject, void (*check)(const Subject *subject))
     subject->inputs = filter(husk_inputs(&subject->call), is_variable);
     for (int i = 0; i < subject->inputs.count; i++)
         subject->constant[i] = !is_real(subject->inputs.items[i]);
-    subject->op = (HuskFunction){call_op, subject, "op", NULL};
-    subject->real_results = (HuskFunction){keep_real_results, subject, "op", NULL};
-    subject->pushforward = (HuskFunction){push, subject, "jvp", NULL};
-    subject->pullback = (HuskFunction){pull, subject, "vjp", NULL};
+    set_functions(subject);
     subject->tangents = samples_like(filter(subject->inputs, is_real));
     subject->cotangents = samples_like(apply(&subject->real_results, subject->inputs));
 

@@ -22,6 +22,9 @@ typedef struct {
  * sample that it should take, or if anything leaks. */
 void for_each_subject(void (*check)(const Subject *subject));
 
+/* Makes @writing the same op, done in place on a view of a copy of its first input. */
+void make_in_place(const Subject *subject, Subject *writing);
+
 /* The outputs of @f, or an empty list after a failure. */
 HuskTensors apply(const HuskFunction *f, HuskTensors inputs);
 

@@ -199,7 +199,8 @@ static bool cannot_be_batched(const Subject *subject, int input)
         return dtype == HUSK_INT64;
     if (op == &husk_op_index || op == &husk_op_masked_select)
         return dtype == HUSK_BOOL;
-    return op == &husk_op_nonzero || op == &husk_op_argwhere || op == &husk_op_where_true ||
+    /* as_strided speaks of memory, so needs each lane in one piece. Its primitive is `windows`. */
+    return op == &husk_op_as_strided || op == &husk_op_nonzero || op == &husk_op_argwhere || op == &husk_op_where_true ||
            op == &husk_op_unique;
 }
 
@@ -251,6 +252,51 @@ Test(all_ops, give_under_vmap_what_a_loop_gives_wherever_the_batch_axes_are)
 Test(all_ops, have_derivatives_that_do_so_too)
 {
     for_each_subject(check_batched_derivatives);
+}
+
+/* ---- In place ---- */
+
+static void check_in_place(const Subject *subject)
+{
+    HuskTensors results = apply(&subject->op, subject->inputs);
+    const HuskTensor *self = subject->call.n_in ? subject->call.in[0] : husk_none();
+
+    if (!subject->entry->in_place[0] || subject->entry->op->random || self->is_number ||
+        results.items[0]->dtype != self->dtype ||
+        !husk_sizes_eq(husk_sizes_of(results.items[0]), husk_sizes_of(self)))
+        return;
+
+    Subject writing;
+    make_in_place(subject, &writing);
+    if (!all_close(apply(&writing.op, subject->inputs), results, ROUNDING_TOLERANCE))
+        report(subject, "wrong in place");
+    if (!has_derivatives(subject))
+        return;
+    if (!all_close(apply(&writing.pushforward, subject->inputs), apply(&subject->pushforward, subject->inputs), ROUNDING_TOLERANCE))
+        report(subject, "wrong jvp in place");
+    if (!all_close(apply(&writing.pullback, subject->inputs), apply(&subject->pullback, subject->inputs), ROUNDING_TOLERANCE))
+        report(subject, "wrong vjp in place");
+}
+
+Test(all_ops, give_the_same_values_and_derivatives_in_place_through_a_view)
+{
+    for_each_subject(check_in_place);
+}
+
+static void check_functionalized(const Subject *subject)
+{
+    HuskResult result;
+
+    if (subject->entry->op->random)
+        return;
+    husk_functionalize_with(&subject->op, subject->inputs, &(HuskOptions){.remove_views = true}, &result);
+    if (!all_close(result.values, apply(&subject->op, subject->inputs), ROUNDING_TOLERANCE))
+        report(subject, "wrong under functionalize");
+}
+
+Test(all_ops, give_the_same_under_functionalize)
+{
+    for_each_subject(check_functionalized);
 }
 
 /* ---- Kernels and memory ---- */

@@ -5,11 +5,6 @@
 
 TestSuite(transforms, .fini = expect_nothing_left);
 
-static HuskTensor *total(HuskTensor *x)
-{
-    return husk_sum(x, HUSK_NO_INTS, false);
-}
-
 static HuskTensor *x_sin_x(HuskTensor *x)
 {
     return husk_mul(x, husk_sin(x));

@@ -1,4 +1,4 @@
-/* Every op that scripts have, by its name there: "conv2d", "linalg.solve", "clamp_". */
+/* Every op that scripts have, by ATen's name: "conv2d", "linalg_solve", "clamp_". */
 #pragma once
 
 #include <husk/types.h>
