@@ -178,24 +178,11 @@ HuskTensor *husk_descend_with(const HuskCall *call, HuskTensor *const *in)
                                                                           : NULL;
 }
 
-/* PyTorch's autograd refuses writes to views that an op returns several of. */
-static void mark_as_siblings(const HuskCall *call, HuskTensor *result)
-{
-    if (call->n_in != 1 || result == call->in[0] || !husk_share_memory(result, call->in[0]))
-        return;
-    for (HuskTensor *ring = result; ring; ring = ring->inner) {
-        if (ring->view && ring->view->origin == HUSK_VIEW_ORDINARY)
-            ring->view->origin = HUSK_VIEW_ONE_OF_MANY;
-    }
-}
-
 HuskTensor *husk_return_many(HuskCall *call, HuskTensors results)
 {
     call->results = husk_tensors_copy(results);
     if (!husk_tensors_check(call->results))
         return NULL;
-    for (int i = 0; i < results.count; i++)
-        mark_as_siblings(call, results.items[i]);
     return results.count ? results.items[0] : husk_none();
 }
 

@@ -51,7 +51,7 @@ static HuskTensors into_lanes(HuskTensors tensors, Dims dims, HuskTensors known)
         HuskTensor *tensor = tensors.items[i];
 
         lanes[i] = tensor;
-        if (!tensor || dims.items[i] < 0)
+        if (husk_thread.failed || !tensor || dims.items[i] < 0)
             continue;
         lanes[i] =
             husk_input_around(&(HuskCustomCall){.inputs = known}, level, tensor, dims.items[i]);

@@ -31,7 +31,7 @@ HuskTensor *husk_input_around(const HuskCustomCall *call, const HuskLevel *level
     for (int i = 0; i < call->inputs.count; i++) {
         HuskTensor *input = call->inputs.items[i];
 
-        if (husk_unwrap_at(input, level) == inner &&
+        if (input && husk_unwrap_at(input, level) == inner &&
             (input->level == level ? input->batch_dim : -1) == batch_dim)
             return input;
     }

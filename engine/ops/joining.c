@@ -1,4 +1,5 @@
 /* Joining tensors along an axis, and splitting them. */
+#include "engine/core/view.h"
 #include "engine/kernels/walk.h"
 #include "engine/ops/family.h"
 
@@ -138,6 +139,18 @@ static HuskTensor *compose_column_stack(HuskCall *call)
 }
 HUSK_COMPOSITE(column_stack, column_stack, "Tensor[] tensors");
 
+/* PyTorch's autograd refuses writes to the views that these ops return. */
+static HuskTensor *return_siblings(HuskCall *call, HuskTensors views)
+{
+    for (int i = 0; i < views.count; i++) {
+        for (HuskTensor *ring = views.items[i]; ring; ring = ring->inner) {
+            if (ring->view && ring->view->origin == HUSK_VIEW_ORDINARY)
+                ring->view->origin = HUSK_VIEW_ONE_OF_MANY;
+        }
+    }
+    return husk_return_many(call, views);
+}
+
 static HuskTensor **new_pieces(const HuskCall *call, HuskSize count)
 {
     if (!husk_require_ndim(call, 0, 1, HUSK_MAX_DIMS))
@@ -155,7 +168,7 @@ static HuskTensor *compose_unbind(HuskCall *call)
 
     for (HuskSize i = 0; pieces && i < count; i++)
         pieces[i] = husk_select(call->in[0], dim, i);
-    return pieces ? husk_return_many(call, (HuskTensors){pieces, (int)count}) : NULL;
+    return pieces ? return_siblings(call, (HuskTensors){pieces, (int)count}) : NULL;
 }
 HUSK_COMPOSITE_MANY(unbind, unbind, "Tensor self, Dim dim=0", "Tensor[]");
 
@@ -172,7 +185,7 @@ static HuskTensor *split_evenly(HuskCall *call, HuskSize length)
 
     for (HuskSize i = 0; pieces && i < count; i++)
         pieces[i] = husk_slice(call->in[0], dim, i * length, husk_size_add(i * length, length), 1);
-    return pieces ? husk_return_many(call, (HuskTensors){pieces, (int)count}) : NULL;
+    return pieces ? return_siblings(call, (HuskTensors){pieces, (int)count}) : NULL;
 }
 
 static HuskTensor *compose_split(HuskCall *call)
@@ -249,7 +262,7 @@ static HuskTensor *compose_split_sizes(HuskCall *call)
         return husk_fail_shape("split: %s does not add up to dimension %" PRId64 " of %s",
                                husk_show_ints(lengths).text, dim, husk_show(call->in[0]).text);
     }
-    return husk_return_many(call, (HuskTensors){pieces, lengths.count});
+    return return_siblings(call, (HuskTensors){pieces, lengths.count});
 }
 HUSK_COMPOSITE_MANY(split_sizes, split, "Tensor self, int[] split_size, Dim dim=0", "Tensor[]");
 

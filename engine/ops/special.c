@@ -64,11 +64,11 @@ HUSK_COMPOSITE(polygamma_of, polygamma, "int n, Tensor input");
 
 static HuskTensor *erfinv_chain(const HuskCall *call, HuskTensor *seed, int arg)
 {
-    HuskTensor *growth = husk_exp(husk_square(call->out));
+    HuskTensor *growth = husk_exp(husk_square(husk_erfinv(call->in[0])));
 
     return husk_mul(seed, husk_div(growth, husk_number(M_2_SQRTPI)));
 }
-SPECIAL(erfinv, husk_erfinv_at(a), HUSK_SAVE_OUT);
+SPECIAL(erfinv, husk_erfinv_at(a), HUSK_SAVE(0));
 
 static HuskTensor *logit_chain(const HuskCall *call, HuskTensor *seed, int arg)
 {
@@ -100,11 +100,12 @@ static HuskTensor *sinc_chain(const HuskCall *call, HuskTensor *seed, int arg)
 {
     HuskTensor *x = call->in[0];
     HuskTensor *at_peak = husk_eq(x, husk_integer(0));
-    HuskTensor *rise = husk_sub(husk_cos(husk_mul(x, husk_number(M_PI))), call->out);
+    HuskTensor *value = husk_sinc(x);
+    HuskTensor *rise = husk_sub(husk_cos(husk_mul(x, husk_number(M_PI))), value);
 
     return husk_masked_fill(husk_mul(seed, husk_div(rise, x)), at_peak, husk_integer(0));
 }
-SPECIAL(sinc, a == 0 ? 1 : sin(M_PI * a) / (M_PI * a), HUSK_SAVE(0) | HUSK_SAVE_OUT);
+SPECIAL(sinc, a == 0 ? 1 : sin(M_PI * a) / (M_PI * a), HUSK_SAVE(0));
 
 /* Ops on a number alone would round it to the default dtype. */
 static HuskTensor *as_tensor(const HuskCall *call, int i, HuskDType dtype)

@@ -7,6 +7,7 @@
 #include "engine/core/scope.h"
 #include "engine/core/view.h"
 #include "engine/ops/batching.h"
+#include "engine/ops/fitting.h"
 #include "engine/ops/table.h"
 
 /* The tensors that have been given a tangent. A tangent's node may have saved its own primal, so
@@ -71,26 +72,48 @@ void husk_set_dual(HuskTensor *tensor, HuskTensor *tangent)
         husk_set_dual(tensor->twin, tangent);
 }
 
+static HuskTensor *tangent_of(HuskLevel *level, const HuskCall *call, HuskTensor **tangents)
+{
+    HUSK_KEEP_POSTURE;
+
+    husk_thread.top = level;
+    return call->out ? husk_push_tangents(call, tangents) : NULL;
+}
+
+/* The rule runs at this same level, where it must not meet a view that is half written. So for a
+ * write it runs first, on a result of its own. */
+static HuskTensor *tangent_before_write(HuskLevel *level, const HuskCall *call, HuskTensor **tangents)
+{
+    HUSK_KEEP_POSTURE;
+    HuskTensor **in = husk_unwrap_inputs(NULL, husk_inputs(call));
+    HuskCall pure = *call;
+
+    if (!in)
+        return NULL;
+    husk_thread.top = level;
+    husk_keep_old_value(call, in);
+    pure.in = in;
+    pure.in_place = NULL;
+    pure.out = husk_descend_with(&pure, in);
+    return husk_expand_like(tangent_of(level, &pure, tangents), call->in[0]);
+}
+
 HuskTensor *husk_with_duals(HuskLevel *level, const HuskCall *call,
                             HuskTensor *(*primal)(HuskLevel *level, const HuskCall *call))
 {
     HUSK_KEEP_POSTURE;
     HuskTensor **tangents = husk_tangents_at(level, husk_inputs(call));
-    HuskTensor **before = husk_unwrap_inputs(NULL, husk_inputs(call));
+    HuskTensor *tangent = NULL;
     HuskCall done = *call;
 
-    if (husk_thread.failed)
-        return NULL;
     husk_thread.no_duals = true;
-    husk_thread.top = level;
-    if (call->in_place)
-        husk_keep_old_value(call, before);
-    husk_thread.top = kept_posture.top;
-    done.in = before;
+    if (tangents && call->in_place)
+        tangent = tangent_before_write(level, call, tangents);
     done.out = husk_thread.failed ? NULL : primal(level, call);
-    husk_thread.top = level;
+    if (!call->in_place)
+        tangent = tangent_of(level, &done, tangents);
     if (done.out)
-        husk_set_dual(done.out, husk_push_tangents(&done, tangents));
+        husk_set_dual(done.out, tangent);
     return done.out;
 }
 

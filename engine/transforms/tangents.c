@@ -21,7 +21,7 @@ HuskTensor **husk_tangents_at(const HuskLevel *level, HuskTensors inputs)
     HuskTensor **tangents = HUSK_SCRATCH(HuskTensor *, inputs.count);
 
     for (int i = 0; tangents && i < inputs.count; i++)
-        tangents[i] = husk_tangent_at(inputs.items[i], level);
+        tangents[i] = husk_scope_adopt(husk_tensor_ref(husk_tangent_at(inputs.items[i], level)));
     return tangents;
 }
 

@@ -17,6 +17,7 @@ import torch
 
 PRELUDE = """\
 import torch
+import torch.autograd.forward_ad as fw
 from torch.func import functionalize, grad, jacfwd, jacrev, jvp, vjp, vmap
 
 torch.set_default_dtype(torch.float64)
@@ -28,6 +29,12 @@ def ramp(shape, phase):
 
 def weigh(t):
     return (t * ramp(t.shape, 0.3)).sum()
+
+
+def dual(f, primals, tangents):
+    with fw.dual_level():
+        primal, tangent = fw.unpack_dual(f(fw.make_dual(*primals, *tangents)))
+        return primal, torch.zeros_like(primal) if tangent is None else tangent
 """
 
 OPS = """{a}.sin(); {a}.tanh(); {a}.exp(); {a}.sigmoid(); {a} * 0.7; 1 - {a}; {a} ** 2; {a} + {b}
@@ -162,7 +169,11 @@ def draw_program(seed):
                 f"result = [f{depth}(x, torch.tensor(0.8))]\n"
                 "if x.requires_grad:\n"
                 "    result += torch.autograd.grad(weigh(result[0]) + x.sum(), x)\n")
-    return "\n\n".join([PRELUDE, body, *rest]), "\n\n".join([PRELUDE, PURE_PRELUDE, pure_body, *rest])
+    source = "\n\n".join([PRELUDE, body, *rest])
+    # A dual level goes with no other forward mode, nor with functionalize.
+    if len(re.findall(r"(jvp|jacfwd|functionalize)\(", source)) == 1 and rng.random() < 0.5:
+        source = source.replace("sum(jvp(", "sum(dual(")
+    return source, "\n\n".join([PRELUDE, PURE_PRELUDE, pure_body, *rest])
 
 
 def outcome(source):

@@ -1,6 +1,7 @@
 """Prints what each expression gives, or which exception: plainly and under each transform."""
 import re
 
+import numpy
 import torch
 import torch.nn.functional as F  # noqa: F401
 from torch.func import grad, jvp, vmap
@@ -36,12 +37,17 @@ def examine(expression, reals, others, second, skipped):
         return sum((part.flatten() * torch.arange(1, part.numel() + 1)).sum()
                    for part in real_parts(values))
 
+    def aliases(part):
+        """Whether a write to `part` would change an input."""
+        return any(numpy.shares_memory(part.numpy(), given.numpy()) for given in used.values())
+
     def compare(mode, compute):
         if not re.match(skipped, f"{mode} {expression}"):
             report(f"{mode} {expression}", compute)
 
     if not report(expression, lambda: f(used)) or not used:
         return
+    compare("aliases", lambda: [torch.tensor(aliases(part)) for part in f(used)])
     batch = {name: torch.stack([used[name], second[name]], -1) for name in used}
     compare("vmap", lambda: vmap(f, in_dims=-1)(batch))
     if real_parts(used):

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 from torch._missing import no_attribute
+from torch._types import Size
 
 Flatten = Callable[[Any], tuple[Iterable[Any], Any]]
 Unflatten = Callable[[list[Any], Any], Any]
@@ -14,6 +15,7 @@ IsLeaf = Callable[[Any], bool] | None
 # Flatten gives a container's children and a context, from which unflatten rebuilds it.
 _containers: dict[Any, tuple[Flatten, Unflatten]] = {
     tuple: (lambda node: (node, None), lambda children, _: tuple(children)),
+    Size: (lambda node: (node, None), lambda children, _: tuple(children)),
     list: (lambda node: (node, None), lambda children, _: children),
     dict: (lambda node: (node.values(), list(node)),
            lambda children, keys: dict(zip(keys, children))),
