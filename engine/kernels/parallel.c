@@ -7,6 +7,7 @@
 
 #include <cblas.h>
 #include <pthread.h>
+#include <stdatomic.h>
 #include <sched.h>
 #include <signal.h>
 #include <stdlib.h>
@@ -34,7 +35,7 @@ typedef struct {
 } Pool;
 
 static Pool pool;
-static int most_workers = 1;
+static atomic_int most_workers = 1;
 
 /* Also for the child of a fork, which has none of the helpers. */
 static void start_afresh(void)
@@ -57,6 +58,16 @@ __attribute__((constructor)) static void claim_cores(void)
     openblas_set_num_threads(1);
     start_afresh();
     pthread_atfork(NULL, NULL, start_afresh);
+}
+
+int husk_thread_limit(void)
+{
+    return most_workers;
+}
+
+void husk_set_thread_limit(int count)
+{
+    most_workers = (int)husk_size_min(count, CPU_SETSIZE);
 }
 
 int husk_workers_for(int64_t count, int64_t cost)

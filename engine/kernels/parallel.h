@@ -12,3 +12,7 @@ typedef void (*HuskTask)(const void *context, int64_t first, int64_t end, int wo
 int husk_workers_for(int64_t count, int64_t cost);
 
 void husk_parallel(int n_workers, int64_t count, HuskTask task, const void *context);
+
+/* The most threads that share one loop. It starts as OMP_NUM_THREADS, or the number of cores. */
+int husk_thread_limit(void);
+void husk_set_thread_limit(int count);

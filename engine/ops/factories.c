@@ -32,9 +32,10 @@ static bool fill_kernel(const HuskCall *call)
     const double *own = call->op->loops;
     HuskTensor *value = own ? husk_number(*own) : call->in[call->n_in - 1];
 
-    if (value)
-        husk_copy_into(call->out, value);
-    return value != NULL;
+    if (!value || !husk_require_numbers_fit(call, call->out->dtype))
+        return false;
+    husk_copy_into(call->out, value);
+    return true;
 }
 
 static bool new_shape(const HuskCall *call, HuskShape *shape)
@@ -105,9 +106,20 @@ const HuskOp husk_op_eye = {HUSK_NAMED(eye, "int n, int? m=None, " DTYPE), .shap
 
 /* ---- Evenly spaced values ---- */
 
+/* Large integers lose their last digits as doubles, so those are subtracted first. */
+static double span_of(const HuskCall *call)
+{
+    int64_t span;
+
+    if (call->in[0]->dtype == HUSK_INT64 && call->in[1]->dtype == HUSK_INT64 &&
+        !__builtin_sub_overflow(*(int64_t *)husk_data(call->in[1]), *(int64_t *)husk_data(call->in[0]), &span))
+        return (double)span;
+    return husk_number_value(call->in[1]) - husk_number_value(call->in[0]);
+}
+
 static bool arange_shape(const HuskCall *call, HuskShape *shape)
 {
-    double span = husk_number_value(call->in[1]) - husk_number_value(call->in[0]);
+    double span = span_of(call);
     double step = husk_number_value(call->in[2]);
     double count = ceil(span / step);
     HuskDType dtype = husk_promote(husk_inputs(call));

@@ -1,6 +1,6 @@
 /*
  * The ops that the C API does not export: those that only rules call, and then those that only
- * scripts do. Overloads are tried in the order of the public list followed by this one.
+ * scripts do. Overloads are tried in the order of this list, and then of the public one.
  */
 /* clang-format off */
 HUSK_UNARY(alias)
@@ -134,6 +134,7 @@ HUSK_SCRIPT_OP(trace)
 
 /* shaping.c */
 HUSK_SCRIPT_OP(t)
+HUSK_SCRIPT_OP(squeeze_listed)
 HUSK_SCRIPT_OP(unflatten)
 HUSK_SCRIPT_OP(ravel)
 HUSK_SCRIPT_OP(expand_as)
@@ -212,9 +213,9 @@ HUSK_SCRIPT_OP(multinomial)
 /* special.c */
 HUSK_SCRIPT_OP(lgamma)
 HUSK_SCRIPT_OP(polygamma_of)
-HUSK_SCRIPT_OP(erfinv)
+HUSK_UNARY(erfinv)
 HUSK_SCRIPT_OP(logit_clamped)
-HUSK_SCRIPT_OP(sinc)
+HUSK_UNARY(sinc)
 
 /* searching.c */
 HUSK_SCRIPT_OP(searchsorted)
@@ -222,6 +223,7 @@ HUSK_SCRIPT_OP(bucketize)
 HUSK_SCRIPT_OP(isin)
 HUSK_SCRIPT_OP(unique)
 HUSK_SCRIPT_OP(bincount)
+HUSK_SCRIPT_OP(histc)
 HUSK_SCRIPT_OP(repeat_each)
 HUSK_SCRIPT_OP(repeat_positions)
 

@@ -269,3 +269,53 @@ static HuskTensor *compose_repeat_positions(HuskCall *call)
                    call->in[0]->dtype);
 }
 HUSK_COMPOSITE(repeat_positions, repeat_interleave, "Tensor repeats, *, int? output_size=None");
+
+/* ---- In bins ---- */
+
+static bool histc_shape(const HuskCall *call, HuskShape *shape)
+{
+    double least = call->args[1].real;
+    double most = call->args[2].real;
+
+    if (call->args[0].integer <= 0 || !isfinite(least) || !isfinite(most) || least > most)
+        return husk_fail(HUSK_ERROR_RUNTIME, NULL, "histc needs bins, and a finite range to divide");
+    shape->dtype = call->in[0]->dtype;
+    husk_sizes_set(&shape->sizes, HUSK_INTS(call->args[0].integer));
+    return husk_require_float(call, 0);
+}
+
+static bool histc_kernel(const HuskCall *call)
+{
+    int64_t count = husk_numel(call->in[0]);
+    int64_t bins = call->args[0].integer;
+    double least = call->args[1].real;
+    double most = call->args[2].real;
+    bool follows_data = least == most;
+    double *values = HUSK_SCRATCH(double, count);
+    HuskTensor *totals = values ? husk_tensor_empty(HUSK_INT64, HUSK_INTS(bins)) : NULL;
+
+    if (!totals)
+        return false;
+    husk_copy_out(call->in[0], HUSK_FLOAT64, values);
+    for (int64_t i = 0; follows_data && i < count; i++) {
+        if (!isfinite(values[i]))
+            return husk_fail(HUSK_ERROR_RUNTIME, NULL, "histc: the values have no finite range");
+        least = i ? fmin(least, values[i]) : values[i];
+        most = i ? fmax(most, values[i]) : values[i];
+    }
+
+    double margin = least == most ? 1 : 0;
+    int64_t *total = memset(husk_data(totals), 0, totals->storage->bytes);
+    for (int64_t i = 0; i < count; i++) {
+        double place = (values[i] - least + margin) / (most - least + 2 * margin);
+
+        if (place >= 0 && place <= 1)
+            total[husk_size_min((int64_t)(place * (double)bins), bins - 1)]++;
+    }
+    husk_copy_into(call->out, totals);
+    return true;
+}
+
+/* As in PyTorch it has no batching rule, so vmap runs it lane by lane. */
+const HuskOp husk_op_histc = {HUSK_NAMED(histc, "Tensor self, int bins=100, float min=0, float max=0"),
+                              .shape = histc_shape, .kernel = histc_kernel};

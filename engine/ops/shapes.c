@@ -1,3 +1,5 @@
+#include <float.h>
+
 #include "engine/kernels/pointwise.h"
 #include "engine/ops/family.h"
 
@@ -63,6 +65,8 @@ bool husk_shape_pointwise(const HuskCall *call, HuskShape *shape)
         return husk_fail_dtype("%s: the condition must be bool, not %s", call->op->name,
                                husk_show(call->in[0]).text);
     }
+    if (loops->selects && !husk_require_numbers_fit(call, dtype))
+        return false;
     shape->dtype = loops->gives == HUSK_GIVES_BOOL ? HUSK_BOOL : dtype;
     return husk_broadcast_all(&shape->sizes, husk_inputs(call), call->op->name);
 }
@@ -107,6 +111,26 @@ bool husk_require_axis(const HuskCall *call)
     return call->in[0]->ndim > 0 ||
            husk_fail_on(call->in[0], HUSK_ERROR_INDEX, HUSK_BAD_INDEX,
                         "%s: a 0-d tensor cannot be indexed", call->op->name);
+}
+
+static bool fits(double value, HuskDType dtype)
+{
+    if (dtype == HUSK_INT32 || dtype == HUSK_INT64)
+        return dtype == HUSK_INT32 ? value > INT32_MIN - 1.0 && value < INT32_MAX + 1.0 : fabs(value) <= 0x1p63;
+    return dtype != HUSK_FLOAT32 || !isfinite(value) || fabs(value) <= FLT_MAX;
+}
+
+bool husk_require_numbers_fit(const HuskCall *call, HuskDType dtype)
+{
+    for (int i = 0; i < call->n_in; i++) {
+        const HuskTensor *input = call->in[i];
+
+        if (input->is_number && !husk_is_none(input) && !fits(husk_number_value(input), dtype)) {
+            return husk_fail_dtype("%s: %g is out of the range of %s", husk_asked_name(call),
+                                   husk_number_value(input), husk_dtype_name(dtype));
+        }
+    }
+    return true;
 }
 
 HuskSize husk_count_along(const HuskTensor *tensor, HuskInts dims)

@@ -30,6 +30,9 @@ bool husk_require_ndim(const HuskCall *call, int i, int least, int most);
 /* Raises an IndexError if input 0 is 0-d. */
 bool husk_require_axis(const HuskCall *call);
 
+/* Raises if an input of @call is a number that is out of the range of @dtype. */
+bool husk_require_numbers_fit(const HuskCall *call, HuskDType dtype);
+
 /* The dtype in argument @i, or @fallback for None. */
 static inline HuskDType husk_dtype_or(const HuskCall *call, int i, HuskDType fallback)
 {

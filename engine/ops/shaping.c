@@ -33,6 +33,15 @@ static HuskTensor *compose_t(HuskCall *call)
 }
 HUSK_COMPOSITE(t, t, "Tensor self");
 
+/* Unlike in a reduction, an empty list names no dimension. */
+static HuskTensor *compose_squeeze_listed(HuskCall *call)
+{
+    HuskInts dims = call->args[0].ints;
+
+    return dims.count ? husk_squeeze(call->in[0], dims) : husk_alias(call->in[0]);
+}
+HUSK_COMPOSITE(squeeze_listed, squeeze, "Tensor self, Dim[] dim");
+
 /* Replaces the axes of input 0 from @first to @last by @middle. */
 static HuskTensor *reshape_axes(const HuskCall *call, int first, int last, HuskInts middle)
 {

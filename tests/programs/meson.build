@@ -7,7 +7,10 @@ programs_env = {
 # test_compiled.py builds this itself; here clang-tidy finds its flags.
 executable('compiled', 'compiled.c', dependencies: husk_public_dep, build_by_default: false)
 
-foreach name : ['compiled', 'core', 'front', 'install', 'kernels', 'launch', 'modules', 'provenance', 'pytorch', 'stored_trace']
+foreach name : [
+  'compiled', 'core', 'eager_traces', 'front', 'install', 'kernels', 'launch', 'modules',
+  'provenance', 'pytorch', 'random', 'stored_trace',
+]
   test(name, python,
     args: ['-m', 'unittest', 'test_' + name],
     workdir: meson.current_source_dir(),

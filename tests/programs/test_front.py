@@ -1,5 +1,5 @@
 """Where the torch front meets Python itself."""
-from support import HuskTest
+from support import ROOT, HuskTest
 
 
 class Front(HuskTest):
@@ -19,6 +19,32 @@ class Front(HuskTest):
             with self.subTest(statement):
                 message = self.husk("run", self.write(statement), status=1).stderr
                 self.assertRegex(message, rf"(?s)\n{error}: .*{name}.*--pytorch")
+
+    def test_the_docs_list_what_there_is(self):
+        self.assertEqual(self.husk("run", ROOT / "docs/list_operators.py").stdout,
+                         (ROOT / "docs/operators.md").read_text())
+
+    def test_compile_runs_eagerly_and_says_so_once(self):
+        done = self.husk("run", self.write("""
+            print(torch.compile(torch.neg)(torch.compile(mode="default")(torch.ones)(1)))"""))
+        self.assertEqual((done.stdout, done.stderr.count("eagerly")), ("tensor([-1.])\n", 1))
+
+    def test_cycles_through_hooks_and_contexts_are_collected(self):
+        self.assertEqual(self.printed("""
+            import gc, weakref
+            class Keep(torch.autograd.Function):
+                @staticmethod
+                def forward(ctx, x):
+                    ctx.output = x * 2
+                    return ctx.output
+            def cycles():
+                w = torch.ones(1, requires_grad=True)
+                y = w * 2
+                y.register_hook(lambda gradient: y)
+                return weakref.ref(y), weakref.ref(Keep.apply(w))
+            alive = cycles()
+            gc.collect()
+            print([tensor() for tensor in alive])"""), "[None, None]")
 
     def test_a_tensor_has_one_object_which_is_collected_in_a_cycle(self):
         self.assertEqual(self.printed("""
@@ -51,11 +77,20 @@ class Front(HuskTest):
     def test_calls_leave_no_objects_behind(self):
         growth = self.printed("""
             import contextlib, gc, sys
+            class Exp(torch.autograd.Function):
+                generate_vmap_rule = True
+                forward = staticmethod(torch.exp)
+                setup_context = staticmethod(lambda ctx, _, y: ctx.save_for_backward(y))
+                backward = staticmethod(lambda ctx, g: g * ctx.saved_tensors[0])
             def work():
                 for _ in range(300):
                     x = torch.tensor([[1.0, 2.0]])
                     vmap(hessian(lambda v: v[[0, 1]].max(0).values ** 3))(x).tolist()
                     vjp(torch.sin, x)[1](x)
+                    functionalize(torch.Tensor.t_)(torch.from_numpy(x.numpy()))
+                    y = x.clone().requires_grad_()
+                    y.register_hook(torch.neg)
+                    vmap(Exp.apply)(y).sum().backward()
                     with contextlib.suppress(RuntimeError):
                         vmap(lambda v: v.item())(x)
                 gc.collect()

@@ -2,6 +2,7 @@
 #include "engine/python/native/places.h"
 #include "engine/python/native/streams.h"
 
+#include "engine/kernels/parallel.h"
 #include "engine/ops/table.h"
 
 HuskPyHooks husk_py_hooks;
@@ -38,6 +39,23 @@ static PyObject *set_on_meta(PyObject *module, PyObject *on_meta)
     return PyBool_FromLong(earlier);
 }
 
+static PyObject *get_num_threads(PyObject *module, PyObject *unused)
+{
+    return PyLong_FromLong(husk_thread_limit());
+}
+
+static PyObject *set_num_threads(PyObject *module, PyObject *args)
+{
+    int count;
+
+    if (!PyArg_ParseTuple(args, "i", &count))
+        return NULL;
+    if (count < 1)
+        return PyErr_Format(PyExc_RuntimeError, "set_num_threads needs a positive number");
+    husk_set_thread_limit(count);
+    Py_RETURN_NONE;
+}
+
 static PyObject *get_default_dtype(PyObject *module, PyObject *unused)
 {
     return PySequence_GetItem(husk_py_hooks.dtypes, husk_default_dtype());
@@ -59,6 +77,8 @@ static PyMethodDef functions[] = {
     {"is_grad_enabled", is_grad_enabled, METH_NOARGS, NULL},
     {"set_grad_enabled", set_grad_enabled, METH_O, NULL},
     {"set_on_meta", set_on_meta, METH_O, NULL},
+    {"get_num_threads", get_num_threads, METH_NOARGS, NULL},
+    {"set_num_threads", set_num_threads, METH_VARARGS, NULL},
     {"get_default_dtype", get_default_dtype, METH_NOARGS, NULL},
     {"set_default_dtype", set_default_dtype, METH_O, NULL},
     {0},

@@ -58,6 +58,17 @@ m.clamp_(max=0).abs_().cumsum_(1).triu_().lerp_(v, 0.5).masked_fill_(v > 0, 2)
 m.scatter_(1, i[:, None], 9.0).scatter_add_(1, i[None], m.clone()).index_fill_(0, i[1:], 3)
 m.uniform_(-1, 1), c.mT.normal_(2, 3), v.bernoulli_(0.5), i.random_(9), torch.empty(3).exponential_()
 F.relu(m, inplace=True) is m, F.leaky_relu_(v), torch.sigmoid_(c) is c, m
+i.int().fill_(2 ** 40)
+i.int().clamp(max=2 ** 32)
+i.fill_(torch.nan)
+v.masked_fill_(v > 0, -1e300)
+i << 2, i >> 1, torch.arange(2 ** 60 + 1, 2 ** 60 + 3), m[:1, :1].squeeze(()), m.nbytes
+vmap(lambda r: r.histc(4))(c), c.histc(3, -1, 1), v[:1].histc(3)
+m[1].untyped_storage().data_ptr() == m.data_ptr(), torch.LongTensor([1]), torch.DoubleTensor(0)
+torch.testing.assert_close({'a': v, 'b': [1.0]}, {'a': v + 1e-7, 'b': [1.0]})
+torch.testing.assert_close(v, v + 1e-3)
+torch.testing.assert_close(v, v.double())
+torch.testing.assert_close(v, v[None], rtol=1, atol=1)
 m.fill_diagonal_(7), m._version
 torch.add(v, 1, out=m[0]), torch.mm(m, m.T, out=torch.empty(0)), m
 tuple(torch.max(m, 1, out=(torch.empty(2), i))), i

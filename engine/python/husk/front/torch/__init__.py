@@ -1,11 +1,13 @@
 """husk's stand-in for PyTorch, which `husk record` and `husk run` put on the path."""
 import sys as _sys
+from functools import partial as _partial
 from math import e, inf, nan, pi
 
 import _husk
-from _husk import Tensor, get_default_dtype, is_grad_enabled, set_default_dtype
+from _husk import (Tensor, get_default_dtype, get_num_threads, is_grad_enabled, set_default_dtype,
+                   set_num_threads)
 
-from torch import _C, _aliases, _functions, _missing, _products, _tensor, _types
+from torch import _C, _aliases, _data, _functions, _missing, _products, _tensor, _types
 from torch import autograd, func, linalg, random, special, utils
 from torch._compile import compile
 from torch._data import as_tensor, tensor
@@ -35,7 +37,8 @@ globals().update(
        for name in ("allclose", "equal", "is_complex", "is_floating_point", "numel",
                     "adjoint", "conj", "index_put_")},
     bool=_types.bool_, int=int32, long=int64, float=float32, double=float64,
+    **{f"{name}Tensor": _partial(_data.construct_as, of) for of, name in _tensor.TYPE_NAMES.items()},
 )
 
-__getattr__ = _missing.no_attribute(__name__, on_demand=("nn", "optim"))
+__getattr__ = _missing.no_attribute(__name__, on_demand=("cuda", "nn", "optim", "testing"))
 _sys.meta_path.append(_missing.MissingModules)

@@ -110,16 +110,18 @@ def as_tensor(data: Any, dtype: _types.dtype | None = None,
     return tensor(data, dtype=dtype, device=device)
 
 
-def construct(cls: type[Tensor], args: tuple[Any, ...], keywords: dict[str, Any] | None) -> Tensor:
-    """`Tensor(data)` or `Tensor(*sizes)`."""
-    dtype = _husk.get_default_dtype()
+def construct_as(dtype: _types.dtype, *args: Any, **keywords: Any) -> Tensor:
+    """The old constructors, which take data or sizes: `FloatTensor([1, 2])`, `FloatTensor(2, 3)`."""
     sizes = args[0] if len(args) == 1 and isinstance(args[0], _types.Size) else args or (0,)
     if all(isinstance(size, int) for size in sizes):
-        made = _husk.operators("torch")["empty"](sizes, **keywords or {})
-    elif isinstance(args[0], Tensor):
-        made = args[0]
-    else:
-        made = tensor(*args, dtype=dtype, **keywords or {})
+        return _husk.operators("torch")["empty"](sizes, dtype=dtype, **keywords)
+    if isinstance(args[0], Tensor):
+        return args[0].view_as(args[0])
+    return tensor(*args, dtype=dtype, **keywords)
+
+
+def construct(cls: type[Tensor], args: tuple[Any, ...], keywords: dict[str, Any] | None) -> Tensor:
+    made = construct_as(_husk.get_default_dtype(), *args, **keywords or {})
     return made if cls is Tensor else Tensor._alias_as(cls, made)
 
 

@@ -7,6 +7,7 @@ import _husk
 from _husk import Tensor
 
 from torch._data import numpy_dtype
+from torch._missing import lacks
 
 
 def _plain(tensor: Tensor, who: str) -> Tensor:
@@ -71,6 +72,16 @@ def to_dlpack(tensor: Tensor) -> Any:
     return tensor.detach().__dlpack__()
 
 
+class _Storage:
+    """Enough of one to tell whether two tensors share it."""
+
+    def __init__(self, address: Any) -> None:
+        self.data_ptr = lambda: address
+
+    def __getattr__(self, name: str) -> Any:
+        raise AttributeError(lacks(f"UntypedStorage.{name}"))
+
+
 class SharingMethods:
     """Copied into Tensor, whose instances `self` stands for."""
 
@@ -87,6 +98,10 @@ class SharingMethods:
 
     def data_ptr(self: Any) -> int:
         return _husk.address(_plain(self, "data_ptr()"), False)[0]
+
+    def untyped_storage(self: Any) -> _Storage:
+        plain = _plain(self, "untyped_storage()")
+        return _Storage(plain.data_ptr() - plain.storage_offset() * plain.element_size())
 
     def __array__(self: Any, dtype: Any = None, copy: bool | None = None) -> Any:
         return self.numpy().astype(dtype or self.dtype._name, copy=bool(copy))

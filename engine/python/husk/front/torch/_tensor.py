@@ -89,7 +89,7 @@ class _Methods:
                 raise NotImplementedError(lacks(f"subclasses with {hook}"))
 
     def type(self: Any, dtype: _types.dtype | None = None) -> Any:
-        return self.to(dtype) if dtype else f"torch.{_TYPE_NAMES[self.dtype]}Tensor"
+        return self.to(dtype) if dtype else f"torch.{TYPE_NAMES[self.dtype]}Tensor"
 
     def new_tensor(self: Any, data: Any, *, dtype: _types.dtype | None = None, device: Any = None,
                    requires_grad: bool = False) -> Tensor:
@@ -102,6 +102,13 @@ class _Methods:
     def fill_diagonal_(self: Any, fill_value: float) -> Any:
         self.diagonal().fill_(fill_value)
         return self
+
+    def is_signed(self: Any) -> Any:
+        return self.dtype.is_signed
+
+    @property
+    def nbytes(self: Any) -> Any:
+        return self.numel() * self.dtype.itemsize
 
     def conj(self: Any) -> Any:
         return self
@@ -117,10 +124,12 @@ class _Methods:
     __pos__ = _ops["positive"]
 
 
-_TYPE_NAMES = dict(zip(_types.DTYPES, ("Bool", "Int", "Long", "Float", "Double")))
+TYPE_NAMES = dict(zip(_types.DTYPES, ("Bool", "Int", "Long", "Float", "Double")))
 _SYMBOLS = {"iadd": "add_", "isub": "sub_", "imul": "mul_", "itruediv": "div_", "ipow": "pow_",
             "ifloordiv": "floor_divide_", "imod": "remainder_", "iand": "bitwise_and_",
-            "ior": "bitwise_or_", "ixor": "bitwise_xor_"}
+            "ior": "bitwise_or_", "ixor": "bitwise_xor_", "lshift": "bitwise_left_shift",
+            "rshift": "bitwise_right_shift", "ilshift": "bitwise_left_shift_",
+            "irshift": "bitwise_right_shift_"}
 
 
 def _find_operator(name: str, signatures: list[str]) -> _husk.Operator:
@@ -133,7 +142,7 @@ def _find_operator(name: str, signatures: list[str]) -> _husk.Operator:
 def _install() -> None:
     methods: dict[str, Any] = dict(_ops)
     methods |= {f"__{symbol}__": _ops[name] for symbol, name in _SYMBOLS.items()}
-    methods |= {name.lower(): _cast(dtype) for dtype, name in _TYPE_NAMES.items()}
+    methods |= {name.lower(): _cast(dtype) for dtype, name in TYPE_NAMES.items()}
     for module in _functions, _products:
         methods |= {name: getattr(module, name) for name in module.METHODS}
     for group in _Methods, AutogradMethods, LayoutMethods, SharingMethods:

@@ -56,3 +56,7 @@ def grad(outputs: Any, inputs: Any, grad_outputs: Any = None, retain_graph: bool
     return tuple(given.new_zeros(given.shape, requires_grad=create_graph)
                  if found is None and materialize_grads else found
                  for given, found in zip(inputs, gradients))
+
+
+def Variable(data: Tensor, requires_grad: bool = False) -> Tensor:
+    return data.detach().requires_grad_(requires_grad)
