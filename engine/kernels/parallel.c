@@ -7,9 +7,9 @@
 
 #include <cblas.h>
 #include <pthread.h>
-#include <stdatomic.h>
 #include <sched.h>
 #include <signal.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 
 #include "engine/core/size.h"

@@ -20,7 +20,7 @@ typedef struct {
         HUSK_GIVES_BOOL,
     } gives;
     int n_conditions; /* leading inputs that are read as bool and take no part in promotion */
-    bool selects; /* a number may become an element as it is, so it must fit the dtype */
+    bool selects;     /* a number may become an element as it is, so it must fit the dtype */
     bool raises;      /* a float loop may raise an error, so it must run on the caller's thread */
 } HuskLoops;
 

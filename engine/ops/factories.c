@@ -112,7 +112,8 @@ static double span_of(const HuskCall *call)
     int64_t span;
 
     if (call->in[0]->dtype == HUSK_INT64 && call->in[1]->dtype == HUSK_INT64 &&
-        !__builtin_sub_overflow(*(int64_t *)husk_data(call->in[1]), *(int64_t *)husk_data(call->in[0]), &span))
+        !__builtin_sub_overflow(*(int64_t *)husk_data(call->in[1]),
+                                *(int64_t *)husk_data(call->in[0]), &span))
         return (double)span;
     return husk_number_value(call->in[1]) - husk_number_value(call->in[0]);
 }

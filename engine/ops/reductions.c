@@ -164,11 +164,16 @@ static HuskTensor *overall_vjp(const HuskCall *call, HuskTensor *seed, int arg)
     return husk_mul(spread(call, seed), slopes);
 }
 
-#define OVERALL(id, op)                                                                      \
-    const HuskOp husk_op_##id = {HUSK_NAMED(op, PARAMETERS),   .home = HUSK_HIDDEN,          \
-                                 .shape = extreme_shape,       .kernel = husk_kernel_reduce, \
-                                 .loops = &husk_reducer_a##op, .batch = husk_batch_along,    \
-                                 .vjp = overall_vjp, .jvp = extreme_jvp, .saves = {HUSK_SAVE(0) | HUSK_SAVE_OUT}}
+#define OVERALL(id, op)                                        \
+    const HuskOp husk_op_##id = {HUSK_NAMED(op, PARAMETERS),   \
+                                 .home = HUSK_HIDDEN,          \
+                                 .shape = extreme_shape,       \
+                                 .kernel = husk_kernel_reduce, \
+                                 .loops = &husk_reducer_a##op, \
+                                 .batch = husk_batch_along,    \
+                                 .vjp = overall_vjp,           \
+                                 .jvp = extreme_jvp,           \
+                                 .saves = {HUSK_SAVE(0) | HUSK_SAVE_OUT}}
 
 OVERALL(largest, max);
 OVERALL(smallest, min);
@@ -220,13 +225,13 @@ const HuskOp husk_op_argmax = {LINE_REDUCTION(argmax, position_shape)};
 const HuskOp husk_op_argmin = {LINE_REDUCTION(argmin, position_shape)};
 
 /* For these two alone, an empty list of dimensions means none of them. */
-#define OVER_LISTED(op)                                                     \
-    static HuskTensor *compose_##op##_listed(HuskCall *call)                \
-    {                                                                       \
-        if (dims_of(call).count == 0)                                       \
-            return husk_ne(call->in[0], husk_boolean(false));               \
-        return husk_##op(call->in[0], dims_of(call), call->args[1].flag);   \
-    }                                                                       \
+#define OVER_LISTED(op)                                                   \
+    static HuskTensor *compose_##op##_listed(HuskCall *call)              \
+    {                                                                     \
+        if (dims_of(call).count == 0)                                     \
+            return husk_ne(call->in[0], husk_boolean(false));             \
+        return husk_##op(call->in[0], dims_of(call), call->args[1].flag); \
+    }                                                                     \
     HUSK_COMPOSITE(op##_listed, op, "Tensor self, Dim[] dim, bool keepdim=False")
 
 OVER_LISTED(all);

@@ -278,7 +278,8 @@ static bool histc_shape(const HuskCall *call, HuskShape *shape)
     double most = call->args[2].real;
 
     if (call->args[0].integer <= 0 || !isfinite(least) || !isfinite(most) || least > most)
-        return husk_fail(HUSK_ERROR_RUNTIME, NULL, "histc needs bins, and a finite range to divide");
+        return husk_fail(HUSK_ERROR_RUNTIME, NULL,
+                         "histc needs bins, and a finite range to divide");
     shape->dtype = call->in[0]->dtype;
     husk_sizes_set(&shape->sizes, HUSK_INTS(call->args[0].integer));
     return husk_require_float(call, 0);
@@ -317,5 +318,6 @@ static bool histc_kernel(const HuskCall *call)
 }
 
 /* As in PyTorch it has no batching rule, so vmap runs it lane by lane. */
-const HuskOp husk_op_histc = {HUSK_NAMED(histc, "Tensor self, int bins=100, float min=0, float max=0"),
-                              .shape = histc_shape, .kernel = histc_kernel};
+const HuskOp husk_op_histc = {
+    HUSK_NAMED(histc, "Tensor self, int bins=100, float min=0, float max=0"), .shape = histc_shape,
+    .kernel = histc_kernel};

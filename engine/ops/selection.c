@@ -26,7 +26,8 @@ HUSK_LOOP(where_int32, int32_t, uint8_t, int32_t, a ? b : c)
 HUSK_LOOP(where_int64, int64_t, uint8_t, int64_t, a ? b : c)
 HUSK_LOOP(where_float32, float, uint8_t, float, a ? b : c)
 HUSK_LOOP(where_float64, double, uint8_t, double, a ? b : c)
-static const HuskLoops where_loops = {.of = {HUSK_OF_ALL(where)}, .n_conditions = 1, .selects = true};
+static const HuskLoops where_loops = {
+    .of = {HUSK_OF_ALL(where)}, .n_conditions = 1, .selects = true};
 
 const HuskOp husk_op_where = {
     HUSK_NAMED(where, "Tensor condition, Operand input, Operand other"),
@@ -86,7 +87,7 @@ static HuskTensor *choice_jvp(const HuskCall *call, HuskTensor *seed, int arg, C
     HUSK_BOOL_LOOP(op, comparison ? a : b)                                                     \
     HUSK_INTEGER_LOOPS(op, comparison ? a : b)                                                 \
     HUSK_FLOAT_LOOPS(op, (comparison) || isnan(a) ? a : b)                                     \
-    static const HuskLoops op##_loops = {.of = {HUSK_OF_ALL(op)}, .selects = true};                             \
+    static const HuskLoops op##_loops = {.of = {HUSK_OF_ALL(op)}, .selects = true};            \
     const HuskOp husk_op_##op = {HUSK_NAMED(op, parameters), HUSK_POINTWISE(op##_loops, rule), \
                                  .vjp = op##_vjp, .jvp = op##_jvp,                             \
                                  .saves = {HUSK_SAVE_BOTH, HUSK_SAVE_BOTH}}

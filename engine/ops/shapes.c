@@ -116,7 +116,8 @@ bool husk_require_axis(const HuskCall *call)
 static bool fits(double value, HuskDType dtype)
 {
     if (dtype == HUSK_INT32 || dtype == HUSK_INT64)
-        return dtype == HUSK_INT32 ? value > INT32_MIN - 1.0 && value < INT32_MAX + 1.0 : fabs(value) <= 0x1p63;
+        return dtype == HUSK_INT32 ? value > INT32_MIN - 1.0 && value < INT32_MAX + 1.0
+                                   : fabs(value) <= 0x1p63;
     return dtype != HUSK_FLOAT32 || !isfinite(value) || fabs(value) <= FLT_MAX;
 }
 

@@ -82,7 +82,8 @@ static HuskTensor *tangent_of(HuskLevel *level, const HuskCall *call, HuskTensor
 
 /* The rule runs at this same level, where it must not meet a view that is half written. So for a
  * write it runs first, on a result of its own. */
-static HuskTensor *tangent_before_write(HuskLevel *level, const HuskCall *call, HuskTensor **tangents)
+static HuskTensor *tangent_before_write(HuskLevel *level, const HuskCall *call,
+                                        HuskTensor **tangents)
 {
     HUSK_KEEP_POSTURE;
     HuskTensor **in = husk_unwrap_inputs(NULL, husk_inputs(call));

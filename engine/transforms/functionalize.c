@@ -50,8 +50,8 @@ static HuskTensor *rewrite(HuskLevel *level, const HuskCall *call, HuskTensor **
     return self;
 }
 
-/* The view of the input's twin; NULL, with no error, if the op has to copy. Where views are removed,
- * no strides stand in the way of `view`. */
+/* The view of the input's twin; NULL, with no error, if the op has to copy. Where views are
+ * removed, no strides stand in the way of `view`. */
 static HuskTensor *layout_of_view(const HuskLevel *level, const HuskCall *call)
 {
     HuskTensor *twin = call->in[0]->twin;

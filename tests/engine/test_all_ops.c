@@ -200,8 +200,8 @@ static bool cannot_be_batched(const Subject *subject, int input)
     if (op == &husk_op_index || op == &husk_op_masked_select)
         return dtype == HUSK_BOOL;
     /* as_strided speaks of memory, so needs each lane in one piece. Its primitive is `windows`. */
-    return op == &husk_op_as_strided || op == &husk_op_nonzero || op == &husk_op_argwhere || op == &husk_op_where_true ||
-           op == &husk_op_unique;
+    return op == &husk_op_as_strided || op == &husk_op_nonzero || op == &husk_op_argwhere ||
+           op == &husk_op_where_true || op == &husk_op_unique;
 }
 
 /* Counts through every choice of batch axes, starting from none. Returns false after the last. */
@@ -272,9 +272,11 @@ static void check_in_place(const Subject *subject)
         report(subject, "wrong in place");
     if (!has_derivatives(subject))
         return;
-    if (!all_close(apply(&writing.pushforward, subject->inputs), apply(&subject->pushforward, subject->inputs), ROUNDING_TOLERANCE))
+    if (!all_close(apply(&writing.pushforward, subject->inputs),
+                   apply(&subject->pushforward, subject->inputs), ROUNDING_TOLERANCE))
         report(subject, "wrong jvp in place");
-    if (!all_close(apply(&writing.pullback, subject->inputs), apply(&subject->pullback, subject->inputs), ROUNDING_TOLERANCE))
+    if (!all_close(apply(&writing.pullback, subject->inputs),
+                   apply(&subject->pullback, subject->inputs), ROUNDING_TOLERANCE))
         report(subject, "wrong vjp in place");
 }
 
@@ -289,7 +291,8 @@ static void check_functionalized(const Subject *subject)
 
     if (subject->entry->op->random)
         return;
-    husk_functionalize_with(&subject->op, subject->inputs, &(HuskOptions){.remove_views = true}, &result);
+    husk_functionalize_with(&subject->op, subject->inputs, &(HuskOptions){.remove_views = true},
+                            &result);
     if (!all_close(result.values, apply(&subject->op, subject->inputs), ROUNDING_TOLERANCE))
         report(subject, "wrong under functionalize");
 }

@@ -34,7 +34,9 @@ static HuskTensor *slope(HuskTensor *y, HuskTensor *x)
     HuskBackwardOptions options = {.retain_graph = true, .create_graph = true};
     HuskTensors gradients;
 
-    return husk_autograd_grad(HUSK_TENSORS(y), HUSK_TENSORS(x), &options, &gradients) ? gradients.items[0] : NULL;
+    return husk_autograd_grad(HUSK_TENSORS(y), HUSK_TENSORS(x), &options, &gradients)
+               ? gradients.items[0]
+               : NULL;
 }
 
 Test(autograd, differentiates_its_own_gradients)

@@ -5,7 +5,10 @@
 TestSuite(custom, .fini = expect_nothing_left);
 
 /* exp, with rules that are wrong by a factor, so that a test can tell which of them ran. */
-enum { BACKWARD_FACTOR = 2, JVP_FACTOR = 3 };
+enum {
+    BACKWARD_FACTOR = 2,
+    JVP_FACTOR = 3
+};
 
 static bool forward(HuskTensors inputs, HuskReturn *result, void *data)
 {
@@ -20,7 +23,8 @@ static bool setup(HuskContext *context, HuskTensors inputs, HuskTensors outputs,
 
 static bool scale(HuskContext *context, HuskTensors seeds, int factor, HuskTensor **results)
 {
-    results[0] = husk_mul(husk_mul(seeds.items[0], husk_saved_tensors(context).items[0]), husk_integer(factor));
+    results[0] = husk_mul(husk_mul(seeds.items[0], husk_saved_tensors(context).items[0]),
+                          husk_integer(factor));
     return results[0] != NULL;
 }
 
@@ -34,7 +38,8 @@ static bool jvp(HuskContext *context, HuskTensors tangents, HuskTensor **pushed)
     return scale(context, tangents, JVP_FACTOR, pushed);
 }
 
-static const HuskCustom generated = {"Exp", forward, setup, backward, jvp, .generate_vmap_rule = true};
+static const HuskCustom generated = {"Exp",    forward, setup,
+                                     backward, jvp,     .generate_vmap_rule = true};
 static const HuskCustom *chosen = &generated;
 
 static HuskTensor *custom_exp(HuskTensor *x)

@@ -100,13 +100,16 @@ Test(writes, that_a_transform_cannot_follow_are_refused_and_change_nothing)
     husk_vmap(add_to_outside, VECTOR(3, 4));
     expect_error(HUSK_ERROR_RUNTIME, "add_ writes vmap 1 at dim 0(f64[2]), which vmap level 1");
     husk_grad(add_to_outside, VECTOR(3, 4));
-    expect_error(HUSK_ERROR_RUNTIME, "add_ writes to f64[2], which comes from outside grad level 1");
+    expect_error(HUSK_ERROR_RUNTIME,
+                 "add_ writes to f64[2], which comes from outside grad level 1");
     expect_tensor(outside, VECTOR(1, 2));
     husk_grad(spoil_saved, VECTOR(3, 4));
     expect_error(HUSK_ERROR_RUNTIME, "exp in grad level 1 needs the tensor f64[2], which has been");
 }
 
-enum { LONG_CHAIN = 100000 };
+enum {
+    LONG_CHAIN = 100000
+};
 
 static HuskTensor *write_down_a_long_chain(HuskTensor *x)
 {
@@ -137,7 +140,9 @@ Test(writes, reach_borrowed_memory_which_is_released_once)
     int releases = 0;
     HuskScope scope = husk_scope_open();
 
-    husk_fill_(husk_tensor_borrow(HUSK_FLOAT64, HUSK_INTS(2), (int64_t[]){2}, elements, count_release, &releases), husk_number(7));
+    husk_fill_(husk_tensor_borrow(HUSK_FLOAT64, HUSK_INTS(2), (int64_t[]){2}, elements,
+                                  count_release, &releases),
+               husk_number(7));
     husk_scope_close(&scope);
     cr_expect_arr_eq(elements, ((double[]){7, 2, 7}), sizeof elements);
     cr_expect_eq(releases, 1);
@@ -149,12 +154,15 @@ Test(writes, and_all_other_ops_can_be_called_by_name)
     HuskTensor *x = VECTOR(3, -1, 2);
     HuskTensors results;
 
-    husk_call_named("clamp_", HUSK_ARGS(HUSK_ARG_TENSOR(x), HUSK_ARG_DEFAULT, HUSK_ARG_REAL(2.5)), NULL);
+    husk_call_named("clamp_", HUSK_ARGS(HUSK_ARG_TENSOR(x), HUSK_ARG_DEFAULT, HUSK_ARG_REAL(2.5)),
+                    NULL);
     husk_call_named("topk", HUSK_ARGS(HUSK_ARG_TENSOR(x), HUSK_ARG_INT(2)), &results);
     cr_assert_eq(results.count, 2, "%s", husk_error_message());
     expect_tensor(results.items[0], VECTOR(2.5, 2));
     expect_tensor(results.items[1], VECTOR(0, 2));
-    expect_tensor(husk_call_named("linalg_det", HUSK_ARGS(HUSK_ARG_TENSOR(MATRIX(2, 1, 2, 3, 4))), NULL), husk_scalar(-2));
+    expect_tensor(
+        husk_call_named("linalg_det", HUSK_ARGS(HUSK_ARG_TENSOR(MATRIX(2, 1, 2, 3, 4))), NULL),
+        husk_scalar(-2));
     husk_call_named("topk", HUSK_ARGS(HUSK_ARG_TENSOR(x), HUSK_ARG_TEXT("two")), NULL);
     expect_error(HUSK_ERROR_TYPE, "do not fit topk(Tensor self, int k");
     husk_call_named("fft", HUSK_ARGS(HUSK_ARG_TENSOR(x)), NULL);

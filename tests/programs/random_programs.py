@@ -45,7 +45,8 @@ OPS = """{a}.sin(); {a}.tanh(); {a}.exp(); {a}.sigmoid(); {a} * 0.7; 1 - {a}; {a
     torch.ones({a}.shape); {a}.logsumexp({d}); {a}.detach() * {b}"""
 VIEWS = """{a}[{i}]; {a}[:, {i}]; {a}[1:]; {a}[..., ::2]; {a}[None]; {a}.t(); {a}.transpose(0, {d})
     {a}.view(-1); {a}.view(-1, 2); {a}.unsqueeze({d}); {a}.squeeze(); {a}.diagonal()
-    {a}.narrow({d}, 0, 2); {a}.expand(2, *{a}.shape); {a}.movedim(0, -1); {a}.unfold({d}, 2, 1)[0]"""
+    {a}.narrow({d}, 0, 2); {a}.expand(2, *{a}.shape); {a}.movedim(0, -1)
+    {a}.unfold({d}, 2, 1)[0]"""
 WRITES = {
     "{a}.add_({b})": "{a} + {b}",
     "{a}.add_(c)": "{a} + c",
@@ -111,7 +112,8 @@ def is_ill_defined(write, scope):
     """Whether it writes to an element twice, or reads the memory that it writes."""
     target, *sources = (scope[name] for name in re.findall(r"v\d+", write))
     storages = [tensor.untyped_storage().data_ptr() for tensor in (target, *sources)]
-    positions = torch.arange(target.untyped_storage().size()).as_strided(target.shape, target.stride())
+    positions = torch.arange(target.untyped_storage().size())
+    positions = positions.as_strided(target.shape, target.stride())
     return len(positions.unique()) < target.numel() or storages[0] in storages[1:]
 
 
@@ -130,7 +132,8 @@ def draw_step(rng, names, scope):
     else:
         # With copies around it, what the op saves is safe from later writes.
         copy = rng.choice(["", ".clone()", ".clone()"])
-        line, pure = f"{name} = ({fill(form, a=a + copy, b=b + copy)}){copy}", f"{name} = Pure({read(form)})"
+        line = f"{name} = ({fill(form, a=a + copy, b=b + copy)}){copy}"
+        pure = f"{name} = Pure({read(form)})"
     try:
         if family is WRITES and is_ill_defined(line, scope):
             return None

@@ -15,7 +15,10 @@ FAULTS = {
         WHERE tensors.inner_id IS NOT unwraps.inner_id OR tensors.level IS NOT unwraps.level""",
     "a backward node with no forward op": """SELECT node.id FROM events AS node
         LEFT JOIN events AS op ON op.id = node.forward
-        WHERE node.kind = 'backward' AND (op.name IS NOT node.name OR op.line != node.line)""",
+        WHERE node.kind = 'backward' AND CASE
+            WHEN op.id THEN node.name NOT IN (op.name, 'put_back') OR op.line != node.line
+            -- Only a view that was taken again after a write has none.
+            ELSE node.line IS NULL OR 'previous' NOT IN (SELECT kind FROM links) END""",
 }
 
 

@@ -8,7 +8,7 @@ class Traces(HuskTest):
     def steps(self, name):
         """All that lies inside the first call `name`."""
         return self.rows(f"""SELECT step.kind, step.name, step.transform, step.action
-            FROM (SELECT id, last FROM events WHERE kind = 'call' AND name = '{name}' LIMIT 1) AS call
+            FROM (SELECT * FROM events WHERE kind = 'call' AND name = '{name}' LIMIT 1) AS call
             JOIN events AS step ON step.id > call.id AND step.id <= call.last""")
 
     def test_a_write_gives_its_target_and_each_alias_a_new_id(self):
@@ -26,8 +26,8 @@ class Traces(HuskTest):
             x = torch.ones(2)
             x.numpy()[0] = 7
             x.sum()""")
-        self.assertEqual(self.rows(f"""SELECT {VALUE("tensor")} FROM operands JOIN events ON id = event
-            WHERE kind = 'call' AND name = 'sum' AND role = 'in'"""), [(7,)])
+        self.assertEqual(self.rows(f"""SELECT {VALUE("tensor")} FROM operands
+            JOIN events ON id = event WHERE kind = 'call' AND name = 'sum' AND role = 'in'"""), [(7,)])
 
     def test_functionalize_shows_what_a_write_became(self):
         self.record("functionalize(lambda x: x.clone()[0].add_(1))(torch.ones(2))")
@@ -42,9 +42,10 @@ class Traces(HuskTest):
             w = torch.ones(2, requires_grad=True)
             y = w.sin()
             y.backward(y)""")
-        self.assertEqual(self.rows("""SELECT node.transform, node.line, op.name, call.name, call.line
+        found = self.rows("""SELECT node.transform, node.line, op.name, call.name, call.line
             FROM events AS node JOIN events AS op ON op.id = node.forward
-            JOIN events AS call ON call.id = node.parent"""), [("autograd", 3, "sin", "backward", 4)])
+            JOIN events AS call ON call.id = node.parent""")
+        self.assertEqual(found, [("autograd", 3, "sin", "backward", 4)])
 
     def test_a_custom_function_shows_at_each_level_with_its_own_lines(self):
         self.record("""
@@ -63,9 +64,9 @@ class Traces(HuskTest):
 
     def test_the_fallback_warns_shows_and_can_be_switched_off(self):
         done = self.record("""
-            vmap(torch.histc)(torch.eye(2))
+            vmap(lambda x: x.histc())(torch.eye(2))
             torch._C._functorch._set_vmap_fallback_enabled(False)
-            vmap(torch.histc)(torch.eye(2))""", status=1)
+            vmap(lambda x: x.histc())(torch.eye(2))""", status=1)
         self.assertRegex(done.stderr, r"(?s)script.py:2: UserWarning: histc has no batching rule"
                                       r".*RuntimeError: histc has no batching rule")
         self.assertEqual(self.steps("histc")[0], ("dispatch", "histc", "vmap", "looped"))

@@ -24,12 +24,14 @@ class RandomPrograms(HuskTest):
         elif "values" in pure:
             for ours, theirs in zip(found["values"], pure["values"], strict=True):
                 numpy.testing.assert_allclose(ours, theirs, rtol=1e-7, atol=1e-9)
-        if MISTAKE.search(written.get("message", "")) and ONLY_VMAP_AND_REVERSE.match(program["source"]):
+        is_mistake = MISTAKE.search(written.get("message", ""))
+        if is_mistake and ONLY_VMAP_AND_REVERSE.match(program["source"]):
             self.assertEqual(found.get("error"), written["error"])
 
     def test_values_and_refusals(self):
-        drawn = self.run_command(PYTORCH, HERE / "random_programs.py", FIRST_SEED, COUNT).stdout
-        ran = self.husk("record", "--values", "none", HERE / "random_programs.py", input=drawn).stdout
+        script = HERE / "random_programs.py"
+        drawn = self.run_command(PYTORCH, script, FIRST_SEED, COUNT).stdout
+        ran = self.husk("record", "--values", "none", script, input=drawn).stdout
         outcomes = list(map(json.loads, ran.splitlines()))
         for found, program in zip(outcomes, map(json.loads, drawn.splitlines()), strict=True):
             with self.subTest(f"seed {program['seed']}:\n{program['source']}"):

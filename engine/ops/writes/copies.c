@@ -15,7 +15,8 @@ static bool copy_shape(const HuskCall *call, HuskShape *shape)
 
 static bool fill_shape(const HuskCall *call, HuskShape *shape)
 {
-    return husk_require_ndim(call, 1, 0, 0) && husk_require_numbers_fit(call, call->in[0]->dtype) && husk_shape_same(call, shape);
+    return husk_require_ndim(call, 1, 0, 0) && husk_require_numbers_fit(call, call->in[0]->dtype) &&
+           husk_shape_same(call, shape);
 }
 
 static bool copy_kernel(const HuskCall *call)

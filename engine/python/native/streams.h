@@ -11,7 +11,7 @@ static inline void husk_py_put_back_stream(HuskGenerator **earlier)
 
 /* The thread draws from the process's stream, or from one that it goes on to choose, until the end
  * of the block. */
-#define HUSK_PY_STREAM_SCOPE                                                   \
+#define HUSK_PY_STREAM_SCOPE                                                                  \
     __attribute__((cleanup(husk_py_put_back_stream), unused)) HuskGenerator *earlier_stream = \
         husk_generator_use(NULL)
 

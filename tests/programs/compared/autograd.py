@@ -35,7 +35,8 @@ def function(**methods):
         jvp=lambda ctx, t: 3 * t * ctx.saved_tensors[0] ** 2,
     ) | methods
     members = {name: staticmethod(method) for name, method in methods.items() if method}
-    return type("Cube", (autograd.Function,), members | {"generate_vmap_rule": "vmap" not in methods})
+    members["generate_vmap_rule"] = "vmap" not in methods
+    return type("Cube", (autograd.Function,), members)
 
 
 def slope(f, x, **options):
@@ -139,7 +140,7 @@ autograd.functional.jvp(torch.sin, v, v), autograd.functional.vjp(torch.sin, v, 
 autograd.functional.hvp(torch.prod, v, v)
 x = w.double(); autograd.gradcheck(cube, x, check_forward_ad=True), autograd.gradgradcheck(cube, x)
 autograd.gradcheck(function(backward=negate).apply, (w.double(),))
-autograd.gradcheck(function(jvp=negate).apply, w.double(), check_forward_ad=True, raise_exception=False)
+autograd.gradcheck(function(jvp=negate).apply, w.double(), check_forward_ad=True)
 
 dual(torch.mul, (v, m[0]), (m, m)), dual(lambda x: x > 0, (v, v)), dual(torch.detach, (v, v))
 dual(lambda x: x.clone().mul_(x)[1:].exp_(), (v, m[0]))
@@ -177,10 +178,10 @@ jvp(function(jvp=None).apply, (v,), (v,))
 identity(w) is w, identity(v) is v, slope(identity, w), grad(identity)(v[0])
 f = function(forward=lambda x: x.view(1, 3), backward=lambda ctx, g: -g[0]).apply; slope(f, w)
 f = function(forward=lambda x, n=2: x * n, backward=first_only).apply; f(v, n=3), f(v)
-f = function(forward=lambda x, ys: x + ys[0], backward=first_only); vmap(f.apply)(m, [m])
+vmap(function(forward=lambda x, ys: x + ys[0], backward=first_only).apply)(m, [m])
 grad(function(setup_context=keep_input, backward=lambda ctx, g: ctx.x).apply)(v[0])
 function(setup_context=lambda ctx, i, o: ctx.save_for_backward(2)).apply(w)
-f = function(backward=autograd.function.once_differentiable(lambda ctx, g: g * 2)).apply; slope(f, w)
+slope(function(backward=autograd.function.once_differentiable(negate)).apply, w)
 vmap(function(vmap=lambda info, dims, x: (x.T, 1)).apply)(m)
 vmap(function(vmap=lambda info, dims, x: x).apply)(m)
 vmap(function(vmap=lambda info, dims, x: (x, (0, 0))).apply)(m)
@@ -188,7 +189,7 @@ vmap(function(forward=lambda x: x + torch.rand(3)).apply)(m)
 vmap(function(forward=lambda x: x + torch.rand(3)).apply, randomness='different')(m)
 vmap(function(forward=lambda x: v * 1).apply)(m)
 function(forward=note_modes).apply(w)
-f = function(backward=lambda ctx, g: torch.enable_grad()(slope)(torch.sin, w) * g); slope(f.apply, u)
+slope(function(backward=lambda ctx, g: torch.enable_grad()(slope)(torch.sin, w) * g).apply, u)
 """
 
 examine_cases(CASES, globals(), BEFORE_EACH)

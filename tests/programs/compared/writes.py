@@ -2,7 +2,7 @@
 import copy  # noqa: F401
 
 import numpy as np  # noqa: F401
-import torch
+import torch  # noqa: F401
 import torch.nn.functional as F  # noqa: F401
 from _cases import examine_cases
 from torch._C import _functorch as ft  # noqa: F401
@@ -56,7 +56,8 @@ i.copy_(v[:2] * 3)
 v.eq_(v), m.lt_(0)
 m.clamp_(max=0).abs_().cumsum_(1).triu_().lerp_(v, 0.5).masked_fill_(v > 0, 2)
 m.scatter_(1, i[:, None], 9.0).scatter_add_(1, i[None], m.clone()).index_fill_(0, i[1:], 3)
-m.uniform_(-1, 1), c.mT.normal_(2, 3), v.bernoulli_(0.5), i.random_(9), torch.empty(3).exponential_()
+m.uniform_(-1, 1), c.mT.normal_(2, 3), v.bernoulli_(0.5), i.random_(9)
+v.exponential_()
 F.relu(m, inplace=True) is m, F.leaky_relu_(v), torch.sigmoid_(c) is c, m
 i.int().fill_(2 ** 40)
 i.int().clamp(max=2 ** 32)

@@ -1,4 +1,4 @@
-"""A Function computes in NumPy, takes and returns non-tensors, and still composes with transforms."""
+"""A Function computes in NumPy, takes and returns non-tensors, and composes with transforms."""
 import numpy as np
 import torch
 from torch._C._functorch import is_functorch_wrapped_tensor

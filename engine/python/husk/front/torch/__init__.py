@@ -37,7 +37,8 @@ globals().update(
        for name in ("allclose", "equal", "is_complex", "is_floating_point", "numel",
                     "adjoint", "conj", "index_put_")},
     bool=_types.bool_, int=int32, long=int64, float=float32, double=float64,
-    **{f"{name}Tensor": _partial(_data.construct_as, of) for of, name in _tensor.TYPE_NAMES.items()},
+    **{f"{name}Tensor": _partial(_data.construct_as, of)
+       for of, name in _tensor.TYPE_NAMES.items()},
 )
 
 __getattr__ = _missing.no_attribute(__name__, on_demand=("cuda", "nn", "optim", "testing"))

@@ -111,7 +111,7 @@ def as_tensor(data: Any, dtype: _types.dtype | None = None,
 
 
 def construct_as(dtype: _types.dtype, *args: Any, **keywords: Any) -> Tensor:
-    """The old constructors, which take data or sizes: `FloatTensor([1, 2])`, `FloatTensor(2, 3)`."""
+    """The old constructors take data or sizes: `FloatTensor([1, 2])`, `FloatTensor(2, 3)`."""
     sizes = args[0] if len(args) == 1 and isinstance(args[0], _types.Size) else args or (0,)
     if all(isinstance(size, int) for size in sizes):
         return _husk.operators("torch")["empty"](sizes, dtype=dtype, **keywords)

@@ -17,8 +17,8 @@ def _plain(tensor: Tensor, who: str) -> Tensor:
         transform, level, _, alive, inner = inner._ring
         if alive or transform == "vmap":
             _husk.refuse("storage-access", f"{who} needs the memory of {_husk.dump(tensor)}, but "
-                         f"the wrapper of {transform} level {level} has none. Use tensor ops, or an "
-                         "autograd.Function, or look at it with torch.func.debug_unwrap", tensor)
+                         f"the wrapper of {transform} level {level} has none. Use tensor ops or a "
+                         "custom Function, or look at it with torch.func.debug_unwrap", tensor)
     return inner
 
 
@@ -64,7 +64,7 @@ def from_dlpack(ext_tensor: Any) -> Tensor:
     if isinstance(ext_tensor, Tensor):
         return from_numpy(ext_tensor.numpy())
     array = numpy.from_dlpack(ext_tensor if hasattr(ext_tensor, "__dlpack__")
-                              else _Capsule(ext_tensor))  # type: ignore[arg-type]
+                              else _Capsule(ext_tensor))
     return from_numpy(ext_tensor if isinstance(ext_tensor, numpy.ndarray) else array)
 
 

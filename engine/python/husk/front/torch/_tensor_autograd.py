@@ -13,7 +13,8 @@ from torch._missing import lacks
 # Where PyTorch names a node otherwise than after its op.
 _NODE_NAMES = {"linear": "AddmmBackward0", "matmul": "MmBackward0", "put_back": "CopySlices",
                "copy_": "CopyBackwards", "reshape": "ViewBackward0", "flatten": "ViewBackward0",
-               "to": "ToCopyBackward0", "square": "PowBackward0", "cross_entropy": "NllLossBackward0"}
+               "to": "ToCopyBackward0", "square": "PowBackward0",
+               "cross_entropy": "NllLossBackward0"}
 
 
 class Node:
@@ -84,7 +85,10 @@ def _check_plain(tensor: Tensor, what: str) -> None:
 class AutogradMethods:
     """Copied into Tensor, whose instances `self` stands for."""
 
-    requires_grad = property(Tensor.requires_grad.__get__, _husk.set_requires_grad)
+    def _set_requires_grad(self: Any, required: bool) -> None:
+        _husk.set_requires_grad(self, required)
+
+    requires_grad = property(Tensor.requires_grad.__get__, _set_requires_grad)
     grad = property(_husk.get_grad, _husk.set_grad, lambda self: _husk.set_grad(self, None))
 
     def requires_grad_(self: Any, requires_grad: bool = True) -> Any:

@@ -1,4 +1,4 @@
-"""The methods of Tensor about its shape, strides and device, and those that change them in place."""
+"""The methods of Tensor about its shape, strides and device, and those that change them."""
 from __future__ import annotations
 
 from collections.abc import Callable
@@ -27,7 +27,7 @@ def reshape_in_place(tensor: Tensor, change: Change) -> Tensor:
     if tensor.requires_grad and tensor.is_leaf:
         if _husk.is_grad_enabled():
             raise RuntimeError("a leaf that needs a gradient cannot be reshaped in place")
-        tensor.data = change(tensor.detach())  # type: ignore[attr-defined, assignment]
+        tensor.data = change(tensor.detach())
         return tensor
     if tensor._ring and tensor._ring[0] == "functionalize":
         vars(tensor).setdefault("_reshapings", []).append(change)

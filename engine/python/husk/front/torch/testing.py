@@ -33,9 +33,9 @@ def _difference(actual: Tensor, expected: Tensor, tolerances: tuple[Any, Any], e
             f"(rtol={tolerances[0]}, atol={tolerances[1]})")
 
 
-def assert_close(actual: Any, expected: Any, *, rtol: float | None = None, atol: float | None = None,
-                 equal_nan: bool = False, check_device: bool = True, check_dtype: bool = True,
-                 msg: str | Callable[[str], str] | None = None) -> None:
+def assert_close(actual: Any, expected: Any, *, rtol: float | None = None,
+                 atol: float | None = None, equal_nan: bool = False, check_device: bool = True,
+                 check_dtype: bool = True, msg: str | Callable[[str], str] | None = None) -> None:
     if (rtol is None) != (atol is None):
         raise ValueError("assert_close needs both rtol and atol, or neither")
     attributes = ["shape"] + ["dtype"] * check_dtype + ["device"] * check_device
@@ -47,7 +47,8 @@ def assert_close(actual: Any, expected: Any, *, rtol: float | None = None, atol:
     for path, leaf, other in zip(spec._paths(), leaves, others):
         if leaf is None and other is None:
             continue
-        found = _difference(_as_tensor(leaf), _as_tensor(other), (rtol, atol), equal_nan, attributes)
+        found = _difference(_as_tensor(leaf), _as_tensor(other), (rtol, atol), equal_nan,
+                            attributes)
         if found:
             found += f", at {path}" * bool(path)
             raise AssertionError(msg(found) if callable(msg) else msg or found)

@@ -31,12 +31,17 @@ def _spread(tensors: Iterable[Any], is_tensor: Iterable[bool]) -> tuple[Any, ...
     return tuple(next(remaining) if present else None for present in is_tensor)
 
 
+def _places_of(wanted: Iterable[Tensor], among: Sequence[Tensor]) -> list[int]:
+    identities = set(map(id, wanted))
+    return [place for place, tensor in enumerate(among) if id(tensor) in identities]
+
+
 def _as_tuple(value: Any) -> tuple[Any, ...]:
     return value if isinstance(value, tuple) else (value,)
 
 
 class _Signature:
-    """Which of a function's arguments, or results, are tensors. Those inside others are constant."""
+    """Which of a function's arguments, or results, are tensors. Nested ones are constant."""
 
     def __init__(self, parts: tuple[Any, ...]) -> None:
         self.count = len(parts)
@@ -114,15 +119,15 @@ class FunctionCtx:
         if not set(marks.get("dirty", ())) <= set(outputs):
             raise RuntimeError(f"{self._function.__name__} must return each input that it marks as "
                                "dirty")
-        dirty, constant = ([i for i, tensor in enumerate(outputs) if tensor in set(marks.get(mark, ()))]
+        dirty, constant = (_places_of(marks.get(mark, ()), outputs)
                            for mark in ("dirty", "constant"))
         return (_only_tensors(marks.get("backward", ())), _only_tensors(marks.get("jvp", ())),
                 dirty, constant, self._materializes)
 
-    def _run(self, rule: str, saved: Optionals, given: tuple[Any, ...], to: _Signature) -> Optionals:
+    def _run(self, rule: str, saved: Optionals, given: Iterable[Any], to: _Signature) -> Optionals:
         function = self._function
-        method = function.vjp if rule == "backward" and _defines(function, "vjp") else getattr(
-            function, rule)
+        is_called_vjp = rule == "backward" and _defines(function, "vjp")
+        method = function.vjp if is_called_vjp else getattr(function, rule)
         earlier, self._saved = self._saved, _spread(saved, self._is_tensor[rule])
         try:
             return to.from_user(method(self, *given), f"{function.__name__}.{rule}")
@@ -223,8 +228,8 @@ class Function:
         elif kwargs:
             raise TypeError(f"{cls.__name__}.apply takes no keyword arguments")
         elif _husk.current_level():
-            _husk.refuse("missing-rule", f"the custom function {cls.__name__} has no setup_context, "
-                         f"which it needs under {_husk.dump()}. Take ctx out of forward, and save "
+            _husk.refuse("missing-rule", f"the custom function {cls.__name__} needs a "
+                         f"setup_context under {_husk.dump()}. Take ctx out of forward, and save "
                          "tensors in setup_context(ctx, inputs, output)")
         invocation = _Invocation(cls, args)
         outputs = _husk.apply_custom(invocation.description, invocation,

@@ -69,13 +69,14 @@ def jvp(func: Callable[..., Any], inputs: Any, v: Any = None, create_graph: bool
 
 
 @enable_grad()
-def jacobian(func: Callable[..., Any], inputs: Any, create_graph: bool = False, strict: bool = False,
-             vectorize: bool = False, strategy: str = "reverse-mode") -> Any:
+def jacobian(func: Callable[..., Any], inputs: Any, create_graph: bool = False,
+             strict: bool = False, vectorize: bool = False, strategy: str = "reverse-mode") -> Any:
     """`vectorize` and `strategy` choose among ways to the same result, and this has one."""
     leaves, output = _run(func, inputs, create_graph, strict)
     blocks = []
     for part in _packed(output):
-        rows = [_pull_back((element,), leaves, [None], create_graph) for element in part.reshape(-1)]
+        rows = [_pull_back((element,), leaves, [None], create_graph)
+                for element in part.reshape(-1)]
         blocks.append(_results(tuple(_stack(column).view(part.shape + leaf.shape)
                                      for column, leaf in zip(zip(*rows), leaves)),
                                inputs, create_graph))

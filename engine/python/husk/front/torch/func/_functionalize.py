@@ -10,7 +10,7 @@ from torch.func._call import Call, Function, Label, Transform, Tree
 
 
 class _Functionalization(Call):
-    """The engine carries values back to the inputs. A change of shape is one to Python's objects."""
+    """The engine carries values back to the inputs. Shapes change in Python's objects."""
 
     def run(self, inputs: tuple[Tensor, ...]) -> Any:
         self.wrappers = inputs
