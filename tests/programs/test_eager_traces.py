@@ -27,7 +27,8 @@ class Traces(HuskTest):
             x.numpy()[0] = 7
             x.sum()""")
         self.assertEqual(self.rows(f"""SELECT {VALUE("tensor")} FROM operands
-            JOIN events ON id = event WHERE kind = 'call' AND name = 'sum' AND role = 'in'"""), [(7,)])
+            JOIN events ON id = event WHERE kind = 'call' AND name = 'sum' AND role = 'in'"""),
+                         [(7,)])
 
     def test_functionalize_shows_what_a_write_became(self):
         self.record("functionalize(lambda x: x.clone()[0].add_(1))(torch.ones(2))")

@@ -97,6 +97,6 @@ class Front(HuskTest):
                 sys._clear_type_cache()
                 return sys.getallocatedblocks()
             with husk.record("a.husk"):
-                before = work() and work()
-                print(work() - before)""")
-        self.assertLess(int(growth), 30)
+                *_, before, after = [work() for _ in range(3)]
+                print(after - before)""")
+        self.assertLess(int(growth), 10)
