@@ -18,7 +18,7 @@ struct _HuskEventPane {
     GtkSingleSelection *selection;
     bool syncing;    /* the selection and the cursor are being brought into line */
     bool unsettled;  /* the selected row has yet to be seen in place */
-    HuskId revealed; /* the op that the cursor unfolded by entering it, or 0 */
+    GArray *revealed; /* of HuskId: the ops that the cursor unfolded by entering, outermost first */
 };
 
 G_DEFINE_FINAL_TYPE(HuskEventPane, husk_event_pane, HUSK_TYPE_PANE)
@@ -114,8 +114,8 @@ static void husk_event_pane_snapshot(GtkWidget *widget, GtkSnapshot *snapshot)
     GTK_WIDGET_CLASS(husk_event_pane_parent_class)->snapshot(widget, snapshot);
 }
 
-/* The outermost op or backward node that holds the cursor and is folded. */
-static HuskId op_to_unfold(HuskEventPane *self, const HuskState *state)
+/* Notes the ops and backward nodes that hold the cursor and are folded. */
+static void note_revealed(HuskEventPane *self, const HuskState *state)
 {
     g_autoptr(GArray) path = husk_event_path(state->trace, state->event.id);
     guint position;
@@ -126,28 +126,34 @@ static HuskId op_to_unfold(HuskEventPane *self, const HuskState *state)
         if (event->kind != HUSK_EVENT_TRANSFORM &&
             husk_outline_reveal(outline_of(self), event->id, &position) &&
             !husk_outline_row(outline_of(self), position)->expanded)
-            return event->id;
+            g_array_append_val(self->revealed, event->id);
     }
-    return 0;
 }
 
 /* An op folds again once the cursor has left it, so that stepping leaves the tree tidy. */
-static void follow_cursor(HuskEventPane *self, const HuskState *state)
+static void fold_what_was_left(HuskEventPane *self, const HuskState *state)
 {
-    HuskOutline *outline = outline_of(self);
-    bool focus = has_focus(self);
     HuskEvent op;
     guint position;
 
-    if (husk_event_get(state->trace, self->revealed, &op) &&
-        !husk_event_contains(&op, state->event.id)) {
-        if (husk_outline_find(outline, op.id, &position))
-            husk_outline_collapse(outline, position);
-        self->revealed = 0;
+    for (guint i = 0; i < self->revealed->len; i++) {
+        if (husk_event_get(state->trace, g_array_index(self->revealed, HuskId, i), &op) &&
+            !husk_event_contains(&op, state->event.id)) {
+            if (husk_outline_find(outline_of(self), op.id, &position))
+                husk_outline_collapse(outline_of(self), position);
+            g_array_set_size(self->revealed, i);
+        }
     }
-    if (!self->revealed)
-        self->revealed = op_to_unfold(self, state);
-    if (husk_outline_reveal(outline, state->event.id, &position))
+}
+
+static void follow_cursor(HuskEventPane *self, const HuskState *state)
+{
+    bool focus = has_focus(self);
+    guint position;
+
+    fold_what_was_left(self, state);
+    note_revealed(self, state);
+    if (husk_outline_reveal(outline_of(self), state->event.id, &position))
         select_row(self, position, focus);
 }
 
@@ -158,7 +164,7 @@ static void husk_event_pane_update(HuskPane *pane, HuskState *state, HuskChanges
 
     self->syncing = true;
     if (changes & HUSK_CHANGED_FILTER) {
-        self->revealed = 0;
+        g_array_set_size(self->revealed, 0);
         husk_outline_model_reset(self->model, state->trace,
                                  state->trace ? state->cursor->stops.level : 0);
         gtk_stack_set_visible_child(self->pages, state->event.id ? self->scroller : self->empty);
@@ -198,8 +204,9 @@ static void toggle(HuskEventPane *self, guint position)
 
     if (!row)
         return;
-    if (row->event == self->revealed)
-        self->revealed = 0;
+    for (guint i = 0; i < self->revealed->len; i++)
+        if (g_array_index(self->revealed, HuskId, i) == row->event)
+            g_array_set_size(self->revealed, i);
     if (!row->expanded) {
         husk_outline_expand(outline_of(self), position);
         return;
@@ -242,10 +249,17 @@ static void on_bind(HuskEventPane *self, GtkListItem *item)
     husk_event_row_refresh(HUSK_EVENT_ROW(gtk_list_item_get_child(item)));
 }
 
+static void husk_event_pane_finalize(GObject *object)
+{
+    g_array_unref(HUSK_EVENT_PANE(object)->revealed);
+    G_OBJECT_CLASS(husk_event_pane_parent_class)->finalize(object);
+}
+
 static void husk_event_pane_class_init(HuskEventPaneClass *class)
 {
     GtkWidgetClass *widget_class = GTK_WIDGET_CLASS(class);
 
+    G_OBJECT_CLASS(class)->finalize = husk_event_pane_finalize;
     HUSK_PANE_CLASS(class)->update = husk_event_pane_update;
     HUSK_PANE_CLASS(class)->interests =
         HUSK_CHANGED_CURSOR | HUSK_CHANGED_FILTER | HUSK_CHANGED_MARKS | HUSK_CHANGED_STYLE;
@@ -271,5 +285,6 @@ static void husk_event_pane_class_init(HuskEventPaneClass *class)
 
 static void husk_event_pane_init(HuskEventPane *self)
 {
+    self->revealed = g_array_new(FALSE, FALSE, sizeof(HuskId));
     gtk_widget_init_template(GTK_WIDGET(self));
 }

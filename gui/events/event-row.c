@@ -252,24 +252,42 @@ static void paint_right_end(Painter *painter, double name_width)
         husk_draw_box(painter->snapshot, centred(take_right(painter, 6), 6), 3, trouble.color);
 }
 
+/* The variable that is assigned, or written in place. */
+static void describe_target(HuskText *text, HuskTrace *trace, const HuskEvent *event)
+{
+    HuskId result = husk_event_operand(trace, event->id, HUSK_ROLE_OUT, 0);
+    bool has_target = event->frame->target || husk_provenance_previous(trace, result);
+    g_autofree char *name = has_target ? husk_provenance_name_at(trace, result, event->id) : NULL;
+
+    if (name)
+        husk_text_dim(text, " → %s", name);
+}
+
+/* There is room for "encoder.0" alone; the tooltip has the class. */
+static void describe_module(HuskText *text, const char *module)
+{
+    if (module)
+        husk_text_dim(text, "  in %.*s", (int)strcspn(module, " "), module);
+}
+
 static void describe(HuskText *text, HuskTrace *trace, const HuskOutlineRow *row,
                      const HuskEvent *event)
 {
-    if (row->is_group)
+    if (row->is_group) {
         husk_text_dim(text, "Events %s to %s", husk_number_count(row->event).text,
                       husk_number_count(row->last).text);
-    else if (event->kind == HUSK_EVENT_ERROR)
-        husk_describe_event(text, trace, event, HUSK_DESCRIBE_NAME | HUSK_DESCRIBE_INPUTS);
-    else
-        husk_describe_event(text, trace, event, HUSK_DESCRIBE_NAME);
-    if (!row->is_group && (event->kind == HUSK_EVENT_CALL || event->kind == HUSK_EVENT_TRANSFORM) &&
-        event->frame && event->frame->target) {
-        g_autofree char *name =
-            husk_provenance_name(trace, husk_event_operand(trace, event->id, HUSK_ROLE_OUT, 0));
-
-        if (name)
-            husk_text_dim(text, " → %s", name);
+        return;
     }
+    husk_describe_event(text, trace, event,
+                        event->kind == HUSK_EVENT_ERROR ? HUSK_DESCRIBE_NAME | HUSK_DESCRIBE_INPUTS
+                                                        : HUSK_DESCRIBE_NAME);
+    if (husk_event_did(event, "custom") || husk_event_did(event, "rewritten") ||
+        husk_event_did(event, "looped"))
+        husk_text_dim(text, "  %s", event->action);
+    if (event->frame && (event->kind == HUSK_EVENT_CALL || event->kind == HUSK_EVENT_TRANSFORM))
+        describe_target(text, trace, event);
+    if (event->frame && event->kind == HUSK_EVENT_CALL)
+        describe_module(text, event->frame->module);
 }
 
 static void paint_words(Painter *painter, const HuskOutlineRow *row)
@@ -346,6 +364,7 @@ static gboolean husk_event_row_query_tooltip(GtkWidget *widget, int x, int y, gb
     if (!row || row->is_group || !husk_event_get(trace, row->event, &event))
         return FALSE;
     husk_describe_event(text, trace, &event, HUSK_DESCRIBE_OP);
+    husk_describe_module(text, event.frame);
 
     g_autofree char *markup = husk_markup_from_text(text);
 

@@ -34,21 +34,6 @@ static void husk_level_row_init(HuskLevelRow *self)
     gtk_widget_init_template(GTK_WIDGET(self));
 }
 
-/* The next row shows the op that went on down, so only a rule that sent others names them. */
-static void describe_sent(HuskText *text, const HuskStackRow *row)
-{
-    const HuskEvent *sent = (const HuskEvent *)row->sent->data;
-
-    if (row->sent->len == 1 && g_str_equal(sent->name, row->op.name))
-        return;
-    for (guint i = 0; i < row->sent->len; i++)
-        husk_text_plain(text, "%s%s",
-                        sent[i].kind == HUSK_EVENT_ERROR ? "; fails with "
-                        : i == 0                         ? "; sends down "
-                                                         : ", ",
-                        sent[i].name);
-}
-
 /* The file that the source pane shows needs no naming. */
 static void show_place(HuskLevelRow *self, const HuskFrame *frame, const HuskFrame *current)
 {
@@ -70,7 +55,7 @@ static void show_level(HuskLevelRow *self, const HuskState *state, const HuskSta
     if (row->op.id) {
         husk_describe_event(received, state->trace, event, HUSK_DESCRIBE_OP);
         husk_describe_action(did, state->trace, event);
-        describe_sent(did, row);
+        husk_stack_describe_sent(did, row);
     } else {
         husk_describe_event(received, state->trace, event, HUSK_DESCRIBE_NAME);
         husk_describe_event(did, state->trace, event, HUSK_DESCRIBE_INPUTS);
@@ -121,8 +106,9 @@ static void show_heading(HuskStackPane *self, const HuskState *state, const GArr
     bool recorded = false;
 
     for (guint i = 0; i < stack->len; i++)
-        recorded |= g_strcmp0(g_array_index(stack, HuskStackRow, i).op.action, "recorded") == 0;
+        recorded |= husk_event_did(&g_array_index(stack, HuskStackRow, i).op, "recorded");
     husk_describe_event(text, state->trace, &state->event, HUSK_DESCRIBE_NAME);
+    husk_describe_module(text, state->event.frame);
     husk_label_set_styled(self->subtitle, text);
     gtk_button_set_label(self->partner, backward ? "Go to Forward" : "Go to Backward");
     gtk_widget_set_visible(GTK_WIDGET(self->partner), backward || recorded);

@@ -14,20 +14,24 @@ int husk_subject_ring(const HuskOnion *onion, int top_level)
     return ring;
 }
 
+int husk_subject_level(const HuskRing *ring)
+{
+    return ring->wrapper ? ring->level : HUSK_PLAIN_AUTOGRAD;
+}
+
 /* A derivative has the shape of its ring, and so the same batch axes. */
 static HuskOnion *read_derivative(HuskTrace *trace, const HuskRing *ring, HuskBatch *batch,
                                   GError **error)
 {
-    bool is_tangent = g_strcmp0(ring->wrapper, "jvp") == 0;
+    bool is_tangent = husk_provenance_derivative(trace, ring) == HUSK_DERIVATIVE_TANGENT;
     HuskId tensor =
         is_tangent ? husk_provenance_tangent(trace, ring) : husk_provenance_gradient(trace, ring);
 
     if (!tensor) {
         batch->absence = is_tangent ? "No Tangent" : "No Gradient";
-        batch->reason = g_strdup_printf(is_tangent ? "The trace holds no tangent of jvp %d for it."
-                                                   : "The trace holds no gradient of grad %d that "
-                                                     "reached it.",
-                                        ring->level);
+        batch->reason = g_strdup(is_tangent ? "The trace holds no tangent for it at this level."
+                                            : "The trace holds no gradient that reached it at "
+                                              "this level.");
         return NULL;
     }
 
@@ -105,8 +109,10 @@ static void note_live_levels(HuskTrace *trace, const HuskSubject *subject, HuskB
             *level =
                 (HuskBatchLevel){event->level, details.batch_size, -1,
                                  at_edge ? "not batched on this side" : "same for every index"};
-        else if (g_strcmp0(event->action, "batched") == 0)
+        else if (husk_event_did(event, "batched"))
             level->remark = "no axis of its own under the batching rule";
+        else if (husk_event_did(event, "looped"))
+            level->remark = "the loop takes one lane at a time";
     }
 }
 

@@ -5,6 +5,7 @@
 #include "recorder/read/statistics.h"
 
 #define HUSK_UNPEELED (HUSK_TRACE_MAX_LEVELS + 1)
+#define HUSK_PLAIN_AUTOGRAD (-1)
 
 /* What to show. */
 typedef struct {
@@ -17,6 +18,9 @@ typedef struct {
 
 /* The outermost ring that is left on @onion under @top_level. */
 int husk_subject_ring(const HuskOnion *onion, int top_level);
+
+/* The derivative level that stands for @ring: its own, or HUSK_PLAIN_AUTOGRAD. */
+int husk_subject_level(const HuskRing *ring);
 
 typedef enum {
     HUSK_AXIS_DRAWN,   /* the rows or the columns */

@@ -1,8 +1,10 @@
 #include "gui/tensor/ring-box.h"
 
 #include "gui/application.h"
+#include "gui/tensor/batch.h"
 #include "gui/widgets/markup.h"
 #include "gui/widgets/palette.h"
+#include "recorder/read/provenance.h"
 
 struct _HuskRingBox {
     GtkBox parent_instance;
@@ -19,11 +21,12 @@ struct _HuskRingBox {
 
 G_DEFINE_FINAL_TYPE(HuskRingBox, husk_ring_box, GTK_TYPE_BOX)
 
-const char *husk_ring_derivative_name(const HuskRing *ring)
+const char *husk_ring_derivative_name(HuskTrace *trace, const HuskRing *ring)
 {
-    if (g_strcmp0(ring->wrapper, "grad") == 0)
-        return "Gradient";
-    return g_strcmp0(ring->wrapper, "jvp") == 0 ? "Tangent" : NULL;
+    static const char *const names[] = {
+        [HUSK_DERIVATIVE_GRADIENT] = "Gradient", [HUSK_DERIVATIVE_TANGENT] = "Tangent"};
+
+    return names[husk_provenance_derivative(trace, ring)];
 }
 
 static void show_words(HuskRingBox *self, const HuskOnionView *view, int index, bool escaped)
@@ -34,7 +37,7 @@ static void show_words(HuskRingBox *self, const HuskOnionView *view, int index, 
     g_autoptr(HuskText) shape = husk_text_new();
 
     husk_describe_ring_label(label, ring);
-    husk_describe_wrapper(wrapper, view->onion, index);
+    husk_describe_wrapper(wrapper, view->trace, view->onion, index);
     if (escaped)
         husk_text_add(wrapper, HUSK_STYLE_ALERT, 0, "  escaped");
     husk_describe_ring(shape, ring);
@@ -47,7 +50,7 @@ static void show_words(HuskRingBox *self, const HuskOnionView *view, int index, 
 void husk_ring_box_show(HuskRingBox *self, const HuskOnionView *view, int index)
 {
     const HuskRing *ring = &view->onion->rings[index];
-    const char *derivative = husk_ring_derivative_name(ring);
+    const char *derivative = husk_ring_derivative_name(view->trace, ring);
     bool escaped = ring->wrapper && husk_ring_has_escaped(view->trace, ring, view->cursor);
     bool innermost = index + 1 == view->onion->n_rings;
 
@@ -56,7 +59,7 @@ void husk_ring_box_show(HuskRingBox *self, const HuskOnionView *view, int index)
     gtk_widget_set_visible(GTK_WIDGET(self->derivative), derivative != NULL);
     if (derivative) {
         gtk_button_set_label(self->derivative, derivative);
-        gtk_actionable_set_action_target(GTK_ACTIONABLE(self->derivative), "i", ring->level);
+        gtk_actionable_set_action_target(GTK_ACTIONABLE(self->derivative), "i", husk_subject_level(ring));
     }
 
     husk_palette_tint(GTK_WIDGET(self), ring->level);

@@ -21,4 +21,4 @@ typedef struct {
 void husk_ring_box_show(HuskRingBox *self, const HuskOnionView *view, int index);
 
 /* "Gradient" or "Tangent"; NULL for a ring that has neither. */
-const char *husk_ring_derivative_name(const HuskRing *ring);
+const char *husk_ring_derivative_name(HuskTrace *trace, const HuskRing *ring);

@@ -20,6 +20,8 @@ struct _HuskTensorPane {
     GtkStack *pages;
     GtkWidget *content;
     HuskRingBox *rings;
+    GtkWidget *write_bar;
+    GtkLabel *write;
     HuskValuePane *values;
     GtkWidget *empty;
 
@@ -33,6 +35,7 @@ struct _HuskTensorPane {
     HuskOperand wanted;
     int top_level;
     int derivative_level;
+    bool before_write; /* lasts only until the next step */
 };
 
 G_DEFINE_FINAL_TYPE(HuskTensorPane, husk_tensor_pane, HUSK_TYPE_PANE)
@@ -66,7 +69,7 @@ static char *operand_label(HuskTensorPane *self, int index)
 {
     const HuskState *state = husk_pane_state(self);
     const HuskOperand *operand = operand_at(self, index);
-    g_autofree char *name = husk_provenance_name(state->trace, outermost(state, operand));
+    g_autofree char *name = husk_provenance_name_at(state->trace, outermost(state, operand), state->event.id);
     const char *role = operand->role == HUSK_ROLE_IN ? "In" : "Out";
     bool has_siblings = (index > 0 && operand[-1].role == operand->role) ||
                         (index + 1 < (int)self->operands->len && operand[1].role == operand->role);
@@ -137,14 +140,19 @@ static const HuskRing *derivative_ring(HuskTensorPane *self)
     const HuskRing *ring =
         &self->onion->rings[husk_subject_ring(self->onion, self->derivative_level)];
 
-    return ring->level == self->derivative_level && husk_ring_derivative_name(ring) ? ring : NULL;
+    return husk_subject_level(ring) == self->derivative_level &&
+                   husk_ring_derivative_name(husk_pane_state(self)->trace, ring)
+               ? ring
+               : NULL;
 }
 
 static void show_subject(HuskTensorPane *self, const HuskState *state)
 {
     const HuskOnion *onion = self->onion;
     const HuskRing *derivative = derivative_ring(self);
-    g_autofree char *name = husk_provenance_name(state->trace, onion->rings[0].tensor);
+    const char *what = derivative ? husk_ring_derivative_name(state->trace, derivative) : NULL;
+    const char *when = self->before_write ? " before the write" : "";
+    g_autofree char *name = husk_provenance_name_at(state->trace, state->tensor, state->event.id);
     HuskOnionView view = {
         .onion = onion,
         .chosen = husk_subject_ring(onion, self->top_level),
@@ -156,18 +164,13 @@ static void show_subject(HuskTensorPane *self, const HuskState *state)
         .event = state->event.id,
         .tensor = onion->rings[0].tensor,
         .top_level = view.chosen > 0 ? self->top_level : HUSK_UNPEELED,
-        .derivative_level = derivative ? derivative->level : 0,
+        .derivative_level = derivative ? self->derivative_level : 0,
     };
 
     g_snprintf(subject.name, sizeof subject.name, "%s%s", name ? name : "tensor",
-               !derivative                               ? ""
-               : g_str_equal(derivative->wrapper, "jvp") ? ".tangent"
-                                                         : ".grad");
-    if (derivative)
-        husk_label_printf(self->title, "%s of %s", husk_ring_derivative_name(derivative),
-                          name ? name : "Tensor");
-    else
-        husk_label_printf(self->title, "%s", name ? name : "Tensor");
+               !what ? "" : g_str_equal(what, "Tangent") ? ".tangent" : ".grad");
+    husk_label_printf(self->title, "%s%s%s%s", what ? what : "", what ? " of " : "",
+                      name ? name : "Tensor", when);
     husk_label_printf(self->subtitle, "#%" G_GINT64_FORMAT, onion->rings[view.chosen].tensor);
     set_state(self, "derivative", subject.derivative_level);
     husk_ring_box_show(self->rings, &view, 0);
@@ -185,6 +188,22 @@ static void show_nothing(HuskTensorPane *self, const GError *error)
         husk_status_page_set(self->empty, "No Tensor", "None goes in or comes out here.");
 }
 
+/* Offers both values of a tensor that was written. Returns the one to show. */
+static HuskId show_write(HuskTensorPane *self, const HuskState *state)
+{
+    HuskId previous = husk_provenance_previous(state->trace, state->tensor);
+    g_autoptr(HuskText) text = husk_text_new();
+
+    self->before_write &= previous != 0;
+    gtk_widget_set_visible(self->write_bar, previous != 0);
+    if (previous) {
+        husk_describe_write(text, state->trace, state->tensor);
+        husk_label_set_styled(self->write, text);
+        set_state(self, "before", self->before_write);
+    }
+    return self->before_write ? previous : state->tensor;
+}
+
 static void refresh(HuskTensorPane *self)
 {
     HuskState *state = husk_pane_state(self);
@@ -195,7 +214,7 @@ static void refresh(HuskTensorPane *self)
     state->tensor = 0;
     if (self->operands->len > 0) {
         state->tensor = outermost(state, operand_at(self, self->chosen));
-        self->onion = husk_onion_read_at(state->trace, state->tensor, state->event.id, &error);
+        self->onion = husk_onion_read_at(state->trace, show_write(self, state), state->event.id, &error);
     }
 
     show_buttons(self);
@@ -265,12 +284,21 @@ static void next_derivative(GSimpleAction *action, GVariant *parameter, gpointer
     if (!self->onion)
         return;
 
-    const HuskRing *ring = derivative_ring(self);
+    const HuskRing *shown = derivative_ring(self);
+    const HuskRing *ring = shown ? shown + 1 : self->onion->rings;
+    const HuskRing *core = husk_onion_core(self->onion);
 
-    for (ring = ring ? ring + 1 : self->onion->rings;
-         ring->wrapper && !husk_ring_derivative_name(ring);)
+    while (ring <= core && !husk_ring_derivative_name(husk_pane_state(self)->trace, ring))
         ring++;
-    self->derivative_level = ring->level;
+    self->derivative_level = ring <= core ? husk_subject_level(ring) : 0;
+    refresh(self);
+}
+
+static void choose_moment(GSimpleAction *action, GVariant *before, gpointer data)
+{
+    HuskTensorPane *self = data;
+
+    self->before_write = before ? g_variant_get_int32(before) != 0 : !self->before_write;
     refresh(self);
 }
 
@@ -278,6 +306,8 @@ static void husk_tensor_pane_update(HuskPane *pane, HuskState *state, HuskChange
 {
     HuskTensorPane *self = HUSK_TENSOR_PANE(pane);
 
+    if (changes & HUSK_CHANGED_CURSOR)
+        self->before_write = false;
     g_array_unref(self->operands);
     self->operands = state->event.id ? husk_event_operands(state->trace, state->event.id)
                                      : g_array_new(FALSE, FALSE, sizeof(HuskOperand));
@@ -322,6 +352,8 @@ static void husk_tensor_pane_class_init(HuskTensorPaneClass *class)
     gtk_widget_class_bind_template_child(widget_class, HuskTensorPane, pages);
     gtk_widget_class_bind_template_child(widget_class, HuskTensorPane, content);
     gtk_widget_class_bind_template_child(widget_class, HuskTensorPane, rings);
+    gtk_widget_class_bind_template_child(widget_class, HuskTensorPane, write_bar);
+    gtk_widget_class_bind_template_child(widget_class, HuskTensorPane, write);
     gtk_widget_class_bind_template_child(widget_class, HuskTensorPane, values);
     gtk_widget_class_bind_template_child(widget_class, HuskTensorPane, empty);
 }
@@ -336,6 +368,8 @@ static void husk_tensor_pane_init(HuskTensorPane *self)
         {.name = "restore", .activate = peel_or_restore},
         {.name = "derivative", .activate = toggle_derivative, .parameter_type = "i", .state = "0"},
         {.name = "next-derivative", .activate = next_derivative},
+        {.name = "before", .activate = choose_moment, .parameter_type = "i", .state = "0"},
+        {.name = "other-moment", .activate = choose_moment},
     };
     GtkWidget *widget = GTK_WIDGET(self);
 

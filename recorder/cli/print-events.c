@@ -3,13 +3,14 @@
 #include <stdio.h>
 
 #define MAX_SOURCE_CHARACTERS 120
+#define MAX_OPS_NAMED 6
 
 /* Such a call is internal too, which its place says already. */
 static bool is_part_of_backward(HuskTrace *trace, const HuskEvent *event)
 {
     HuskEvent parent;
 
-    return event->kind == HUSK_EVENT_CALL && husk_event_get(trace, event->parent, &parent) &&
+    return husk_event_is_internal(event) && husk_event_get(trace, event->parent, &parent) &&
            parent.kind == HUSK_EVENT_BACKWARD;
 }
 
@@ -20,6 +21,18 @@ static bool was_survived(HuskTrace *trace, const HuskEvent *event)
 
     return event->kind == HUSK_EVENT_ERROR && husk_trace_is_complete(trace) &&
            husk_event_error(trace, event->id, &details) && !details.fatal;
+}
+
+static void add_rewriting(HuskText *line, HuskTrace *trace, const HuskEvent *dispatch)
+{
+    g_autoptr(GArray) ops = husk_event_children(trace, dispatch, MAX_OPS_NAMED + 1);
+
+    for (guint i = 0; i < ops->len; i++) {
+        const HuskEvent *op = &g_array_index(ops, HuskEvent, i);
+
+        if (op->kind != HUSK_EVENT_ERROR)
+            husk_text_dim(line, "%s%s", i ? ", " : " as ", i < MAX_OPS_NAMED ? op->name : "...");
+    }
 }
 
 void husk_add_event(HuskText *line, HuskTrace *trace, const HuskEvent *event)
@@ -35,6 +48,8 @@ void husk_add_event(HuskText *line, HuskTrace *trace, const HuskEvent *event)
     husk_describe_event(line, trace, event, HUSK_DESCRIBE_ROW);
     if (event->action && !is_part_of_backward(trace, event))
         husk_text_dim(line, "  %s", event->action);
+    if (husk_event_did(event, "rewritten"))
+        add_rewriting(line, trace, event);
     if (event->partner)
         husk_text_dim(line, "  recorded by event %" G_GINT64_FORMAT, event->partner);
     if (non_finite)
@@ -43,18 +58,23 @@ void husk_add_event(HuskText *line, HuskTrace *trace, const HuskEvent *event)
         husk_text_dim(line, "  unfinished");
 }
 
+static void add_code(HuskText *line, const char *code)
+{
+    g_autofree char *start =
+        g_utf8_substring(code, 0, MIN(g_utf8_strlen(code, -1), MAX_SOURCE_CHARACTERS));
+
+    husk_text_plain(line, "  %s%s", start, strlen(start) < strlen(code) ? "..." : "");
+}
+
 void husk_add_source(HuskText *line, HuskTrace *trace, const HuskFrame *frame)
 {
     const char *code = husk_source_line(trace, frame->source, frame->line);
 
     husk_text_dim(line, "%s:%d", husk_frame_basename(frame), frame->line);
-    if (!code)
-        return;
-    code += strspn(code, " \t");
-
-    g_autofree char *start =
-        g_utf8_substring(code, 0, MIN(g_utf8_strlen(code, -1), MAX_SOURCE_CHARACTERS));
-    husk_text_plain(line, "  %s%s", start, strlen(start) < strlen(code) ? "..." : "");
+    if (code)
+        add_code(line, code + strspn(code, " \t"));
+    if (frame->module)
+        husk_text_dim(line, "  # in %s", frame->module);
 }
 
 void husk_print_rest_of_error(HuskTrace *trace, HuskId error, const HuskText *margin)
@@ -121,7 +141,7 @@ static bool needs_source(const Tree *tree, const HuskEvent *event)
         is_edge |= g_str_equal(path[i].name, "wrap") || g_str_equal(path[i].name, "unwrap");
     return frame && !is_edge &&
            (!tree->shown || tree->shown->source != frame->source ||
-            tree->shown->line != frame->line);
+            tree->shown->line != frame->line || g_strcmp0(tree->shown->module, frame->module) != 0);
 }
 
 static bool print_row(const HuskEvent *event, int depth, void *data)

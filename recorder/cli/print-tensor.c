@@ -3,23 +3,27 @@
 #include "recorder/cli/print-events.h"
 #include "recorder/read/provenance.h"
 
-static void print_origin(HuskText *line, HuskTrace *trace, const HuskOnion *onion)
+static void print_origin(HuskText *line, HuskTrace *trace, const HuskTensorView *view)
 {
-    HuskId tensor = onion->rings[0].tensor;
-    g_autofree char *name = husk_provenance_name(trace, tensor);
-    HuskEvent producer;
+    HuskId tensor = view->onion->rings[0].tensor;
+    HuskId previous = husk_provenance_previous(trace, tensor);
+    g_autofree char *name = husk_provenance_name_at(trace, tensor, view->cursor);
+    HuskEvent producer = {0};
 
     husk_text_plain(line, "Tensor #%" G_GINT64_FORMAT ", ", tensor);
     if (name)
         husk_text_add(line, HUSK_STYLE_NAME, 0, "%s, ", name);
-    if (!husk_event_get(trace, husk_provenance_producer(trace, tensor), &producer)) {
+    husk_event_get(trace, husk_provenance_producer(trace, tensor), &producer);
+    if (previous) {
+        husk_text_plain(line, "was #%" G_GINT64_FORMAT " before. ", previous);
+        husk_describe_write(line, trace, tensor);
+    } else if (producer.id) {
+        husk_text_plain(line, "made by ");
+        husk_describe_event(line, trace, &producer, HUSK_DESCRIBE_NAME);
+        husk_text_plain(line, " in event %" G_GINT64_FORMAT, producer.id);
+    } else {
         husk_text_plain(line, "made by no recorded op");
-        husk_print(line);
-        return;
     }
-    husk_text_plain(line, "made by ");
-    husk_describe_event(line, trace, &producer, HUSK_DESCRIBE_NAME);
-    husk_text_plain(line, " in event %" G_GINT64_FORMAT, producer.id);
     husk_print(line);
     if (producer.frame) {
         husk_add_source(line, trace, producer.frame);
@@ -45,18 +49,19 @@ static void add_ring(HuskText *line, HuskTrace *trace, const HuskTensorView *vie
         husk_text_add(line, HUSK_STYLE_LEVEL, ring->level, "╭ ");
     husk_describe_ring_label(line, ring);
     husk_text_plain(line, "  ");
-    husk_describe_wrapper(line, onion, r);
+    husk_describe_wrapper(line, trace, onion, r);
     husk_describe_escape(line, trace, ring, view->cursor);
 }
 
-static void add_derivative(HuskText *line, HuskTrace *trace, const HuskRing *ring)
+static void add_derivatives(HuskText *line, HuskTrace *trace, const HuskRing *ring)
 {
-    bool is_jvp = g_strcmp0(ring->wrapper, "jvp") == 0;
-    HuskId derivative =
-        is_jvp ? husk_provenance_tangent(trace, ring) : husk_provenance_gradient(trace, ring);
+    HuskId tangent = husk_provenance_tangent(trace, ring);
+    HuskId gradient = husk_provenance_gradient(trace, ring);
 
-    if (derivative)
-        husk_text_dim(line, "  %s #%" G_GINT64_FORMAT, is_jvp ? "tangent" : "gradient", derivative);
+    if (tangent)
+        husk_text_dim(line, "  tangent #%" G_GINT64_FORMAT, tangent);
+    if (gradient)
+        husk_text_dim(line, "  gradient #%" G_GINT64_FORMAT, gradient);
 }
 
 static void print_wrappers(HuskText *line, HuskTrace *trace, const HuskTensorView *view)
@@ -75,7 +80,7 @@ static void print_wrappers(HuskText *line, HuskTrace *trace, const HuskTensorVie
         husk_pad(line, width + 3);
         husk_text_dim(line, "#%" G_GINT64_FORMAT " ", onion->rings[r].tensor);
         husk_describe_ring(line, &onion->rings[r]);
-        add_derivative(line, trace, &onion->rings[r]);
+        add_derivatives(line, trace, &onion->rings[r]);
         husk_print(line);
     }
     if (onion->n_rings > 1) {
@@ -135,7 +140,7 @@ bool husk_print_tensor(HuskTrace *trace, const HuskTensorView *view, GError **er
 
     if (!values && !why_absent)
         return false;
-    print_origin(line, trace, view->onion);
+    print_origin(line, trace, view);
     husk_print(line);
     print_wrappers(line, trace, view);
     husk_print(line);

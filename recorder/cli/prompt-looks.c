@@ -7,7 +7,6 @@
 #include "recorder/read/stack.h"
 
 #define LINES_OF_CONTEXT 5
-#define LABEL_WIDTH 10
 #define USUAL_DEPTH_OF_TRANSFORM 2
 
 static HuskEvent cursor_event(const HuskPrompt *prompt)
@@ -79,24 +78,44 @@ static bool show(HuskPrompt *prompt, const HuskPromptCommand *command, const cha
 
 static void print_handling(HuskText *line, HuskTrace *trace, const HuskStackRow *row)
 {
+    int margin = husk_width(line);
+
     husk_text_dim(line, "receives ");
     husk_describe_event(line, trace, &row->op, HUSK_DESCRIBE_ROW);
     husk_text_dim(line, "  event %" G_GINT64_FORMAT, row->op.id);
     husk_print(line);
 
-    husk_pad(line, LABEL_WIDTH);
+    husk_pad(line, margin);
     husk_describe_action(line, trace, &row->op);
     husk_print(line);
 
     for (guint i = 0; i < row->sent->len; i++) {
         const HuskEvent *sent = &g_array_index(row->sent, HuskEvent, i);
 
-        husk_pad(line, LABEL_WIDTH);
-        husk_text_dim(line, sent->kind == HUSK_EVENT_ERROR ? "raises " : "sends down ");
+        husk_pad(line, margin);
+        husk_text_dim(line, "%s ", husk_stack_verb(sent));
         husk_describe_event(line, trace, sent,
                             HUSK_DESCRIBE_NAME | HUSK_DESCRIBE_INPUTS | HUSK_DESCRIBE_BATCHES);
         husk_print(line);
     }
+}
+
+static const HuskEvent *actor_of(const HuskStackRow *row)
+{
+    return row->op.id ? &row->op : &row->transform;
+}
+
+static int widest_label(const GArray *rows)
+{
+    int widest = 0;
+
+    for (guint i = 0; i < rows->len; i++) {
+        g_autoptr(HuskText) label = husk_text_new();
+
+        husk_describe_label(label, actor_of(&g_array_index(rows, HuskStackRow, i)));
+        widest = MAX(widest, husk_width(label));
+    }
+    return widest;
 }
 
 static bool stack(HuskPrompt *prompt, const HuskPromptCommand *command, const char *operand,
@@ -104,15 +123,15 @@ static bool stack(HuskPrompt *prompt, const HuskPromptCommand *command, const ch
 {
     g_autoptr(GArray) rows = husk_stack_at(prompt->trace, prompt->cursor->event);
     g_autoptr(HuskText) line = husk_text_new();
+    int margin = widest_label(rows) + 4;
 
     for (guint i = 0; i < rows->len; i++) {
         const HuskStackRow *row = &g_array_index(rows, HuskStackRow, i);
-        const HuskEvent *actor = row->op.id ? &row->op : &row->transform;
+        const HuskEvent *actor = actor_of(row);
 
         husk_text_plain(line, actor->id == prompt->cursor->event ? "> " : "  ");
         husk_describe_label(line, actor);
-        husk_text_plain(line, " ");
-        husk_pad(line, LABEL_WIDTH);
+        husk_pad(line, margin);
         if (row->op.id) {
             print_handling(line, prompt->trace, row);
             continue;

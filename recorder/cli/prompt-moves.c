@@ -201,7 +201,7 @@ const HuskPromptCommand husk_prompt_moves[] = {
      HUSK_STEP_OUT},
     {"line", "l", "[N]", "the first op of the next source line", step, true, HUSK_STEP_LINE},
     {"run", "c", "[N]", "the next breakpoint or error, or else the end", step, true, HUSK_STEP_RUN},
-    {"find", "f", "[TEXT]", "the next op or variable with TEXT in its name, or FILE:LINE", find,
+    {"find", "f", "[TEXT]", "the next op, variable or module with TEXT in its name, or FILE:LINE", find,
      .reversible = true},
     {"goto", "g", "EVENT", "the event with this id", .run = go_to},
     {"producer", NULL, "[TENSOR]", "the op that made the tensor (the first input)",

@@ -67,6 +67,8 @@ static void append_arguments(HuskExportJob *job, GString *out, const HuskEvent *
     if (event->frame) {
         append_member(job, out, "file", event->frame->file);
         g_string_append_printf(out, ",\"line\":%d", event->frame->line);
+        if (event->frame->module)
+            append_member(job, out, "module", event->frame->module);
     }
     g_string_append_c(out, '}');
 }

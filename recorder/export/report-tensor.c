@@ -2,6 +2,7 @@
 #include "recorder/export/report.h"
 
 #include "recorder/read/describe.h"
+#include "recorder/read/provenance.h"
 #include "recorder/read/statistics.h"
 
 #define DIGITS 6
@@ -18,7 +19,7 @@ static void add_rings(HuskTrace *trace, HuskBlock *block, const HuskOnion *onion
         husk_text_plain(label, "  ");
         husk_describe_ring_label(label, &onion->rings[r]);
         husk_describe_ring(shape, &onion->rings[r]);
-        husk_describe_wrapper(wrapper, onion, r);
+        husk_describe_wrapper(wrapper, trace, onion, r);
         husk_describe_escape(wrapper, trace, &onion->rings[r], event);
 
         g_autofree char *label_cell = husk_text_to_plain(label);
@@ -26,6 +27,21 @@ static void add_rings(HuskTrace *trace, HuskBlock *block, const HuskOnion *onion
         g_autofree char *wrapper_cell = husk_text_to_plain(wrapper);
         husk_block_row(block, label_cell, shape_cell, wrapper_cell);
     }
+}
+
+static void add_write(HuskTrace *trace, HuskBlock *block, HuskId tensor)
+{
+    HuskId previous = husk_provenance_previous(trace, tensor);
+    g_autoptr(HuskText) text = husk_text_new();
+
+    if (!previous)
+        return;
+    husk_text_plain(text, "  ");
+    husk_describe_write(text, trace, tensor);
+    husk_text_plain(text, "; it was tensor %" G_GINT64_FORMAT " before", previous);
+
+    g_autofree char *line = husk_text_to_plain(text);
+    husk_block_row(block, line);
 }
 
 static void add_statistics(HuskBlock *block, const HuskStoredStatistics *statistics)
@@ -129,6 +145,7 @@ void husk_report_tensor(HuskExportJob *job, HuskBlock *block, const char *title,
     if (!onion)
         return;
     add_rings(job->trace, block, onion, event);
+    add_write(job->trace, block, tensor);
     job->summary.tensors++;
     if (job->options.values == HUSK_KEEP_NONE)
         return;

@@ -104,6 +104,8 @@ static void add_place(const Report *report)
     const HuskFrame *frame = report->focus.frame;
 
     husk_block_row(block, event, op);
+    if (frame && frame->module)
+        husk_block_row(block, "in module", frame->module);
     for (int depth = 0; frame && depth < MAX_FRAMES; depth++) {
         g_autofree char *place = place_of(frame);
         g_autofree char *line = g_strdup_printf("%s in %s", place, frame->function);
@@ -135,11 +137,11 @@ static void add_source(const Report *report)
 static void add_stack_row(const Report *report, HuskBlock *block, const HuskStackRow *row)
 {
     g_autoptr(HuskText) text = husk_text_new();
-    const char *transform = row->transform.id ? row->transform.transform : row->op.transform;
-    g_autofree char *label =
-        row->level ? g_strdup_printf("%s %d", transform ? transform : "level", row->level)
-                   : g_strdup("kernel");
+    g_autoptr(HuskText) actor = husk_text_new();
 
+    husk_describe_label(actor, row->transform.id ? &row->transform : &row->op);
+
+    g_autofree char *label = husk_text_to_plain(actor);
     if (row->transform.id) {
         g_autofree char *place = place_of(row->transform.frame);
 
@@ -156,10 +158,11 @@ static void add_stack_row(const Report *report, HuskBlock *block, const HuskStac
     husk_block_row(block, row->transform.id ? "" : label, received);
 
     /* What a kernel did is told by its values. */
-    if (row->level || report->job->options.values != HUSK_KEEP_NONE) {
+    if (row->op.kind != HUSK_EVENT_KERNEL || report->job->options.values != HUSK_KEEP_NONE) {
         g_autoptr(HuskText) action = husk_text_new();
 
         husk_describe_action(action, report->trace, &row->op);
+        husk_stack_describe_sent(action, row);
         g_autofree char *did = husk_text_to_plain(action);
         husk_block_row(block, "", did);
     }

@@ -1,10 +1,11 @@
 /* What a level did with an op, in a sentence. */
 #include "recorder/read/describe.h"
+#include "recorder/read/scan.h"
 #include "recorder/read/statistics.h"
 
 #define MAX_SAVED_INPUTS 31
 
-static void describe_batching(HuskText *text, HuskTrace *trace, const HuskEvent *event)
+static void describe_peeling(HuskText *text, HuskTrace *trace, const HuskEvent *event)
 {
     g_autoptr(GArray) operands = husk_event_operands(trace, event->id);
     g_autoptr(GString) axes = g_string_new(NULL);
@@ -26,7 +27,6 @@ static void describe_batching(HuskText *text, HuskTrace *trace, const HuskEvent 
         g_string_append_printf(axes, "%s%d", axes->len ? " and " : "", ring->batch_dim);
     }
 
-    husk_text_plain(text, "Batching rule");
     if (differ)
         husk_text_plain(text, ": peels axes %s, size %" G_GINT64_FORMAT, axes->str, size);
     else if (first_axis >= 0)
@@ -81,7 +81,12 @@ static void describe_kernel(HuskText *text, HuskTrace *trace, const HuskEvent *e
 {
     const char *non_finite = husk_describe_non_finite(trace, event->id);
 
-    husk_text_plain(text, "Runs on plain tensors");
+    if (husk_event_is_custom(trace, event))
+        husk_text_plain(text, "Runs the function's own forward");
+    else if (g_str_has_suffix(event->name, "_"))
+        husk_text_plain(text, "Writes into a plain tensor");
+    else
+        husk_text_plain(text, "Runs on plain tensors");
     if (!non_finite)
         return;
     husk_text_plain(text, non_finite_among(trace, event->id, HUSK_ROLE_IN)
@@ -90,26 +95,61 @@ static void describe_kernel(HuskText *text, HuskTrace *trace, const HuskEvent *e
     husk_text_add(text, HUSK_STYLE_ALERT, 0, "%s", non_finite);
 }
 
+static void describe_custom_recording(HuskText *text, HuskTrace *trace, const HuskEvent *event)
+{
+    int64_t saved = husk_rows_single(
+        husk_rows(trace, "SELECT count(*) FROM more_saved WHERE event = ?", event->id));
+
+    husk_text_plain(text, "Records the function's own backward");
+    if (saved)
+        husk_text_plain(text, ", saves %" G_GINT64_FORMAT " tensor%s", saved, saved > 1 ? "s" : "");
+}
+
+static const char *lifting(const HuskEvent *event)
+{
+    if (g_strcmp0(event->transform, "functionalize") == 0)
+        return "Wraps the result: there is nothing to rewrite";
+    if (g_strcmp0(event->transform, "grad") != 0)
+        return "Lifts the result, which gets no tangent at this level";
+    return event->grad_enabled ? "Lifts the result, which gets no gradient at this level"
+                               : "Lifts the result and records nothing: gradients are off";
+}
+
+/* For the actions that have no details. */
+static const char *sentence(const HuskEvent *event, bool is_custom)
+{
+    if (husk_event_did(event, "passed"))
+        return g_strcmp0(event->transform, "vmap") == 0
+                   ? "Passes it through: no input is batched at this level"
+                   : "Passes it through: no input is wrapped at this level";
+    if (husk_event_did(event, "tangent"))
+        return is_custom ? "Computes the tangent with the function's own jvp"
+                         : "Computes the tangent beside the result";
+    if (husk_event_did(event, "rewritten"))
+        return g_str_has_suffix(event->name, "_") ? "Rewrites the write as ops that change nothing"
+                                                  : "Rewrites the view as a copy";
+    if (husk_event_did(event, "lifted"))
+        return lifting(event);
+    return event->action ? event->action : "";
+}
+
 void husk_describe_action(HuskText *text, HuskTrace *trace, const HuskEvent *event)
 {
-    const char *action = event->action ? event->action : "";
-    bool is_grad = g_strcmp0(event->transform, "grad") == 0;
+    bool is_custom = husk_event_is_custom(trace, event);
 
-    if (event->kind == HUSK_EVENT_KERNEL)
+    if (event->kind == HUSK_EVENT_KERNEL) {
         describe_kernel(text, trace, event);
-    else if (g_str_equal(action, "batched"))
-        describe_batching(text, trace, event);
-    else if (g_str_equal(action, "recorded"))
+    } else if (husk_event_did(event, "batched")) {
+        husk_text_plain(text, is_custom ? "The function's vmap rule" : "Batching rule");
+        describe_peeling(text, trace, event);
+    } else if (husk_event_did(event, "looped")) {
+        husk_text_plain(text, "No batching rule, so a slow loop over the lanes");
+        describe_peeling(text, trace, event);
+    } else if (husk_event_did(event, "recorded") && is_custom) {
+        describe_custom_recording(text, trace, event);
+    } else if (husk_event_did(event, "recorded")) {
         describe_recording(text, event);
-    else if (g_str_equal(action, "passed"))
-        husk_text_plain(text, "Passes it through: no input is batched at this level");
-    else if (g_str_equal(action, "tangent"))
-        husk_text_plain(text, "Computes the tangent beside the result");
-    else if (g_str_equal(action, "lifted") && is_grad && !event->grad_enabled)
-        husk_text_plain(text, "Lifts the result and records nothing: gradients are off");
-    else if (g_str_equal(action, "lifted"))
-        husk_text_plain(text, "Lifts the result, which gets no %s at this level",
-                        is_grad ? "gradient" : "tangent");
-    else
-        husk_text_plain(text, "%s", action);
+    } else {
+        husk_text_plain(text, "%s", sentence(event, is_custom));
+    }
 }

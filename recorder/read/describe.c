@@ -1,7 +1,11 @@
 #include "recorder/read/describe.h"
 
+#include "recorder/read/provenance.h"
+
 /* An op such as `cat` can have thousands of operands. */
 #define MAX_OPERANDS_SHOWN 12
+/* functional_call names every parameter of a model. */
+#define MAX_ARGUMENT_CHARACTERS 200
 
 /* "v1 v3 | ": the vmap levels whose wrappers hide an axis from @ring, outermost level first. */
 static void add_hidden_batches(HuskText *text, const HuskRing *ring, const HuskRing *core)
@@ -51,7 +55,7 @@ static void describe_plain(HuskText *text, const HuskOnion *onion)
     husk_text_plain(text, "Plain tensor");
     if (onion->device)
         husk_text_plain(text, ", %s", onion->device);
-    if (type) {
+    if (type && g_strcmp0(onion->device, "meta") != 0) {
         guint64 bytes = type->size;
 
         for (int i = 0; i < core->ndim; i++)
@@ -61,20 +65,23 @@ static void describe_plain(HuskText *text, const HuskOnion *onion)
     }
 }
 
-void husk_describe_wrapper(HuskText *text, const HuskOnion *onion, int ring)
+void husk_describe_wrapper(HuskText *text, HuskTrace *trace, const HuskOnion *onion, int index)
 {
-    const char *wrapper = onion->rings[ring].wrapper;
+    const HuskRing *ring = &onion->rings[index];
+    HuskDerivative tracked = ring->wrapper ? husk_provenance_derivative(trace, ring) : 0;
 
-    if (!wrapper)
+    if (!ring->wrapper)
         describe_plain(text, onion);
-    else if (onion->rings[ring].batch_dim >= 0)
-        husk_text_plain(text, "Batched, axis %d", onion->rings[ring].batch_dim);
-    else if (g_str_equal(wrapper, "grad"))
-        husk_text_plain(text, "Tracks gradients");
-    else if (g_str_equal(wrapper, "jvp"))
-        husk_text_plain(text, "Tracks tangents");
+    else if (ring->batch_dim >= 0)
+        husk_text_plain(text, "Batched, axis %d", ring->batch_dim);
+    else if (g_str_equal(ring->wrapper, "grad"))
+        husk_text_plain(text, tracked ? "Tracks gradients" : "Only lifted: no gradient");
+    else if (g_str_equal(ring->wrapper, "jvp"))
+        husk_text_plain(text, tracked ? "Tracks tangents" : "Only lifted: no tangent");
+    else if (g_str_equal(ring->wrapper, "functional"))
+        husk_text_plain(text, "A write replaces its value");
     else
-        husk_text_plain(text, "A %s wrapper", wrapper);
+        husk_text_plain(text, "A %s wrapper", ring->wrapper);
 }
 
 void husk_describe_escape(HuskText *text, HuskTrace *trace, const HuskRing *ring, HuskId event)
@@ -85,11 +92,14 @@ void husk_describe_escape(HuskText *text, HuskTrace *trace, const HuskRing *ring
 
 void husk_describe_ring_label(HuskText *text, const HuskRing *ring)
 {
-    if (!ring->wrapper)
-        husk_text_dim(text, "value");
+    const char *transform = ring->batch_dim >= 0                         ? "vmap"
+                            : g_strcmp0(ring->wrapper, "functional") == 0 ? "functionalize"
+                                                                          : ring->wrapper;
+
+    if (ring->wrapper)
+        husk_text_add(text, HUSK_STYLE_LEVEL, ring->level, "%s %d", transform, ring->level);
     else
-        husk_text_add(text, HUSK_STYLE_LEVEL, ring->level, "%s %d",
-                      ring->batch_dim >= 0 ? "vmap" : ring->wrapper, ring->level);
+        husk_text_dim(text, "value");
 }
 
 void husk_describe_operand(HuskText *text, HuskTrace *trace, HuskId tensor, HuskId event)
@@ -134,10 +144,18 @@ void husk_describe_label(HuskText *text, const HuskEvent *event)
 {
     if (event->kind == HUSK_EVENT_KERNEL)
         husk_text_dim(text, "kernel");
+    else if (!event->level && event->transform)
+        husk_text_dim(text, "%s", event->transform);
     else if (event->level && event->kind != HUSK_EVENT_WRAP && event->kind != HUSK_EVENT_UNWRAP &&
              event->kind != HUSK_EVENT_ERROR)
         husk_text_add(text, HUSK_STYLE_LEVEL, event->level, "%s %d",
                       event->transform ? event->transform : "level", event->level);
+}
+
+void husk_describe_module(HuskText *text, const HuskFrame *frame)
+{
+    if (frame && frame->module)
+        husk_text_dim(text, "  in %s", frame->module);
 }
 
 /* A comma-separated list in the making. */
@@ -196,7 +214,13 @@ static void add_argument(List *list, const HuskArgument *argument)
     start_item(list);
     if (!stands_for_operand(argument))
         husk_text_dim(list->text, "%s=", argument->name);
-    husk_text_plain(list->text, quoted ? "'%s'" : "%s", argument->value);
+    if (g_utf8_strlen(argument->value, -1) > MAX_ARGUMENT_CHARACTERS) {
+        g_autofree char *start = g_utf8_substring(argument->value, 0, MAX_ARGUMENT_CHARACTERS);
+
+        husk_text_plain(list->text, "%s%s...", quoted ? "'" : "", start);
+    } else {
+        husk_text_plain(list->text, quoted ? "'%s'" : "%s", argument->value);
+    }
 }
 
 static void add_inputs(List *list, const GArray *operands)
@@ -321,4 +345,20 @@ void husk_describe_event(HuskText *text, HuskTrace *trace, const HuskEvent *even
         describe_inputs(list, operands);
     if (flags & HUSK_DESCRIBE_OUTPUTS)
         describe_outputs(list, operands);
+}
+
+void husk_describe_write(HuskText *text, HuskTrace *trace, HuskId tensor)
+{
+    HuskEvent write;
+
+    if (!husk_event_get(trace, husk_provenance_producer(trace, tensor), &write)) {
+        husk_text_plain(text, "Written by no recorded op");
+        return;
+    }
+
+    /* functionalize takes a view afresh at its first use after a write to an alias. */
+    bool is_retaken = husk_event_is_internal(&write) && !g_str_has_suffix(write.name, "_");
+    husk_text_plain(text, is_retaken ? "Renewed after a write, by " : "Written by ");
+    husk_text_add(text, HUSK_STYLE_NAME, 0, "%s", write.name);
+    husk_text_plain(text, " in event %" G_GINT64_FORMAT, write.id);
 }

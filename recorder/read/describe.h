@@ -8,7 +8,7 @@
 void husk_describe_ring(HuskText *text, const HuskRing *ring);
 
 /* "Batched, axis 0", "Tracks gradients", "Plain tensor, cpu, 9.2 kB" */
-void husk_describe_wrapper(HuskText *text, const HuskOnion *onion, int ring);
+void husk_describe_wrapper(HuskText *text, HuskTrace *trace, const HuskOnion *onion, int index);
 
 /* "; its level has ended" if that is so at @event; else nothing. */
 void husk_describe_escape(HuskText *text, HuskTrace *trace, const HuskRing *ring, HuskId event);
@@ -22,8 +22,14 @@ void husk_describe_operand(HuskText *text, HuskTrace *trace, HuskId tensor, Husk
 /* The same, after the vmap levels that batch it out of sight: "f32[v1 v3 | 2, 3]". */
 void husk_describe_batched_operand(HuskText *text, HuskTrace *trace, HuskId tensor, HuskId event);
 
-/* Who acts: "vmap 3", "kernel". Nothing for a call, a wrap, an unwrap or an error. */
+/* Who acts: "vmap 3", "autograd", "kernel". Nothing for a call, a wrap, an unwrap or an error. */
 void husk_describe_label(HuskText *text, const HuskEvent *event);
+
+/* "  in encoder.0 (Linear)" if a module is running at @frame, which may be NULL; else nothing. */
+void husk_describe_module(HuskText *text, const HuskFrame *frame);
+
+/* "Written by add_ in event 48", of a tensor that has an earlier value. */
+void husk_describe_write(HuskText *text, HuskTrace *trace, HuskId tensor);
 
 typedef enum {
     HUSK_DESCRIBE_NAME = 1 << 0,       /* "mul", "wrap x", "backward of mul", "grad(loss)" */

@@ -79,6 +79,8 @@ static char *python_value(const HuskRows *rows, const char *type, int column)
     if (g_str_equal(type, "array") && !strchr(value->str, '"')) {
         g_string_replace(value, ",", ", ", 0);
         g_string_replace(value, "null", "None", 0);
+    } else if (g_str_equal(type, "array")) {
+        g_string_replace(value, "\",\"", "\", \"", 0);
     }
     return g_string_free(value, FALSE);
 }
@@ -144,7 +146,7 @@ char *husk_event_json(HuskTrace *trace, HuskId event)
     static const char sql[] =
         "SELECT json_object('id', id, 'parent', parent, 'last', last, 'kind', kind, 'name', name,"
         " 'level', level, 'transform', transform, 'action', action, 'file', file, 'line', line,"
-        " 'forward', forward, 'arguments', json(ifnull(arguments, '{}')),"
+        " 'module', module, 'forward', forward, 'arguments', json(ifnull(arguments, '{}')),"
         " 'message', (SELECT message FROM error WHERE event = ?1),"
         " 'inputs', " OPERANDS_AS_JSON("in") ", 'outputs', " OPERANDS_AS_JSON(
             "out") ")"

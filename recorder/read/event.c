@@ -146,9 +146,14 @@ bool husk_event_contains(const HuskEvent *event, HuskId id)
     return id >= event->id && id <= event->last;
 }
 
+bool husk_event_did(const HuskEvent *event, const char *action)
+{
+    return g_strcmp0(event->action, action) == 0;
+}
+
 bool husk_event_is_internal(const HuskEvent *event)
 {
-    return g_strcmp0(event->action, "internal") == 0;
+    return husk_event_did(event, "internal");
 }
 
 bool husk_event_is_op(const HuskEvent *event)
@@ -159,16 +164,56 @@ bool husk_event_is_op(const HuskEvent *event)
 
 bool husk_event_is_batching(const HuskEvent *event)
 {
-    return event->kind == HUSK_EVENT_DISPATCH && g_strcmp0(event->action, "batched") == 0;
+    return event->kind == HUSK_EVENT_DISPATCH && husk_event_did(event, "batched");
 }
 
+/* A built-in node's calls carry the line of the forward op. A custom backward has lines of its own. */
 bool husk_event_is_users_call(HuskTrace *trace, const HuskEvent *event)
 {
     HuskEvent parent = *event;
 
-    return event->kind == HUSK_EVENT_CALL && !husk_event_is_internal(event) &&
-           !(husk_event_climb(trace, &parent) &&
-             (parent.kind == HUSK_EVENT_BACKWARD || parent.kind == HUSK_EVENT_UNWRAP));
+    if (event->kind != HUSK_EVENT_CALL || husk_event_is_internal(event))
+        return false;
+    if (!husk_event_climb(trace, &parent))
+        return true;
+    return parent.kind == HUSK_EVENT_BACKWARD ? parent.frame != event->frame
+                                              : parent.kind != HUSK_EVENT_UNWRAP;
+}
+
+bool husk_event_climb_to_call(HuskTrace *trace, HuskEvent *event)
+{
+    HuskEvent outer = *event;
+
+    while (outer.kind != HUSK_EVENT_CALL) {
+        if (!husk_event_is_op(&outer) || !husk_event_climb(trace, &outer))
+            return false;
+    }
+    *event = outer;
+    return true;
+}
+
+bool husk_event_is_custom(HuskTrace *trace, const HuskEvent *event)
+{
+    HuskEvent call = *event;
+
+    return husk_event_climb_to_call(trace, &call) && husk_event_did(&call, "custom") &&
+           g_str_equal(call.name, event->name);
+}
+
+bool husk_event_previous_sibling(HuskTrace *trace, HuskEvent *event)
+{
+    HuskEvent before;
+
+    if (!husk_event_get(trace, event->id - 1, &before))
+        return false;
+    while (before.parent > event->parent) {
+        if (!husk_event_climb(trace, &before))
+            return false;
+    }
+    if (before.id == event->parent)
+        return false;
+    *event = before;
+    return true;
 }
 
 void husk_event_walk(HuskTrace *trace, HuskIdRange range, int max_depth, HuskEventVisitor visit,

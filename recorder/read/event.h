@@ -50,6 +50,8 @@ GArray *husk_event_children(HuskTrace *trace, const HuskEvent *parent, guint lim
 /* Whether @id is @event or inside it. */
 bool husk_event_contains(const HuskEvent *event, HuskId id);
 
+bool husk_event_did(const HuskEvent *event, const char *action);
+
 /* Whether a transform asked for this call, rather than the user's code. */
 bool husk_event_is_internal(const HuskEvent *event);
 

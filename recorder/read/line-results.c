@@ -23,9 +23,19 @@ static HuskId result_of(HuskTrace *trace, const HuskEvent *event, HuskId cursor)
 {
     if (event->kind == HUSK_EVENT_TRANSFORM)
         return event->last <= cursor ? husk_provenance_returned(trace, event) : 0;
+    if (husk_event_is_internal(event))
+        return husk_provenance_returned(trace, event);
     return husk_event_is_users_call(trace, event)
                ? husk_event_operand(trace, event->id, HUSK_ROLE_OUT, 0)
                : 0;
+}
+
+static const char *name_of_written(HuskTrace *trace, const HuskLineResult *result)
+{
+    g_autofree char *name = husk_provenance_name_at(
+        trace, husk_provenance_previous(trace, result->tensor), result->event);
+
+    return name ? g_string_chunk_insert_const(trace->strings, name) : NULL;
 }
 
 GArray *husk_line_results(HuskTrace *trace, HuskId source, HuskId cursor)
@@ -56,8 +66,12 @@ GArray *husk_line_results(HuskTrace *trace, HuskId source, HuskId cursor)
 
     /* A transform with no result to show has kept its arguments from standing in for one. */
     for (guint i = results->len; i-- > 0;) {
-        if (!g_array_index(results, HuskLineResult, i).tensor)
+        HuskLineResult *result = &g_array_index(results, HuskLineResult, i);
+
+        if (!result->tensor)
             g_array_remove_index(results, i);
+        else if (!result->name)
+            result->name = name_of_written(trace, result);
     }
     g_array_sort(results, compare_lines);
     return results;

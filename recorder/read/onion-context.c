@@ -12,7 +12,7 @@
 
 /* An event that an op went through on its way down. */
 typedef struct {
-    int batching_level;  /* 0 unless a batching rule ran here */
+    int batching_level;  /* 0 for a call */
     GPtrArray *operands; /* of HuskOnion */
 } Stage;
 
@@ -39,8 +39,8 @@ static Stage *read_stage(HuskTrace *trace, const HuskEvent *event)
     return stage;
 }
 
-/* Returns the call and the batching rules around @id, outermost first. Valid until the next call.
- */
+/* Returns the nearest call and all batching rules around @id, outermost first. They last until
+ * another event's are asked for. */
 static const GPtrArray *get_stages(HuskTrace *trace, HuskId id)
 {
     HuskEvent event = {0};
@@ -51,12 +51,13 @@ static const GPtrArray *get_stages(HuskTrace *trace, HuskId id)
     trace->stages = g_ptr_array_new_with_free_func(free_stage);
     trace->stages_of = id;
 
-    husk_event_get(trace, id, &event);
+    bool has_call = husk_event_get(trace, id, &event) && event.kind == HUSK_EVENT_CALL;
     for (int i = 0;
          i < MAX_EVENTS_CLIMBED && husk_event_climb(trace, &event) && husk_event_is_op(&event);
          i++) {
-        if (event.kind == HUSK_EVENT_CALL || husk_event_is_batching(&event))
+        if (husk_event_is_batching(&event) || (event.kind == HUSK_EVENT_CALL && !has_call))
             g_ptr_array_insert(trace->stages, 0, read_stage(trace, &event));
+        has_call |= event.kind == HUSK_EVENT_CALL;
     }
     return trace->stages;
 }
@@ -136,11 +137,27 @@ HuskOnion *husk_onion_read_at(HuskTrace *trace, HuskId tensor, HuskId event, GEr
     return onion;
 }
 
-HuskId husk_onion_outermost(HuskTrace *trace, HuskId tensor, HuskId event)
+/* A custom function's code never sees the wrappers of the call around it. */
+static guint innermost_call(const GPtrArray *stages)
 {
-    const GPtrArray *stages = get_stages(trace, event);
+    guint innermost = 0;
 
     for (guint i = 0; i < stages->len; i++) {
+        if (!((const Stage *)stages->pdata[i])->batching_level)
+            innermost = i;
+    }
+    return innermost;
+}
+
+HuskId husk_onion_outermost(HuskTrace *trace, HuskId tensor, HuskId event)
+{
+    HuskEvent user;
+
+    if (husk_event_get(trace, event, &user) && user.kind == HUSK_EVENT_CALL)
+        return tensor;
+
+    const GPtrArray *stages = get_stages(trace, event);
+    for (guint i = innermost_call(stages); i < stages->len; i++) {
         const GPtrArray *operands = ((const Stage *)stages->pdata[i])->operands;
 
         for (guint j = 0; j < operands->len; j++) {

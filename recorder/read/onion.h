@@ -12,7 +12,7 @@ typedef struct {
 /* One wrapper, or the plain tensor at the core. */
 typedef struct {
     HuskId tensor;
-    const char *wrapper; /* "batched", "grad", "jvp"; NULL for the plain tensor */
+    const char *wrapper; /* "batched", "grad", "jvp", "functional"; NULL for the plain tensor */
     int level;
     int batch_dim;  /* an axis of the next ring; -1 unless batched */
     HuskId owner;   /* its level's transform event, or 0 */

@@ -4,6 +4,8 @@
 
 /* How many wraps and unwraps in a row are seen through. */
 #define MAX_EDGES (4 * HUSK_TRACE_MAX_LEVELS)
+/* How many writes a tensor keeps its name through. */
+#define MAX_WRITES 64
 #define MAX_DISPATCHES_SEARCHED 4096
 
 static bool is_edge(const HuskEvent *event)
@@ -37,48 +39,123 @@ static bool get_maker(HuskTrace *trace, HuskId tensor, HuskEvent *maker)
     return husk_event_get(trace, id, maker);
 }
 
-/* Moves @event out to the outermost op, or unwrap, that handed @tensor on as its result. */
-static void climb_with_result(HuskTrace *trace, HuskEvent *event, HuskId tensor, bool wrapped)
+/* Moves @event out to the outermost op, or unwrap, that handed @tensor on as its result. It stays
+ * within the user's code that is running at @seen_from, such as a custom function's forward. */
+static void climb_with_result(HuskTrace *trace, HuskEvent *event, HuskId tensor, bool wrapped,
+                              HuskId seen_from)
 {
     HuskEvent parent = *event;
 
     while (husk_event_climb(trace, &parent) && (husk_event_is_op(&parent) || is_edge(&parent)) &&
+           !(event->kind == HUSK_EVENT_CALL && seen_from > parent.id && seen_from <= parent.last) &&
            output_position(trace, parent.id, tensor, wrapped) >= 0)
         *event = parent;
 }
 
-HuskId husk_provenance_returned(HuskTrace *trace, const HuskEvent *event)
+static HuskId linked(HuskTrace *trace, HuskId tensor, const char *kind)
 {
-    /* jacrev and its like go on working after their levels end. */
-    if (event->kind != HUSK_EVENT_TRANSFORM || g_strcmp0(event->name, event->transform) != 0)
-        return 0;
+    g_auto(HuskRows) rows = husk_rows(
+        trace, "SELECT kind, other FROM link WHERE tensor = ? ORDER BY kind DESC, other DESC", tensor);
 
-    g_autofree char *chunk_size = husk_event_argument(trace, event, "chunk_size");
-    HuskEvent parent = *event;
-    bool is_inner = husk_event_climb(trace, &parent) && parent.frame == event->frame;
-
-    if (is_inner || chunk_size || husk_event_operand(trace, event->id, HUSK_ROLE_OUT, 1))
-        return 0;
-    return husk_event_operand(trace, event->id, HUSK_ROLE_OUT, 0);
+    while (husk_rows_next(&rows)) {
+        if (g_strcmp0(husk_rows_string(&rows, 0), kind) == 0)
+            return husk_rows_integer(&rows, 1);
+    }
+    return 0;
 }
 
-char *husk_provenance_name(HuskTrace *trace, HuskId tensor)
+HuskId husk_provenance_previous(HuskTrace *trace, HuskId tensor)
+{
+    return linked(trace, tensor, "previous");
+}
+
+/* ---- Names ---- */
+
+static HuskId only_output(HuskTrace *trace, const HuskEvent *event)
+{
+    return husk_event_operand(trace, event->id, HUSK_ROLE_OUT, 1)
+               ? 0
+               : husk_event_operand(trace, event->id, HUSK_ROLE_OUT, 0);
+}
+
+static bool is_internal_call(const HuskEvent *event, const char *name)
+{
+    return husk_event_is_internal(event) && g_str_equal(event->name, name);
+}
+
+/* Once its levels have ended, a chunked vmap joins its chunks, and a Jacobian gets its shape. A
+ * result of several tensors is sliced or joined more than once. */
+static bool finishes_transform(HuskTrace *trace, const HuskEvent *call)
+{
+    bool is_reshape = is_internal_call(call, "reshape");
+    HuskEvent before = *call;
+
+    if (!(is_reshape || is_internal_call(call, "cat")) ||
+        !husk_event_previous_sibling(trace, &before))
+        return false;
+    if (is_reshape && is_internal_call(&before, "cat"))
+        husk_event_previous_sibling(trace, &before);
+    return before.kind == HUSK_EVENT_TRANSFORM && before.frame == call->frame &&
+           g_strcmp0(before.transform, "vmap") == 0 && only_output(trace, &before) &&
+           is_reshape != g_str_equal(before.name, "vmap");
+}
+
+static bool returns_at_once(HuskTrace *trace, const HuskEvent *event)
+{
+    if (event->kind != HUSK_EVENT_TRANSFORM || g_strcmp0(event->name, event->transform) != 0)
+        return false;
+
+    g_autofree char *chunk_size = husk_event_argument(trace, event, "chunk_size");
+    return !chunk_size;
+}
+
+HuskId husk_provenance_returned(HuskTrace *trace, const HuskEvent *event)
+{
+    HuskEvent parent = *event;
+
+    if (!returns_at_once(trace, event) && !finishes_transform(trace, event))
+        return 0;
+
+    bool is_inner = husk_event_climb(trace, &parent) && parent.frame == event->frame;
+    return is_inner ? 0 : only_output(trace, event);
+}
+
+static char *name_given(HuskTrace *trace, HuskId tensor, HuskId seen_from)
 {
     HuskEvent event;
 
     if (!get_maker(trace, tensor, &event))
         return NULL;
-    climb_with_result(trace, &event, tensor, false);
+    climb_with_result(trace, &event, tensor, false, seen_from);
     if (event.kind == HUSK_EVENT_WRAP)
         return husk_event_argument(trace, &event, "name");
 
     if (event.frame && event.frame->target && husk_event_is_users_call(trace, &event))
         return g_strdup(event.frame->target);
-    while (husk_event_climb(trace, &event))
+    do {
         if (event.frame && event.frame->target && husk_provenance_returned(trace, &event) == tensor)
             return g_strdup(event.frame->target);
+    } while (husk_event_climb(trace, &event));
     return NULL;
 }
+
+char *husk_provenance_name_at(HuskTrace *trace, HuskId tensor, HuskId event)
+{
+    char *name = NULL;
+
+    for (int i = 0; i < MAX_WRITES && tensor && !name; i++) {
+        name = name_given(trace, tensor, event);
+        tensor = husk_provenance_previous(trace, tensor);
+    }
+    return name;
+}
+
+char *husk_provenance_name(HuskTrace *trace, HuskId tensor)
+{
+    return husk_provenance_name_at(trace, tensor, 0);
+}
+
+/* ---- Producers and consumers ---- */
 
 HuskId husk_provenance_producer(HuskTrace *trace, HuskId tensor)
 {
@@ -91,7 +168,11 @@ HuskId husk_provenance_producer(HuskTrace *trace, HuskId tensor)
                 husk_rows(trace, "SELECT inner_id FROM tensor WHERE id = ?", tensor));
             continue;
         }
-        climb_with_result(trace, &event, tensor, true);
+        climb_with_result(trace, &event, tensor, true, 0);
+
+        /* A write returns only its target, and changes the aliases on the way. */
+        if (husk_provenance_previous(trace, tensor))
+            husk_event_climb_to_call(trace, &event);
         if (!is_edge(&event))
             return event.id;
 
@@ -155,7 +236,7 @@ static HuskId add_guises(HuskTrace *trace, HuskId tensor, GHashTable *guises)
         husk_onion_read(trace, husk_onion_outermost(trace, tensor, maker.id), NULL);
     for (int r = 0; onion && r < onion->n_rings; r++)
         add_id(guises, onion->rings[r].tensor);
-    climb_with_result(trace, &maker, tensor, true);
+    climb_with_result(trace, &maker, tensor, true, 0);
     return maker.last;
 }
 
@@ -182,15 +263,60 @@ GArray *husk_provenance_consumers(HuskTrace *trace, HuskId tensor, guint limit)
     return consumers;
 }
 
+/* ---- Derivatives ---- */
+
 HuskId husk_provenance_tangent(HuskTrace *trace, const HuskRing *ring)
 {
-    return husk_rows_single(husk_rows(
-        trace, "SELECT max(other) FROM link WHERE tensor = ? AND kind = 'tangent'", ring->tensor));
+    return linked(trace, ring->tensor, "tangent");
 }
 
 static bool is_recorded(const HuskEvent *event)
 {
-    return event->kind == HUSK_EVENT_DISPATCH && g_strcmp0(event->action, "recorded") == 0;
+    return event->kind == HUSK_EVENT_DISPATCH && husk_event_did(event, "recorded");
+}
+
+/* Finds the dispatch that gave @ring its backward node. Plain autograd makes no wrapper, so its
+ * dispatch lies around the maker. */
+static bool get_recorder(HuskTrace *trace, const HuskRing *ring, HuskEvent *dispatch)
+{
+    if (!husk_event_get(trace, ring->made_by, dispatch))
+        return false;
+    if (ring->wrapper)
+        return is_recorded(dispatch);
+    while (!is_recorded(dispatch)) {
+        if (!husk_event_climb(trace, dispatch) || !husk_event_is_op(dispatch) || dispatch->level ||
+            output_position(trace, dispatch->id, ring->tensor, false) < 0)
+            return false;
+    }
+    return true;
+}
+
+/* A level also wraps what it does not follow, such as a constant. A write can change that. */
+static bool is_only_lifted(HuskTrace *trace, const HuskRing *ring)
+{
+    HuskEvent maker;
+    bool lifted = husk_event_get(trace, ring->made_by, &maker) ? husk_event_did(&maker, "lifted")
+                                                               : ring->owner != 0;
+
+    return lifted &&
+           !husk_rows_single(husk_rows(trace, "SELECT 1 FROM link WHERE tensor = ?", ring->tensor));
+}
+
+HuskDerivative husk_provenance_derivative(HuskTrace *trace, const HuskRing *ring)
+{
+    HuskEvent dispatch;
+
+    if (g_strcmp0(ring->wrapper, "grad") == 0)
+        return is_only_lifted(trace, ring) ? HUSK_DERIVATIVE_NONE : HUSK_DERIVATIVE_GRADIENT;
+    if (g_strcmp0(ring->wrapper, "jvp") == 0)
+        return is_only_lifted(trace, ring) ? HUSK_DERIVATIVE_NONE : HUSK_DERIVATIVE_TANGENT;
+    if (ring->wrapper)
+        return HUSK_DERIVATIVE_NONE;
+    if (husk_provenance_tangent(trace, ring))
+        return HUSK_DERIVATIVE_TANGENT;
+    return linked(trace, ring->tensor, "gradient") || get_recorder(trace, ring, &dispatch)
+               ? HUSK_DERIVATIVE_GRADIENT
+               : HUSK_DERIVATIVE_NONE;
 }
 
 /* grad runs its backward pass before it ends. The one of vjp may come at any later time. */
@@ -205,24 +331,26 @@ static HuskId last_chance_of_backward(HuskTrace *trace, HuskEvent event)
     return G_MAXINT64;
 }
 
+/* A write to a view also records a put_back for each base, which gets the gradient of that base. */
 static HuskId find_backward_node(HuskTrace *trace, const HuskEvent *dispatch)
 {
-    return husk_rows_single(husk_rows(
-        trace,
-        "SELECT id FROM event WHERE id > ?1 AND id <= ?2 AND partner = ?1 ORDER BY id LIMIT 1",
-        dispatch->id, last_chance_of_backward(trace, *dispatch)));
+    return husk_rows_single(
+        husk_rows(trace,
+                  "SELECT id FROM event WHERE id > ?1 AND id <= ?2 AND partner = ?1"
+                  " AND (SELECT name FROM op WHERE op.id = event.op) != 'put_back'"
+                  " ORDER BY id LIMIT 1",
+                  dispatch->id, last_chance_of_backward(trace, *dispatch)));
 }
 
 HuskId husk_provenance_gradient(HuskTrace *trace, const HuskRing *ring)
 {
-    HuskId linked = husk_rows_single(husk_rows(
-        trace, "SELECT max(other) FROM link WHERE tensor = ? AND kind = 'gradient'", ring->tensor));
-    HuskEvent maker;
+    HuskId gradient = linked(trace, ring->tensor, "gradient");
+    HuskEvent dispatch;
 
-    if (linked || !husk_event_get(trace, ring->made_by, &maker) || !is_recorded(&maker))
-        return linked;
-    return husk_event_operand(trace, find_backward_node(trace, &maker), HUSK_ROLE_IN,
-                              output_position(trace, maker.id, ring->tensor, false));
+    if (gradient || !get_recorder(trace, ring, &dispatch))
+        return gradient;
+    return husk_event_operand(trace, find_backward_node(trace, &dispatch), HUSK_ROLE_IN,
+                              output_position(trace, dispatch.id, ring->tensor, false));
 }
 
 typedef struct {

@@ -15,11 +15,20 @@ bool husk_scan_next(HuskRows *scan, HuskEvent *event);
 /* Moves @event to its parent. Returns false, leaving it as it was, if it has none. */
 bool husk_event_climb(HuskTrace *trace, HuskEvent *event);
 
+/* Moves a dispatch or a kernel to the call that it serves. Returns whether @event is a call now. */
+bool husk_event_climb_to_call(HuskTrace *trace, HuskEvent *event);
+
+/* Returns false, leaving @event as it was, if it is the first of its parent's. */
+bool husk_event_previous_sibling(HuskTrace *trace, HuskEvent *event);
+
+/* Whether @event is a custom function's call, one of its dispatches or its kernel. */
+bool husk_event_is_custom(HuskTrace *trace, const HuskEvent *event);
+
 /* Whether @event is an op on its way down: a call, a dispatch or a kernel. */
 bool husk_event_is_op(const HuskEvent *event);
 
 /* Whether @event is a dispatch in which a batching rule ran. */
 bool husk_event_is_batching(const HuskEvent *event);
 
-/* Whether @event is a call that the user's code made, not a transform or a backward node. */
+/* Whether @event is a call that the user's code made, not a transform or a built-in backward node. */
 bool husk_event_is_users_call(HuskTrace *trace, const HuskEvent *event);

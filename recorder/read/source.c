@@ -19,7 +19,7 @@ const HuskFrame *husk_frame_get(HuskTrace *trace, HuskId id)
 
     g_auto(HuskRows) rows = husk_rows(trace,
                                       "SELECT caller, source, ifnull(path, '?'), line,"
-                                      " ifnull(function, '?'), target FROM frame"
+                                      " ifnull(function, '?'), target, module FROM frame"
                                       " LEFT JOIN source ON source.id = frame.source"
                                       " WHERE frame.id = ?",
                                       id);
@@ -36,6 +36,7 @@ const HuskFrame *husk_frame_get(HuskTrace *trace, HuskId id)
         .line = (int)CLAMP(line, 0, G_MAXINT / 2),
         .function = husk_rows_string(&rows, 4),
         .target = husk_rows_string(&rows, 5),
+        .module = husk_rows_string(&rows, 6),
     };
     return husk_cache_keep(trace, HUSK_CACHE_FRAMES, id, g_memdup2(&frame, sizeof frame));
 }

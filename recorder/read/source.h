@@ -11,6 +11,7 @@ typedef struct {
     int line;
     const char *function;
     const char *target; /* the variable that the result is assigned to, or NULL */
+    const char *module; /* the innermost that is running, "encoder.0 (Linear)", or NULL */
 } HuskFrame;
 
 /* Returns NULL for 0 and for an unknown id. */

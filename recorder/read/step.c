@@ -71,12 +71,23 @@ static HuskId step_out(const Search *search, HuskEvent event, HuskDirection dire
 
 /* ---- By source line ---- */
 
+/* A generated vmap rule runs a custom function's methods under a vmap that nobody wrote. */
+static bool is_generated_rule(HuskTrace *trace, const HuskEvent *transform)
+{
+    HuskEvent parent = *transform;
+
+    return husk_event_climb(trace, &parent) && parent.frame == transform->frame &&
+           parent.kind != HUSK_EVENT_TRANSFORM && parent.kind != HUSK_EVENT_CALL;
+}
+
 /* Whether @event stands for something that its line does, rather than for a detail of that. */
 static bool is_statement(const Search *search, const HuskEvent *event)
 {
     if (!event->frame)
         return false;
-    if (event->kind == HUSK_EVENT_TRANSFORM || event->kind == HUSK_EVENT_BACKWARD)
+    if (event->kind == HUSK_EVENT_TRANSFORM)
+        return !is_generated_rule(search->trace, event);
+    if (event->kind == HUSK_EVENT_BACKWARD)
         return true;
     return search->stops->level ? event->kind == HUSK_EVENT_DISPATCH
                                 : husk_event_is_users_call(search->trace, event);
@@ -114,7 +125,7 @@ static bool repeats_parent(const Search *search, const HuskEvent *event)
 {
     HuskEvent parent = *event;
 
-    return husk_event_is_op(event) && climb_to_stop(search, &parent) && husk_event_is_op(&parent) &&
+    return husk_event_is_op(event) && event->kind != HUSK_EVENT_CALL && climb_to_stop(search, &parent) && husk_event_is_op(&parent) &&
            g_str_equal(parent.name, event->name);
 }
 
@@ -215,10 +226,16 @@ static bool has_variable(const Search *search, const HuskEvent *event)
            strcasestr(event->frame->target, search->text) && is_statement(search, event);
 }
 
+static bool is_in_module(const Search *search, const HuskEvent *event)
+{
+    return event->frame && event->frame->module && strcasestr(event->frame->module, search->text) &&
+           is_statement(search, event);
+}
+
 static bool is_found(const Search *search, const HuskEvent *event)
 {
     return (strcasestr(event->name, search->text) && !repeats_parent(search, event)) ||
-           has_variable(search, event) || is_at_place(search, event);
+           has_variable(search, event) || is_in_module(search, event) || is_at_place(search, event);
 }
 
 HuskId husk_step_find(HuskTrace *trace, HuskId from, const char *text, HuskDirection direction,

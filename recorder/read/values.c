@@ -22,6 +22,8 @@ const char *husk_values_why_absent(HuskTrace *trace, const HuskOnion *onion)
         return "this version of husk cannot read elements of this dtype";
     if ((onion->has_bytes && onion->strides) || is_empty(husk_onion_core(onion)))
         return NULL;
+    if (g_strcmp0(onion->device, "meta") == 0)
+        return "a tensor on the meta device has a shape and no data";
     if (g_str_equal(absent, "stats"))
         return "only statistics were recorded; record with --values all to keep the elements";
     if (g_str_equal(absent, "budget"))

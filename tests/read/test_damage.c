@@ -91,7 +91,7 @@ static void read_tensor(HuskId tensor, HuskId event)
         g_autoptr(HuskValues) values = husk_values_read(trace, onion, ring, &(HuskLanes){0}, NULL);
         HuskStatistics statistics;
 
-        husk_describe_wrapper(text, onion, ring);
+        husk_describe_wrapper(text, trace, onion, ring);
         husk_provenance_gradient(trace, &onion->rings[ring]);
         if (values)
             husk_values_statistics(values, &statistics);
