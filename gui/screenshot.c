@@ -14,8 +14,10 @@ void husk_screenshot_prepare(void)
 
 void husk_screenshot_settle(GtkWindow *window)
 {
-    for (int quiet = 0; quiet < QUIET_FRAMES; quiet = husk_workers_are_idle() ? quiet + 1 : 0)
+    for (int quiet = 0; quiet < QUIET_FRAMES; quiet = husk_workers_are_idle() ? quiet + 1 : 0) {
+        husk_workers_hurry();
         gtk_test_widget_wait_for_draw(GTK_WIDGET(window));
+    }
 }
 
 GdkTexture *husk_screenshot_render(GtkWidget *widget)

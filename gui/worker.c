@@ -13,10 +13,12 @@ typedef struct {
     void *data;
     GCancellable *cancellable;
     GError *error;
+    guint timer;
     GAsyncQueue *ended; /* gets an item when the work is done */
 } Job;
 
 static int n_jobs;
+static GList *delayed; /* of Job */
 
 HuskPool *husk_pool_new(const char *path)
 {
@@ -95,6 +97,20 @@ static void run(gpointer data)
         g_task_run_in_thread(task, work);
 }
 
+static void run_delayed(gpointer job)
+{
+    delayed = g_list_remove(delayed, job);
+    run(job);
+}
+
+void husk_workers_hurry(void)
+{
+    while (delayed) {
+        g_source_remove(((Job *)delayed->data)->timer);
+        run_delayed(delayed->data);
+    }
+}
+
 void husk_worker_start(HuskWorker *worker, HuskPool *pool, const HuskJobType *type, void *owner,
                        void *data)
 {
@@ -112,10 +128,12 @@ void husk_worker_start(HuskWorker *worker, HuskPool *pool, const HuskJobType *ty
         .ended = g_async_queue_new(),
     };
     n_jobs++;
-    if (type->delay_ms > 0)
-        g_timeout_add_once(type->delay_ms, run, job);
-    else
+    if (type->delay_ms > 0) {
+        job->timer = g_timeout_add_once(type->delay_ms, run_delayed, job);
+        delayed = g_list_prepend(delayed, job);
+    } else {
         run(job);
+    }
     if (type->patience_ms > 0 &&
         g_async_queue_timeout_pop(job->ended, type->patience_ms * G_TIME_SPAN_MILLISECOND))
         deliver(job);

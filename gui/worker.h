@@ -35,3 +35,6 @@ bool husk_worker_is_busy(const HuskWorker *worker);
 
 /* Whether every job of the process has ended. */
 bool husk_workers_are_idle(void);
+
+/* Starts the jobs that are waiting out their delay. */
+void husk_workers_hurry(void);

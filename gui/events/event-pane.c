@@ -16,8 +16,8 @@ struct _HuskEventPane {
 
     HuskOutlineModel *model;
     GtkSingleSelection *selection;
-    bool syncing;    /* the selection and the cursor are being brought into line */
-    bool unsettled;  /* the selected row has yet to be seen in place */
+    bool syncing;     /* the selection and the cursor are being brought into line */
+    bool unsettled;   /* the selected row has yet to be seen in place */
     GArray *revealed; /* of HuskId: the ops that the cursor unfolded by entering, outermost first */
 };
 

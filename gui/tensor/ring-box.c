@@ -59,7 +59,8 @@ void husk_ring_box_show(HuskRingBox *self, const HuskOnionView *view, int index)
     gtk_widget_set_visible(GTK_WIDGET(self->derivative), derivative != NULL);
     if (derivative) {
         gtk_button_set_label(self->derivative, derivative);
-        gtk_actionable_set_action_target(GTK_ACTIONABLE(self->derivative), "i", husk_subject_level(ring));
+        gtk_actionable_set_action_target(GTK_ACTIONABLE(self->derivative), "i",
+                                         husk_subject_level(ring));
     }
 
     husk_palette_tint(GTK_WIDGET(self), ring->level);

@@ -69,7 +69,8 @@ static char *operand_label(HuskTensorPane *self, int index)
 {
     const HuskState *state = husk_pane_state(self);
     const HuskOperand *operand = operand_at(self, index);
-    g_autofree char *name = husk_provenance_name_at(state->trace, outermost(state, operand), state->event.id);
+    g_autofree char *name =
+        husk_provenance_name_at(state->trace, outermost(state, operand), state->event.id);
     const char *role = operand->role == HUSK_ROLE_IN ? "In" : "Out";
     bool has_siblings = (index > 0 && operand[-1].role == operand->role) ||
                         (index + 1 < (int)self->operands->len && operand[1].role == operand->role);
@@ -168,7 +169,9 @@ static void show_subject(HuskTensorPane *self, const HuskState *state)
     };
 
     g_snprintf(subject.name, sizeof subject.name, "%s%s", name ? name : "tensor",
-               !what ? "" : g_str_equal(what, "Tangent") ? ".tangent" : ".grad");
+               !what                          ? ""
+               : g_str_equal(what, "Tangent") ? ".tangent"
+                                              : ".grad");
     husk_label_printf(self->title, "%s%s%s%s", what ? what : "", what ? " of " : "",
                       name ? name : "Tensor", when);
     husk_label_printf(self->subtitle, "#%" G_GINT64_FORMAT, onion->rings[view.chosen].tensor);
@@ -214,7 +217,8 @@ static void refresh(HuskTensorPane *self)
     state->tensor = 0;
     if (self->operands->len > 0) {
         state->tensor = outermost(state, operand_at(self, self->chosen));
-        self->onion = husk_onion_read_at(state->trace, show_write(self, state), state->event.id, &error);
+        self->onion =
+            husk_onion_read_at(state->trace, show_write(self, state), state->event.id, &error);
     }
 
     show_buttons(self);

@@ -143,6 +143,35 @@ void *husk_cache_keep(HuskTrace *trace, HuskCache cache, HuskId id, void *row)
     return row;
 }
 
+static HuskRecentSlot *slot_of(HuskTrace *trace, HuskRecent kind, HuskId id)
+{
+    return &trace->recent[kind][(uint64_t)id % HUSK_RECENT_SLOTS];
+}
+
+void *husk_recent_find(HuskTrace *trace, HuskRecent kind, HuskId id)
+{
+    const HuskRecentSlot *slot = slot_of(trace, kind, id);
+
+    return slot->id == id ? slot->row : NULL;
+}
+
+void husk_recent_keep(HuskTrace *trace, HuskRecent kind, HuskId id, void *row, GDestroyNotify free)
+{
+    HuskRecentSlot *slot = slot_of(trace, kind, id);
+
+    if (slot->row)
+        slot->free(slot->row);
+    *slot = (HuskRecentSlot){id, row, free};
+}
+
+void husk_recent_clear(HuskTrace *trace)
+{
+    for (HuskRecent kind = 0; kind < HUSK_N_RECENT; kind++) {
+        for (HuskId id = 0; id < HUSK_RECENT_SLOTS; id++)
+            husk_recent_keep(trace, kind, id, NULL, NULL);
+    }
+}
+
 HuskId husk_database_thread_end(HuskTrace *trace, HuskId event)
 {
     HuskId last = husk_rows_single(husk_rows(

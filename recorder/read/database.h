@@ -18,11 +18,29 @@ typedef enum {
     HUSK_N_CACHES,
 } HuskCache;
 
+/* Rows too many to keep. Describing one event asks for the same few again and again. */
+typedef enum {
+    HUSK_RECENT_EVENTS,
+    HUSK_RECENT_OPERANDS,
+    HUSK_RECENT_ARGUMENTS,
+    HUSK_RECENT_ONIONS,
+    HUSK_N_RECENT,
+} HuskRecent;
+
+#define HUSK_RECENT_SLOTS 512
+
+typedef struct {
+    HuskId id;
+    void *row;
+    GDestroyNotify free;
+} HuskRecentSlot;
+
 struct HuskTrace {
     char *path;
     sqlite3 *db;
     GHashTable *statements; /* by the address of their SQL */
     GHashTable *caches[HUSK_N_CACHES];
+    HuskRecentSlot recent[HUSK_N_RECENT][HUSK_RECENT_SLOTS];
     GStringChunk *strings;
     GCancellable *cancellable;
     GError *failure;
@@ -72,6 +90,14 @@ void *husk_cache_find(HuskTrace *trace, HuskCache cache, HuskId id);
 
 /* Keeps @row, one block from g_malloc(), for the life of the trace. Returns it. */
 void *husk_cache_keep(HuskTrace *trace, HuskCache cache, HuskId id, void *row);
+
+/* The result lasts until the next row of its kind is kept. */
+void *husk_recent_find(HuskTrace *trace, HuskRecent kind, HuskId id);
+
+/* Takes @row, which a recording that goes on must not be able to change. */
+void husk_recent_keep(HuskTrace *trace, HuskRecent kind, HuskId id, void *row, GDestroyNotify free);
+
+void husk_recent_clear(HuskTrace *trace);
 
 /* The last event so far of the thread that @event is in; at least @event. */
 HuskId husk_database_thread_end(HuskTrace *trace, HuskId event);

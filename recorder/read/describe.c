@@ -92,7 +92,7 @@ void husk_describe_escape(HuskText *text, HuskTrace *trace, const HuskRing *ring
 
 void husk_describe_ring_label(HuskText *text, const HuskRing *ring)
 {
-    const char *transform = ring->batch_dim >= 0                         ? "vmap"
+    const char *transform = ring->batch_dim >= 0                          ? "vmap"
                             : g_strcmp0(ring->wrapper, "functional") == 0 ? "functionalize"
                                                                           : ring->wrapper;
 
@@ -226,6 +226,7 @@ static void add_argument(List *list, const HuskArgument *argument)
 static void add_inputs(List *list, const GArray *operands)
 {
     g_autoptr(GArray) arguments = husk_event_arguments(list->trace, list->event);
+    guint next = 0; /* of the arguments */
     int position = 0;
 
     for (guint i = 0; i < operands->len; i++, position++) {
@@ -233,19 +234,17 @@ static void add_inputs(List *list, const GArray *operands)
 
         if (operand->role != HUSK_ROLE_IN)
             break;
-        for (; position < operand->position && arguments->len > 0 &&
-               stands_for_operand(&g_array_index(arguments, HuskArgument, 0));
-             position++) {
-            add_argument(list, &g_array_index(arguments, HuskArgument, 0));
-            g_array_remove_index(arguments, 0);
-        }
+        for (; position < operand->position && next < arguments->len &&
+               stands_for_operand(&g_array_index(arguments, HuskArgument, next));
+             position++)
+            add_argument(list, &g_array_index(arguments, HuskArgument, next++));
         add_tensor(list, operand->tensor);
     }
 
     /* The arguments of a wrap or an unwrap are its name. */
     if (list->event->kind == HUSK_EVENT_WRAP || list->event->kind == HUSK_EVENT_UNWRAP)
         return;
-    for (guint i = 0; i < arguments->len; i++)
+    for (guint i = next; i < arguments->len; i++)
         add_argument(list, &g_array_index(arguments, HuskArgument, i));
 }
 

@@ -3,6 +3,11 @@
 #include "recorder/read/event.h"
 #include "recorder/read/text.h"
 
+static void keep_array(HuskTrace *trace, HuskRecent kind, HuskId id, GArray *array)
+{
+    husk_recent_keep(trace, kind, id, g_array_ref(array), (GDestroyNotify)g_array_unref);
+}
+
 static void add_operand(GArray *operands, HuskRole role, int64_t position, HuskId tensor)
 {
     HuskOperand operand = {role, (int)CLAMP(position, 0, G_MAXINT16), tensor};
@@ -21,8 +26,15 @@ static int compare_operands(const void *first, const void *second)
 
 GArray *husk_event_operands(HuskTrace *trace, HuskId event)
 {
-    GArray *operands = g_array_new(FALSE, FALSE, sizeof(HuskOperand));
-    g_auto(HuskRows) row = husk_rows(trace, "SELECT in0, in1, out0 FROM event WHERE id = ?", event);
+    GArray *operands = husk_recent_find(trace, HUSK_RECENT_OPERANDS, event);
+    bool has_ended = false;
+
+    if (operands)
+        return g_array_ref(operands);
+    operands = g_array_new(FALSE, FALSE, sizeof(HuskOperand));
+
+    g_auto(HuskRows) row =
+        husk_rows(trace, "SELECT in0, in1, out0, last FROM event WHERE id = ?", event);
     g_auto(HuskRows) more = husk_rows(
         trace, "SELECT role = 'out', position, tensor FROM more_operand WHERE event = ?", event);
 
@@ -30,11 +42,14 @@ GArray *husk_event_operands(HuskTrace *trace, HuskId event)
         add_operand(operands, HUSK_ROLE_IN, 0, husk_rows_integer(&row, 0));
         add_operand(operands, HUSK_ROLE_IN, 1, husk_rows_integer(&row, 1));
         add_operand(operands, HUSK_ROLE_OUT, 0, husk_rows_integer(&row, 2));
+        has_ended = !husk_rows_is_null(&row, 3);
     }
     while (husk_rows_next(&more))
         add_operand(operands, husk_rows_integer(&more, 0) ? HUSK_ROLE_OUT : HUSK_ROLE_IN,
                     husk_rows_integer(&more, 1), husk_rows_integer(&more, 2));
     g_array_sort(operands, compare_operands);
+    if (has_ended && !trace->failure)
+        keep_array(trace, HUSK_RECENT_OPERANDS, event, operands);
     return operands;
 }
 
@@ -87,8 +102,11 @@ static char *python_value(const HuskRows *rows, const char *type, int column)
 
 GArray *husk_event_arguments(HuskTrace *trace, const HuskEvent *event)
 {
-    GArray *arguments = g_array_new(FALSE, FALSE, sizeof(HuskArgument));
+    GArray *arguments = husk_recent_find(trace, HUSK_RECENT_ARGUMENTS, event->arguments);
 
+    if (arguments)
+        return g_array_ref(arguments);
+    arguments = g_array_new(FALSE, FALSE, sizeof(HuskArgument));
     g_array_set_clear_func(arguments, clear_argument);
     if (!event->arguments)
         return arguments;
@@ -107,6 +125,8 @@ GArray *husk_event_arguments(HuskTrace *trace, const HuskEvent *event)
         };
         g_array_append_val(arguments, argument);
     }
+    if (!trace->failure)
+        keep_array(trace, HUSK_RECENT_ARGUMENTS, event->arguments, arguments);
     return arguments;
 }
 
@@ -115,10 +135,10 @@ char *husk_event_argument(HuskTrace *trace, const HuskEvent *event, const char *
     g_autoptr(GArray) arguments = husk_event_arguments(trace, event);
 
     for (guint i = 0; i < arguments->len; i++) {
-        HuskArgument *argument = &g_array_index(arguments, HuskArgument, i);
+        const HuskArgument *argument = &g_array_index(arguments, HuskArgument, i);
 
         if (g_str_equal(argument->name, name))
-            return g_steal_pointer(&argument->value);
+            return g_strdup(argument->value);
     }
     return NULL;
 }

@@ -80,8 +80,18 @@ bool husk_event_get(HuskTrace *trace, HuskId id, HuskEvent *event)
     if (id <= 0)
         return false;
 
+    const HuskEvent *recent = husk_recent_find(trace, HUSK_RECENT_EVENTS, id);
+    if (recent) {
+        *event = *recent;
+        return true;
+    }
+
     g_auto(HuskRows) rows = husk_rows(trace, SELECT_EVENT "WHERE id = ?", id);
-    return husk_scan_next(&rows, event);
+    if (!husk_scan_next(&rows, event))
+        return false;
+    if (!event->open && !trace->failure)
+        husk_recent_keep(trace, HUSK_RECENT_EVENTS, id, g_memdup2(event, sizeof *event), g_free);
+    return true;
 }
 
 bool husk_event_next(HuskTrace *trace, HuskId id, HuskDirection direction, int level,
@@ -167,7 +177,8 @@ bool husk_event_is_batching(const HuskEvent *event)
     return event->kind == HUSK_EVENT_DISPATCH && husk_event_did(event, "batched");
 }
 
-/* A built-in node's calls carry the line of the forward op. A custom backward has lines of its own. */
+/* A built-in node's calls carry the line of the forward op. A custom backward has lines of its own.
+ */
 bool husk_event_is_users_call(HuskTrace *trace, const HuskEvent *event)
 {
     HuskEvent parent = *event;

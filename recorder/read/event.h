@@ -75,7 +75,7 @@ typedef struct {
     HuskId tensor;
 } HuskOperand;
 
-/* Returns an array of HuskOperand: the inputs by position, then the outputs. */
+/* Returns a shared array of HuskOperand: the inputs by position, then the outputs. */
 GArray *husk_event_operands(HuskTrace *trace, HuskId event);
 
 /* The tensor at one position, or 0. */
@@ -87,7 +87,7 @@ typedef struct {
     bool is_text; /* it was a string */
 } HuskArgument;
 
-/* Returns the non-tensor arguments, as an array of HuskArgument that frees its strings. */
+/* Returns the non-tensor arguments, as a shared array of HuskArgument. */
 GArray *husk_event_arguments(HuskTrace *trace, const HuskEvent *event);
 
 /* Returns one argument's value, or NULL. */

@@ -202,16 +202,33 @@ static void explain_missing(HuskTrace *trace, HuskId tensor, GError **error)
                     last ? ids : "it has no tensors");
 }
 
+static HuskOnion *copy_onion(const HuskOnion *onion)
+{
+    HuskOnion *copy = g_memdup2(onion, sizeof *onion);
+
+    copy->rings = g_memdup2(onion->rings, onion->n_rings * sizeof(HuskRing));
+    for (HuskRing *ring = copy->rings; ring < copy->rings + copy->n_rings; ring++)
+        ring->axes = g_memdup2(ring->axes, ring->ndim * sizeof(HuskAxis));
+    return copy;
+}
+
 HuskOnion *husk_onion_read(HuskTrace *trace, HuskId tensor, GError **error)
 {
-    g_autoptr(HuskOnion) onion = g_new0(HuskOnion, 1);
+    const HuskOnion *recent = husk_recent_find(trace, HUSK_RECENT_ONIONS, tensor);
 
+    if (recent)
+        return copy_onion(recent);
+
+    g_autoptr(HuskOnion) onion = g_new0(HuskOnion, 1);
     if (!read_rings(trace, tensor, onion) || !match_axes(onion)) {
         if (error)
             explain_missing(trace, tensor, error);
         return NULL;
     }
     read_value(trace, onion);
+    if (!trace->failure && (!onion->value || onion->stored.known))
+        husk_recent_keep(trace, HUSK_RECENT_ONIONS, tensor, copy_onion(onion),
+                         (GDestroyNotify)husk_onion_free);
     return g_steal_pointer(&onion);
 }
 

@@ -55,7 +55,8 @@ static void climb_with_result(HuskTrace *trace, HuskEvent *event, HuskId tensor,
 static HuskId linked(HuskTrace *trace, HuskId tensor, const char *kind)
 {
     g_auto(HuskRows) rows = husk_rows(
-        trace, "SELECT kind, other FROM link WHERE tensor = ? ORDER BY kind DESC, other DESC", tensor);
+        trace, "SELECT kind, other FROM link WHERE tensor = ? ORDER BY kind DESC, other DESC",
+        tensor);
 
     while (husk_rows_next(&rows)) {
         if (g_strcmp0(husk_rows_string(&rows, 0), kind) == 0)

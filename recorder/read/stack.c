@@ -64,8 +64,7 @@ GArray *husk_stack_at(HuskTrace *trace, HuskId cursor)
             *row_of(by_level, &event) = (HuskStackRow){.transform = event};
         place(by_level, &event, true);
     }
-    for (int i = 0;
-         i < N_ROWS && husk_event_is_op(&event) && descend(trace, &event); i++)
+    for (int i = 0; i < N_ROWS && husk_event_is_op(&event) && descend(trace, &event); i++)
         place(by_level, &event, false);
 
     GArray *rows = g_array_new(FALSE, FALSE, sizeof(HuskStackRow));

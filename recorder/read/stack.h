@@ -4,14 +4,15 @@
 #include "recorder/read/event.h"
 #include "recorder/read/text.h"
 
-/* A live level, plain autograd, or the kernel beneath them all. husk_describe_event() of @op says what it received,
- * and husk_describe_action() what it did. */
+/* A live level, plain autograd, or the kernel beneath them all. husk_describe_event() of @op says
+ * what it received, and husk_describe_action() what it did. */
 typedef struct {
     int level;           /* 0 for autograd and the kernel */
     HuskEvent transform; /* the event that opened the level; its id is 0 for those two */
     HuskEvent op;        /* the dispatch or kernel; its id is 0 if no op is passing this level */
     bool reached;        /* @op is the cursor or encloses it */
-    GArray *sent;        /* of HuskEvent: the first few ops that it sent down, or that its user's code ran */
+    GArray
+        *sent; /* of HuskEvent: the first few ops that it sent down, or that its user's code ran */
 } HuskStackRow;
 
 /**

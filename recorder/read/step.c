@@ -125,7 +125,8 @@ static bool repeats_parent(const Search *search, const HuskEvent *event)
 {
     HuskEvent parent = *event;
 
-    return husk_event_is_op(event) && event->kind != HUSK_EVENT_CALL && climb_to_stop(search, &parent) && husk_event_is_op(&parent) &&
+    return husk_event_is_op(event) && event->kind != HUSK_EVENT_CALL &&
+           climb_to_stop(search, &parent) && husk_event_is_op(&parent) &&
            g_str_equal(parent.name, event->name);
 }
 

@@ -25,15 +25,24 @@ void husk_text_free(HuskText *text)
     g_free(text);
 }
 
+static bool is_printable_ascii(const char *text)
+{
+    while (g_ascii_isprint(*text))
+        text++;
+    return !*text;
+}
+
 void husk_text_add(HuskText *text, HuskStyle style, int level, const char *format, ...)
 {
     va_list arguments;
 
     va_start(arguments, format);
-    g_autofree char *raw = g_strdup_vprintf(format, arguments);
+    g_autofree char *raw =
+        strchr(format, '%') ? g_strdup_vprintf(format, arguments) : g_strdup(format);
     va_end(arguments);
 
-    HuskSpan span = {.style = style, .level = level, .text = husk_printable(raw)};
+    HuskSpan span = {style, level,
+                     is_printable_ascii(raw) ? g_steal_pointer(&raw) : husk_printable(raw)};
     g_array_append_val(text->spans, span);
 }
 

@@ -194,6 +194,7 @@ void husk_trace_free(HuskTrace *trace)
     sqlite3_close(trace->db);
     for (int i = 0; i < HUSK_N_CACHES; i++)
         g_hash_table_unref(trace->caches[i]);
+    husk_recent_clear(trace);
     g_string_chunk_free(trace->strings);
     g_clear_pointer(&trace->stages, g_ptr_array_unref);
     g_clear_object(&trace->cancellable);

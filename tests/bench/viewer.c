@@ -87,8 +87,8 @@ static void measure(const char *what, void (*act)(const void *data, int round), 
     }
     qsort(wall, REPEATS, sizeof *wall, compare);
     qsort(cpu, REPEATS, sizeof *cpu, compare);
-    g_print("%-38s %6.1f ms median, %5.1f at the 95th percentile; CPU %5.1f median\n", what,
-            wall[REPEATS / 2], wall[REPEATS * 95 / 100], cpu[REPEATS / 2]);
+    g_print("%-38s %6.1f ms median, %5.1f at the 95th percentile; CPU %5.1f and %5.1f\n", what,
+            wall[REPEATS / 2], wall[REPEATS * 95 / 100], cpu[REPEATS / 2], cpu[REPEATS * 95 / 100]);
 }
 
 static void activate(const void *action, int round)

@@ -55,6 +55,7 @@ void driver_stop(void)
 {
     g_object_add_weak_pointer(G_OBJECT(window), (gpointer *)&window);
     gtk_window_destroy(GTK_WINDOW(window));
+    husk_workers_hurry();
     while (!husk_workers_are_idle() || g_main_context_pending(NULL))
         g_main_context_iteration(NULL, TRUE);
     if (window)
