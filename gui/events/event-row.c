@@ -263,11 +263,13 @@ static void describe_target(HuskText *text, HuskTrace *trace, const HuskEvent *e
         husk_text_dim(text, " → %s", name);
 }
 
-/* There is room for "encoder.0" alone; the tooltip has the class. */
+/* There is room for the "encoder.0" of "encoder.0 (Linear)". The outermost module has no path. */
 static void describe_module(HuskText *text, const char *module)
 {
-    if (module)
-        husk_text_dim(text, "  in %.*s", (int)strcspn(module, " "), module);
+    const char *end = module ? strstr(module, " (") : NULL;
+
+    if (end)
+        husk_text_dim(text, "  in %.*s", (int)(end - module), module);
 }
 
 static void describe(HuskText *text, HuskTrace *trace, const HuskOutlineRow *row,

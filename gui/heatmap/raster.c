@@ -10,7 +10,9 @@
 typedef struct {
     int row_shift, column_shift;
     int64_t rows, columns;
-    double *values; /* NULL in the first layer, which is the grid itself */
+    /* One of these, but neither in the first layer, which is the grid itself. */
+    double *doubles;
+    uint16_t *halves; /* the upper halves of floats, which tell about as much as a colour can */
 } Layer;
 
 struct HuskRaster {
@@ -28,6 +30,46 @@ static inline double winner(double held, double challenger)
     return isnan(challenger) || fabs(challenger) > fabs(held) ? challenger : held;
 }
 
+typedef union {
+    float number;
+    uint32_t bits;
+} Single;
+
+static uint16_t to_half(double value)
+{
+    return (uint16_t)((Single){.number = isnan(value) ? NAN : (float)value}.bits >> 16);
+}
+
+static double from_half(uint16_t half)
+{
+    return (Single){.bits = (uint32_t)half << 16}.number;
+}
+
+static const double *read_row(const HuskRaster *raster, const Layer *layer, int64_t row,
+                              Span columns, double *scratch)
+{
+    int64_t start = row * layer->columns + columns.first;
+    int64_t count = columns.end - columns.first;
+
+    if (layer->doubles)
+        return layer->doubles + start;
+    if (!layer->halves)
+        husk_grid_read(&raster->grid, row, columns.first, count, scratch);
+    for (int64_t i = 0; layer->halves && i < count; i++)
+        scratch[i] = from_half(layer->halves[start + i]);
+    return scratch;
+}
+
+static void write_row(Layer *layer, int64_t row, const double *blocks)
+{
+    for (int64_t i = 0; i < layer->columns; i++) {
+        if (layer->halves)
+            layer->halves[row * layer->columns + i] = to_half(blocks[i]);
+        else
+            layer->doubles[row * layer->columns + i] = blocks[i];
+    }
+}
+
 /* Reduces @rows of @layer to one value for each of @columns. */
 static void reduce_rows(const HuskRaster *raster, const Layer *layer, Span rows, Span columns,
                         double *line, double *scratch)
@@ -36,12 +78,8 @@ static void reduce_rows(const HuskRaster *raster, const Layer *layer, Span rows,
 
     memset(line, 0, (size_t)count * sizeof *line);
     for (int64_t row = rows.first; row < rows.end; row++) {
-        const double *values = scratch;
+        const double *values = read_row(raster, layer, row, columns, scratch);
 
-        if (layer->values)
-            values = layer->values + row * layer->columns + columns.first;
-        else
-            husk_grid_read(&raster->grid, row, columns.first, count, scratch);
         for (int64_t i = 0; i < count; i++)
             line[i] = winner(line[i], values[i]);
     }
@@ -54,17 +92,23 @@ static bool fill_layer(const HuskRaster *raster, Layer *layer, const Layer *fine
     int column_shift = layer->column_shift - finer->column_shift;
     g_autofree double *line = g_new(double, finer->columns);
     g_autofree double *scratch = g_new(double, finer->columns);
+    g_autofree double *blocks = g_new(double, layer->columns);
+    const HuskElementType *type = raster->grid.type;
 
-    layer->values = g_new0(double, layer->rows * layer->columns);
+    if (type->category == HUSK_ELEMENT_FLOAT && type->size <= sizeof(float))
+        layer->halves = g_new(uint16_t, layer->rows * layer->columns);
+    else
+        layer->doubles = g_new(double, layer->rows * layer->columns);
     for (int64_t row = 0; row < layer->rows; row++) {
         Span rows = {row << row_shift, MIN((row + 1) << row_shift, finer->rows)};
-        double *blocks = layer->values + row * layer->columns;
 
         if (g_cancellable_is_cancelled(cancellable))
             return false;
         reduce_rows(raster, finer, rows, (Span){0, finer->columns}, line, scratch);
+        memset(blocks, 0, (size_t)layer->columns * sizeof *blocks);
         for (int64_t i = 0; i < finer->columns; i++)
             blocks[i >> column_shift] = winner(blocks[i >> column_shift], line[i]);
+        write_row(layer, row, blocks);
     }
     return true;
 }
@@ -104,8 +148,10 @@ HuskRaster *husk_raster_new(const HuskGrid *grid, GCancellable *cancellable)
 
 void husk_raster_free(HuskRaster *raster)
 {
-    for (int i = 0; i < raster->n_layers; i++)
-        g_free(raster->layers[i].values);
+    for (int i = 0; i < raster->n_layers; i++) {
+        g_free(raster->layers[i].doubles);
+        g_free(raster->layers[i].halves);
+    }
     g_free(raster);
 }
 

@@ -82,8 +82,8 @@ static char *operand_label(HuskTensorPane *self, int index)
 
 static void add_button(HuskTensorPane *self)
 {
-    GtkWidget *label =
-        g_object_new(GTK_TYPE_LABEL, "ellipsize", PANGO_ELLIPSIZE_END, "max-width-chars", 12, NULL);
+    GtkWidget *label = g_object_new(GTK_TYPE_LABEL, "ellipsize", PANGO_ELLIPSIZE_MIDDLE,
+                                    "max-width-chars", 14, NULL);
     GtkWidget *button = g_object_new(GTK_TYPE_TOGGLE_BUTTON, "child", label, "focus-on-click",
                                      FALSE, "tooltip-text", "Show This Operand (O)", NULL);
 

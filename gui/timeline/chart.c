@@ -28,6 +28,14 @@ struct HuskChart {
     HuskId error;          /* that ended the program; or 0 */
 };
 
+/* The ops of the pass get the bars. */
+static bool runs_backward_pass(const HuskEvent *call, const HuskEvent *next)
+{
+    static const char *const names[] = {"backward", "autograd.grad", "pullback", NULL};
+
+    return next->parent == call->id && g_strv_contains(names, call->name);
+}
+
 static GArray *to_bars(HuskTrace *trace, const GArray *events)
 {
     GArray *bars = g_array_new(FALSE, FALSE, sizeof(Bar));
@@ -40,7 +48,8 @@ static GArray *to_bars(HuskTrace *trace, const GArray *events)
         if (event->kind == HUSK_EVENT_CALL) {
             g_autofree char *name = husk_printable(event->name);
 
-            if (event->id <= op_end)
+            if (event->id <= op_end ||
+                (i + 1 < events->len && runs_backward_pass(event, event + 1)))
                 continue;
             op_end = event->last;
             g_utf8_strncpy(bar.name, name, (sizeof bar.name - 1) / (g_str_is_ascii(name) ? 1 : 4));

@@ -8,7 +8,7 @@
 
 #include <math.h>
 
-#define LABELS_WIDTH 84
+#define LABELS_WIDTH 108
 #define RIGHT_MARGIN 12
 #define BOTTOM_MARGIN 5
 #define TRACK_HEIGHT 20

@@ -126,8 +126,9 @@ static const char *sentence(const HuskEvent *event, bool is_custom)
         return is_custom ? "Computes the tangent with the function's own jvp"
                          : "Computes the tangent beside the result";
     if (husk_event_did(event, "rewritten"))
-        return g_str_has_suffix(event->name, "_") ? "Rewrites the write as ops that change nothing"
-                                                  : "Rewrites the view as a copy";
+        return g_str_has_suffix(event->name, "_")
+                   ? "Replaces the write with ops that make new tensors"
+                   : "Replaces the view with a copy";
     if (husk_event_did(event, "lifted"))
         return lifting(event);
     return event->action ? event->action : "";

@@ -75,6 +75,15 @@ HuskRows husk_scan_start(HuskTrace *trace, HuskId id, HuskDirection direction, i
                  : husk_rows(trace, SELECT_EVENT "WHERE id < ? ORDER BY id DESC", id);
 }
 
+HuskRows husk_scan_calls_backwards(HuskTrace *trace, HuskIdRange range)
+{
+    return husk_rows(trace,
+                     SELECT_EVENT "WHERE id BETWEEN ? AND ? AND op IN"
+                                  " (SELECT id FROM op WHERE kind IN ('call', 'transform'))"
+                                  " ORDER BY id DESC",
+                     range.first, range.last);
+}
+
 bool husk_event_get(HuskTrace *trace, HuskId id, HuskEvent *event)
 {
     if (id <= 0)

@@ -41,15 +41,14 @@ static const char *name_of_written(HuskTrace *trace, const HuskLineResult *resul
 GArray *husk_line_results(HuskTrace *trace, HuskId source, HuskId cursor)
 {
     GArray *results = g_array_new(FALSE, FALSE, sizeof(HuskLineResult));
-    g_auto(HuskRows) scan =
-        husk_scan_start(trace, MIN(cursor, HUSK_MAX_EVENT_ID) + 1, HUSK_BACKWARDS, 0);
+    g_auto(HuskRows) scan = husk_scan_calls_backwards(
+        trace, (HuskIdRange){MAX(cursor, 0) - EVENTS_SEARCHED + 1, cursor});
     HuskEvent event;
 
     /* Going backwards, the first call met on a line is the one that gave the line its result,
      * unless a transform on that line was running it. */
-    for (int i = 0; i < EVENTS_SEARCHED && husk_scan_next(&scan, &event); i++) {
-        if ((event.kind != HUSK_EVENT_CALL && event.kind != HUSK_EVENT_TRANSFORM) || !event.frame ||
-            event.frame->source != source)
+    while (husk_scan_next(&scan, &event)) {
+        if (!event.frame || event.frame->source != source)
             continue;
 
         HuskLineResult *later = find_line(results, event.frame->line);
@@ -57,8 +56,10 @@ GArray *husk_line_results(HuskTrace *trace, HuskId source, HuskId cursor)
             continue;
 
         HuskLineResult result = {event.frame->line, event.id, result_of(trace, &event, cursor),
-                                 event.frame->target};
-        if (result.tensor && later)
+                                 husk_provenance_target(trace, &event)};
+        bool has_returned = event.kind == HUSK_EVENT_TRANSFORM && event.last <= cursor;
+
+        if (later && (result.tensor || has_returned))
             *later = result;
         else if (!later && (result.tensor || event.kind == HUSK_EVENT_TRANSFORM))
             g_array_append_val(results, result);

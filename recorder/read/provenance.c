@@ -101,6 +101,20 @@ static bool finishes_transform(HuskTrace *trace, const HuskEvent *call)
            is_reshape != g_str_equal(before.name, "vmap");
 }
 
+/* In `y = vmap(grad(torch.sin))(x)`, grad and sin have the frame of the assignment too. */
+static bool is_inner(HuskTrace *trace, const HuskEvent *event)
+{
+    HuskEvent parent = *event;
+
+    return husk_event_climb(trace, &parent) && parent.frame == event->frame;
+}
+
+const char *husk_provenance_target(HuskTrace *trace, const HuskEvent *event)
+{
+    return event->frame && event->frame->target && !is_inner(trace, event) ? event->frame->target
+                                                                           : NULL;
+}
+
 static bool returns_at_once(HuskTrace *trace, const HuskEvent *event)
 {
     if (event->kind != HUSK_EVENT_TRANSFORM || g_strcmp0(event->name, event->transform) != 0)
@@ -112,13 +126,9 @@ static bool returns_at_once(HuskTrace *trace, const HuskEvent *event)
 
 HuskId husk_provenance_returned(HuskTrace *trace, const HuskEvent *event)
 {
-    HuskEvent parent = *event;
+    bool returns = returns_at_once(trace, event) || finishes_transform(trace, event);
 
-    if (!returns_at_once(trace, event) && !finishes_transform(trace, event))
-        return 0;
-
-    bool is_inner = husk_event_climb(trace, &parent) && parent.frame == event->frame;
-    return is_inner ? 0 : only_output(trace, event);
+    return returns && !is_inner(trace, event) ? only_output(trace, event) : 0;
 }
 
 static char *name_given(HuskTrace *trace, HuskId tensor, HuskId seen_from)
@@ -131,7 +141,7 @@ static char *name_given(HuskTrace *trace, HuskId tensor, HuskId seen_from)
     if (event.kind == HUSK_EVENT_WRAP)
         return husk_event_argument(trace, &event, "name");
 
-    if (event.frame && event.frame->target && husk_event_is_users_call(trace, &event))
+    if (husk_provenance_target(trace, &event) && husk_event_is_users_call(trace, &event))
         return g_strdup(event.frame->target);
     do {
         if (event.frame && event.frame->target && husk_provenance_returned(trace, &event) == tensor)
@@ -376,21 +386,24 @@ GArray *husk_provenance_partners(HuskTrace *trace, HuskId event)
                             MAX_DISPATCHES_SEARCHED};
     g_autoptr(GArray) path = husk_event_path(trace, event);
     const HuskEvent *events = (const HuskEvent *)path->data;
-    int outside = (int)path->len - 1; /* the innermost event that is not part of the op */
+    guint first = 0; /* of the events inside the innermost backward node */
     HuskEvent forward;
 
-    while (outside >= 0 && husk_event_is_op(&events[outside]))
-        outside--;
-    if (outside >= 0 && events[outside].kind == HUSK_EVENT_BACKWARD &&
-        husk_event_get(trace, events[outside].partner, &forward))
+    for (guint i = 0; i < path->len; i++) {
+        if (events[i].kind == HUSK_EVENT_BACKWARD)
+            first = i + 1;
+    }
+    if (first > 0 && husk_event_get(trace, events[first - 1].partner, &forward))
         g_array_append_val(search.nodes, forward.id);
-    if (outside + 1 == (int)path->len)
+    if (first == path->len)
         return search.nodes;
 
     /* An outer grad level records the backward pass of an inner one, so there can be both. */
     const HuskEvent *cursor = &events[path->len - 1];
-    for (const HuskEvent *above = &events[outside + 1]; above < cursor; above++)
+    for (const HuskEvent *above = &events[first]; above < cursor; above++)
         add_backward_node(above, 0, &search);
-    husk_event_walk(trace, (HuskIdRange){cursor->id, cursor->last}, 0, add_backward_node, &search);
+    if (husk_event_is_op(cursor))
+        husk_event_walk(trace, (HuskIdRange){cursor->id, cursor->last}, 0, add_backward_node,
+                        &search);
     return search.nodes;
 }

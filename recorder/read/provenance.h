@@ -11,6 +11,9 @@
  * to the user's code. */
 HuskId husk_provenance_returned(HuskTrace *trace, const HuskEvent *event);
 
+/* The variable that the result of @event is assigned to, or NULL. */
+const char *husk_provenance_target(HuskTrace *trace, const HuskEvent *event);
+
 /* Returns the variable or parameter that @tensor was bound to, or NULL. A write keeps the name. */
 char *husk_provenance_name(HuskTrace *trace, HuskId tensor);
 

@@ -10,6 +10,9 @@
 /* Starts at the nearest event after or before @id. If @level is not 0, only its events come. */
 HuskRows husk_scan_start(HuskTrace *trace, HuskId id, HuskDirection direction, int level);
 
+/* Only the calls and transforms in @range, the last first. */
+HuskRows husk_scan_calls_backwards(HuskTrace *trace, HuskIdRange range);
+
 bool husk_scan_next(HuskRows *scan, HuskEvent *event);
 
 /* Moves @event to its parent. Returns false, leaving it as it was, if it has none. */

@@ -223,6 +223,11 @@ void husk_trace_end_reads(HuskTrace *trace)
     sqlite3_exec(trace->db, "RELEASE reads", NULL, NULL, NULL);
 }
 
+void husk_trace_rest(HuskTrace *trace)
+{
+    sqlite3_db_release_memory(trace->db);
+}
+
 bool husk_trace_check(HuskTrace *trace, GError **error)
 {
     if (!trace->failure)

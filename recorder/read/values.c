@@ -1,6 +1,10 @@
 #include "recorder/read/values.h"
 
+#include <malloc.h>
+
 #include "recorder/read/database.h"
+
+#define LARGE_BYTES (32 << 20)
 
 /* An expanded view can claim far more elements than it has bytes, and each would be visited. */
 #define MAX_VIEW_ELEMENTS (INT64_C(1) << 31)
@@ -116,6 +120,11 @@ static bool read_bytes(HuskTrace *trace, HuskId value, int64_t offset, HuskValue
     /* A blob's length is an int, and the span lies within the blob. */
     int size = (int)(span * (int64_t)values->type->size);
     int start = (int)(offset * (int64_t)values->type->size);
+
+    /* So large a block never comes from the heap, whose free pages would stay beside it. */
+    if (size >= LARGE_BYTES)
+        malloc_trim(0);
+
     g_autofree void *data = g_malloc(size);
     sqlite3_blob *blob = NULL;
     bool done =

@@ -1,5 +1,7 @@
 """The commands on real recordings. Expected values are NumPy's, lane by lane."""
+import json
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -13,7 +15,7 @@ from sqlite3 import connect
 import numpy as np
 
 HUSK = os.environ["HUSK"]
-IMPORTS = "import torch\nfrom torch.func import grad, jvp, vmap\n"
+IMPORTS = "import torch\nfrom torch.func import *\n"
 
 NESTED = """
     def f(x):
@@ -24,6 +26,42 @@ NESTED = """
     slopes = vmap(vmap(grad(f), in_dims=1), in_dims=1, chunk_size=CHUNK)(xs)
 """
 XS = np.arange(30, dtype=np.float32).reshape(2, 5, 3)
+
+WRITES = """
+    def f(x):
+        y = x * 1
+        row = y[0]
+        row.mul_(10)
+        return (y * y).sum()
+
+    TRANSFORM(f)(torch.arange(1.0, 5.0).reshape(2, 2))
+"""
+WRITTEN = np.array([[10, 20], [3, 4]], dtype=np.float32)
+
+CUSTOM = """
+    class Cube(torch.autograd.Function):
+        generate_vmap_rule = True
+
+        @staticmethod
+        def forward(x):
+            square = x * x
+            return square * x
+
+        @staticmethod
+        def setup_context(ctx, inputs, output):
+            ctx.save_for_backward(inputs[0])
+
+        @staticmethod
+        def backward(ctx, seed):
+            slope = 3 * ctx.saved_tensors[0] ** 2
+            return seed * slope
+
+    def f(x):
+        cube = Cube.apply(x)
+        return cube.sum()
+
+    vmap(grad(f))(torch.ones(3, 2))
+"""
 
 
 class Recordings(unittest.TestCase):
@@ -46,6 +84,15 @@ class Recordings(unittest.TestCase):
             return [tensor for tensor, in trace.execute(
                 "SELECT tensor FROM events JOIN operands ON event = id"
                 " WHERE kind = ? AND name = ? AND role = 'out' ORDER BY id", (kind, name))]
+
+    def step(self, commands):
+        return self.husk("step", self.trace, stdin=commands.replace("; ", "\n"))
+
+    def report(self, last):
+        return self.husk("export", self.trace, "--format=report", f"--events=1-{last}", "-o", "-")
+
+    def linked(self, drawing, word):
+        return re.search(rf"{word} #(\d+)", drawing)[1]
 
     def expect_value(self, tensor, options, expected):
         self.husk("tensor", self.trace, tensor, *options.split(), "-o", "value.npy")
@@ -137,6 +184,102 @@ class Recordings(unittest.TestCase):
         """, status=-signal.SIGINT)
         steps = self.husk("step", self.trace, stdin="run\nstack\n")
         self.assertRegex(steps, r"(?s)KeyboardInterrupt.*vmap 1 +vmap\(<lambda>\)")
+
+    def test_an_alias_of_a_write_keeps_its_name_and_its_earlier_value(self):
+        for transform in ("grad", "functionalize", ""):
+            self.record(WRITES.replace("TRANSFORM", transform))
+            drawing = self.step("find mul_; over; tensor in")
+            self.assertRegex(drawing, r", y, was #\d+ before. Written by mul_ in")
+            self.expect_value(self.linked(drawing, "Tensor"), "", WRITTEN)
+            self.expect_value(self.linked(drawing, "was"), "", WRITTEN / np.float32([[10], [1]]))
+
+    def test_a_written_view_gets_its_own_gradient_and_not_that_of_its_base(self):
+        self.record(WRITES.replace("TRANSFORM", "grad"))
+        drawing = self.husk("tensor", self.trace, self.results_of("call", "mul_")[0])
+        self.expect_value(self.linked(drawing, "gradient"), "", 2 * WRITTEN[0])
+
+    def test_says_what_functionalize_made_of_a_write(self):
+        self.record(WRITES.replace("TRANSFORM", "functionalize"))
+        self.assertIn("rewritten as mul, select_scatter", self.husk("show", self.trace))
+        self.assertRegex(self.step("find mul_; stack"), r"kernel +receives mul\(")
+        self.assertIn("row.mul_(10)    # row: f32[2]", self.step("find mul_; source"))
+        event = re.findall(r"(?m)^(\d+)  mul_", self.step("find mul_"))[0]
+        report = self.report(event)
+        self.assertIn("sends down mul, select_scatter", report)
+        self.assertIn("Written by mul_", report)
+
+    def test_a_custom_functions_methods_are_the_users_code(self):
+        self.record(CUSTOM)
+        lines = re.findall(r"program.py:\d+  (.*)", self.step("find Cube" + "; line" * 7))
+        self.assertEqual(lines[1:], [
+            "cube = Cube.apply(x)", "square = x * x", "return square * x", "return cube.sum()",
+            "return cube.sum()", "cube = Cube.apply(x)", "slope = 3 * ctx.saved_tensors[0] ** 2",
+            "return seed * slope"])
+        self.assertIn(", slope, made by mul", self.step("find slope; tensor"))
+        self.assertIn("backward of Cube", self.step("find square; partner"))
+        self.assertRegex(self.step("find Cube; stack"),
+                         r"(?s)grad 2 .*own backward, saves 1 tensor.*vmap 1 .*vmap rule.*"
+                         r"kernel .*own forward")
+
+    def test_plain_autograd_has_a_label_gradients_and_tangents(self):
+        self.record("""
+            from torch.autograd import forward_ad
+            h = torch.ones(2, requires_grad=True).sin()
+            (h * 3).sum().backward()
+            with forward_ad.dual_level():
+                forward_ad.make_dual(torch.zeros(2), torch.full((2,), 5.0)).exp()
+        """)
+        self.assertIn("autograd  backward of sin", self.husk("show", self.trace))
+        self.assertRegex(self.step("find sin; stack"), r"(?s)autograd +receives sin.*kernel ")
+        for op, link, value in (("sin", "gradient", 3), ("exp", "tangent", 5)):
+            drawing = self.husk("tensor", self.trace, self.results_of("call", op)[0])
+            self.expect_value(self.linked(drawing, link), "", np.full(2, value, np.float32))
+
+    def test_names_the_module_that_an_op_ran_in(self):
+        self.record("""
+            net = torch.nn.Sequential(torch.nn.Tanh(), torch.nn.Sigmoid())
+            net(torch.ones(2))
+        """)
+        module = "1 (Sigmoid)"
+        self.assertRegex(self.husk("show", self.trace), r"# in 1 \(Sigmoid\)\n *\d+  sigmoid")
+        found = re.search(r"(\d+)  sigmoid", self.step("find 1 (Sig"))
+        self.assertIn(module, self.report(found[1]))
+        events = json.loads(self.husk("show", self.trace, "--json"))["events"]
+        self.assertEqual(events[-1]["module"], module)
+        self.husk("export", self.trace, "--format", "perfetto", "-o", "timeline.json")
+        timeline = json.loads((self.folder / "timeline.json").read_text())
+        self.assertEqual(timeline["traceEvents"][-1]["args"]["module"], module)
+
+    def test_a_result_put_together_afterwards_is_named_unless_it_is_one_of_several(self):
+        self.record("""
+            x = torch.ones(2, 3)
+            a = jacrev(torch.sin)(x)
+            b = jacfwd(torch.sum)(x)
+            c = hessian(lambda x: x.sin().sum())(x[0])
+            d = vmap(torch.sin, chunk_size=1)(x)
+            e = jacrev(torch.sin, chunk_size=4)(x)
+        """)
+        self.assertEqual(re.findall(r"# (\w: .*)", self.step("run; source"))[-5:], [
+            "a: f32[2, 3, 2, 3]", "b: f32[2, 3]", "c: f32[3, 3]", "d: f32[2, 3]",
+            "e: f32[2, 3, 2, 3]"])
+        self.record("""
+            x = torch.ones(2, 3)
+            a = jacrev(torch.mul, argnums=(0, 1))(x, x)
+            b = jacfwd(torch.mul, argnums=(0, 1))(x, x)
+            c = jacrev(lambda x: (x.sin(), x.cos()))(x)
+            d = jacfwd(lambda x: (x.sin(), x.cos()))(x)
+            e = vmap(lambda x: (x.sin(), x.cos()), chunk_size=1)(x)
+        """)
+        self.assertNotRegex(self.step("run; source"), r"\(x(, x)?\) +#")
+
+    def test_a_constant_under_grad_is_only_lifted(self):
+        self.record("grad(lambda x: (x * torch.arange(2.0).exp()).sum())(torch.ones(2))")
+        self.assertIn("Only lifted", self.step("find exp; tensor"))
+        self.assertIn("Tracks gradients", self.step("find mul; tensor"))
+
+    def test_a_meta_tensor_has_no_elements(self):
+        self.record("torch.ones(3).to('meta').sin()")
+        self.assertIn("on the meta device", self.step("find sin; tensor"))
 
 
 if __name__ == "__main__":

@@ -4,6 +4,7 @@
 #include "gui/screenshot.h"
 
 #ifdef __SANITIZE_ADDRESS__
+#include <sanitizer/asan_interface.h>
 #include <sanitizer/lsan_interface.h>
 
 /* GLib makes its table of quarks as it loads, and drops it on purpose once GTK has filled it. A
@@ -15,10 +16,17 @@ __attribute__((constructor)) static void after_libraries(void)
 {
     __lsan_enable();
 }
+
+/* GTK allocates so often that long stacks and a large quarantine cost more than the tests do. */
+const char *__asan_default_options(void)
+{
+    return "malloc_context_size=4:quarantine_size_mb=32:print_suppressions=0";
+}
 #endif
 
 static HuskApplication *application;
 static GtkWidget *window;
+static DriverScenario *scenarios;
 
 static void xdotool(const char *format, ...) G_GNUC_PRINTF(1, 2);
 
@@ -32,18 +40,22 @@ static void xdotool(const char *format, ...)
     va_end(arguments);
 
     g_autofree char *command = g_strconcat("xdotool ", words, NULL);
+    g_auto(GStrv) argv = NULL;
 
-    cr_assert(g_spawn_command_line_sync(command, NULL, NULL, &status, NULL) && status == 0, "%s",
-              command);
+    /* With these flags GLib spawns without a fork, which is slow under the sanitizers. */
+    cr_assert(g_shell_parse_argv(command, NULL, &argv, NULL) &&
+                  g_spawn_sync(NULL, argv, NULL,
+                               G_SPAWN_SEARCH_PATH | G_SPAWN_LEAVE_DESCRIPTORS_OPEN, NULL, NULL,
+                               NULL, NULL, &status, NULL) &&
+                  status == 0,
+              "%s", command);
     driver_settle();
 }
 
-void driver_start(void)
+static void open_window(void)
 {
-    g_setenv("GTK_A11Y", "test", TRUE);
-    g_log_set_always_fatal(G_LOG_LEVEL_WARNING | G_LOG_LEVEL_CRITICAL);
-    application = husk_application_new();
-    cr_assert(g_application_register(G_APPLICATION(application), NULL, NULL));
+    g_action_group_change_action_state(G_ACTION_GROUP(application), "style",
+                                       g_variant_new_string("system"));
     husk_screenshot_prepare();
     window = GTK_WIDGET(husk_window_new(GTK_APPLICATION(application)));
     gtk_window_present(GTK_WINDOW(window));
@@ -51,7 +63,7 @@ void driver_start(void)
         g_main_context_iteration(NULL, TRUE);
 }
 
-void driver_stop(void)
+static void close_window(void)
 {
     g_object_add_weak_pointer(G_OBJECT(window), (gpointer *)&window);
     gtk_window_destroy(GTK_WINDOW(window));
@@ -60,8 +72,32 @@ void driver_stop(void)
         g_main_context_iteration(NULL, TRUE);
     if (window)
         g_error("the window outlived its closing");
-    g_object_unref(application);
     scratch_remove();
+}
+
+void driver_add(DriverScenario *scenario)
+{
+    scenario->next = scenarios;
+    scenarios = scenario;
+}
+
+void driver_play(const char *suite)
+{
+    const char *only = g_getenv("SCENARIO");
+
+    g_setenv("GTK_A11Y", "test", TRUE);
+    g_log_set_always_fatal(G_LOG_LEVEL_WARNING | G_LOG_LEVEL_CRITICAL);
+    application = husk_application_new();
+    cr_assert(g_application_register(G_APPLICATION(application), NULL, NULL));
+    for (const DriverScenario *scenario = scenarios; scenario; scenario = scenario->next) {
+        if (!g_str_equal(scenario->suite, suite) || (only && !g_str_equal(scenario->name, only)))
+            continue;
+        g_printerr("%s: %s\n", suite, scenario->name);
+        open_window();
+        scenario->play();
+        close_window();
+    }
+    g_object_unref(application);
 }
 
 GtkWidget *driver_window(void)

@@ -11,9 +11,33 @@
 
 #include <criterion/criterion.h>
 
-/* The `.init` and `.fini` of a suite. */
-void driver_start(void);
-void driver_stop(void);
+/* A test in a new window. Starting GTK costs more than most of them do, so a suite's scenarios
+ * share one process. SCENARIO=NAME in the environment picks one. */
+typedef struct DriverScenario {
+    const char *suite;
+    const char *name;
+    void (*play)(void);
+    struct DriverScenario *next;
+} DriverScenario;
+
+void driver_add(DriverScenario *scenario);
+void driver_play(const char *suite);
+
+#define ScenarioSuite(suite)                       \
+    Test(suite, scenarios, .fini = scratch_remove) \
+    {                                              \
+        driver_play(#suite);                       \
+    }                                              \
+    TestSuite(suite)
+
+#define Scenario(suite, name)                                         \
+    static void name(void);                                           \
+    __attribute__((constructor)) static void add_##name(void)         \
+    {                                                                 \
+        static DriverScenario scenario = {#suite, #name, name, NULL}; \
+        driver_add(&scenario);                                        \
+    }                                                                 \
+    static void name(void)
 
 GtkWidget *driver_window(void);
 HuskState *driver_state(void);

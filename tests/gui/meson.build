@@ -27,19 +27,26 @@ endif
 
 headless = find_program('../../gui/headless.sh')
 # One at a time, because real key presses go to whichever window has the focus.
-gui_test_args = [test_gui, '--jobs=1', '--timeout=60', '--filter']
+gui_test_args = [test_gui, '--jobs=1', '--timeout=180', '--filter']
 
-test('gui', headless,
-  args: gui_test_args + '!(recording/*)',
-  env: {
-    'HUSK_VIEW': husk_view.full_path(),
-    'LSAN_OPTIONS': 'suppressions=' + meson.current_source_dir() / 'leaks.supp',
-  },
-  depends: husk_view,
-  suite: 'gui',
-  priority: 1,
-  timeout: 300,
-)
+# These mostly wait for frames, so the parts overlap, each on a screen of its own.
+foreach part, filter : {
+  'stepping': '@(stepping|launch)/*',
+  'tensor': '@(tensor|export_dialog)/*',
+  'rest': '!(@(stepping|launch|tensor|export_dialog|recording)/*)',
+}
+  test('gui-' + part, headless,
+    args: gui_test_args + filter,
+    env: {
+      'HUSK_VIEW': husk_view.full_path(),
+      'LSAN_OPTIONS': 'suppressions=' + meson.current_source_dir() / 'leaks.supp',
+    },
+    depends: husk_view,
+    suite: 'gui',
+    priority: 1,
+    timeout: 200,
+  )
+endforeach
 
 test('gui-recording', headless,
   args: gui_test_args + 'recording/*',

@@ -3,7 +3,7 @@
 #include "tests/gui/driver.h"
 #include "tests/support/inspect.h"
 
-TestSuite(export_dialog, .init = driver_start, .fini = driver_stop);
+ScenarioSuite(export_dialog);
 
 static void set_option(const char *id, const char *property, int value)
 {
@@ -12,7 +12,7 @@ static void set_option(const char *id, const char *property, int value)
     driver_settle();
 }
 
-Test(export_dialog, saves_the_report_that_it_shows)
+Scenario(export_dialog, saves_the_report_that_it_shows)
 {
     g_autofree char *shown = NULL;
 
@@ -31,7 +31,7 @@ Test(export_dialog, saves_the_report_that_it_shows)
     cr_expect_str_eq(inspect_text(scratch_path("report.md")), shown);
 }
 
-Test(export_dialog, a_trace_opens_at_the_same_event_and_lane)
+Scenario(export_dialog, a_trace_opens_at_the_same_event_and_lane)
 {
     const char *output = scratch_path("small.husk");
 
@@ -50,7 +50,7 @@ Test(export_dialog, a_trace_opens_at_the_same_event_and_lane)
     cr_expect(driver_state()->cursor->lanes.index[1] == 2);
 }
 
-Test(export_dialog, a_failure_is_shown_and_the_dialog_stays)
+Scenario(export_dialog, a_failure_is_shown_and_the_dialog_stays)
 {
     driver_open_per_sample(AT_LOG);
     driver_act(driver_window(), "win.export");

@@ -6,9 +6,9 @@
 #include "gui/widgets/palette.h"
 #include "tests/gui/driver.h"
 
-TestSuite(panes, .init = driver_start, .fini = driver_stop);
+ScenarioSuite(panes);
 
-Test(panes, the_stack_shows_an_op_at_each_level)
+Scenario(panes, the_stack_shows_an_op_at_each_level)
 {
     driver_open_per_sample(AT_LOG + 1);
 
@@ -30,7 +30,7 @@ Test(panes, the_stack_shows_an_op_at_each_level)
     expect_text(stack, "sends down expand, mul");
 }
 
-Test(panes, the_source_shows_each_frame_and_takes_breakpoints)
+Scenario(panes, the_source_shows_each_frame_and_takes_breakpoints)
 {
     driver_open_per_sample(AT_LOG);
 
@@ -50,7 +50,7 @@ Test(panes, the_source_shows_each_frame_and_takes_breakpoints)
     cr_expect(look_count_pixels(view, husk_palette_error()) > 0);
 }
 
-Test(panes, the_timeline_seeks_by_pointer_and_by_key)
+Scenario(panes, the_timeline_seeks_by_pointer_and_by_key)
 {
     driver_open_per_sample(0);
 
@@ -75,7 +75,7 @@ static void run_query(const char *sql)
     driver_press("alt+3 ctrl+Return");
 }
 
-Test(panes, a_row_of_a_query_leads_to_its_event)
+Scenario(panes, a_row_of_a_query_leads_to_its_event)
 {
     GtkWidget *sql = driver_find(HUSK_TYPE_SQL_PANE);
 
@@ -91,7 +91,7 @@ Test(panes, a_row_of_a_query_leads_to_its_event)
     cr_expect(scratch_sql(driver_path(), "SELECT count(*) FROM event") == AT_END);
 }
 
-Test(panes, an_endless_query_can_be_stopped)
+Scenario(panes, an_endless_query_can_be_stopped)
 {
     GtkWidget *sql = driver_find(HUSK_TYPE_SQL_PANE);
     GtkWidget *editor = look_find(sql, GTK_TYPE_TEXT_VIEW);
@@ -111,7 +111,7 @@ Test(panes, an_endless_query_can_be_stopped)
     expect_text(sql, "| 62 |");
 }
 
-Test(panes, the_dark_style_recolours_what_is_drawn)
+Scenario(panes, the_dark_style_recolours_what_is_drawn)
 {
     driver_open_per_sample(AT_LOG);
 
@@ -123,7 +123,7 @@ Test(panes, the_dark_style_recolours_what_is_drawn)
     cr_expect(look_count_pixels(driver_window(), husk_palette_level(1)) > 0);
 }
 
-Test(panes, every_icon_button_has_a_tooltip_and_a_label_for_screen_readers)
+Scenario(panes, every_icon_button_has_a_tooltip_and_a_label_for_screen_readers)
 {
     driver_open_per_sample(AT_LOG);
 
@@ -146,7 +146,7 @@ Test(panes, every_icon_button_has_a_tooltip_and_a_label_for_screen_readers)
     cr_expect(checked >= 10);
 }
 
-Test(panes, the_list_of_keys_opens)
+Scenario(panes, the_list_of_keys_opens)
 {
     driver_open_per_sample(0);
     driver_press("ctrl+question");
@@ -154,7 +154,7 @@ Test(panes, the_list_of_keys_opens)
     expect_text(driver_dialog(), "Step into");
 }
 
-Test(panes, the_window_fits_a_small_screen)
+Scenario(panes, the_window_fits_a_small_screen)
 {
     int width, height;
 

@@ -1,9 +1,11 @@
 /* The window on what the real engine records. The example's path is in the variable EXAMPLE. */
+#include "gui/events/event-pane.h"
+#include "gui/panes/stack-pane.h"
 #include "gui/tensor/tensor-pane.h"
 #include "tests/gui/driver.h"
 #include "tests/support/command.h"
 
-TestSuite(recording, .init = driver_start, .fini = driver_stop);
+ScenarioSuite(recording);
 
 static void record_example(const char *values)
 {
@@ -14,7 +16,7 @@ static void record_example(const char *values)
 }
 
 /* The example puts its last centre, of 12, on point 7 of cloud 4. */
-Test(recording, the_gradient_leads_to_the_lane_that_went_wrong)
+Scenario(recording, the_gradient_leads_to_the_lane_that_went_wrong)
 {
     GtkWidget *pane = driver_find(HUSK_TYPE_TENSOR_PANE);
 
@@ -33,7 +35,7 @@ Test(recording, the_gradient_leads_to_the_lane_that_went_wrong)
     expect_text(pane, "In table");
 }
 
-Test(recording, no_event_moves_the_panes)
+Scenario(recording, no_event_moves_the_panes)
 {
     GtkWidget *pane = driver_find(HUSK_TYPE_TENSOR_PANE);
 
@@ -50,4 +52,83 @@ Test(recording, no_event_moves_the_panes)
         expect_cursor(id);
         cr_assert(gtk_widget_get_width(pane) == width, "at event %ld", id);
     }
+}
+
+/* Opens the trace of @program at the first event that meets @condition. */
+static void open_program(const char *program, const char *condition)
+{
+    g_autofree char *text = g_strconcat("import torch\n", program, NULL);
+    g_autofree char *sql = g_strconcat("SELECT min(id) FROM events WHERE ", condition, NULL);
+
+    cr_assert(g_file_set_contents(scratch_path("program.py"), text, -1, NULL));
+
+    CommandResult result = run_husk("record", "-o", driver_path(), scratch_path("program.py"));
+
+    cr_assert(result.status == 0, "%s", result.err);
+    cr_assert(driver_open(scratch_sql(driver_path(), sql)));
+}
+
+Scenario(recording, a_written_tensor_offers_its_value_before_and_after)
+{
+    GtkWidget *pane = driver_find(HUSK_TYPE_TENSOR_PANE);
+
+    open_program("def f(x):\n"
+                 "    y = x + 1\n"
+                 "    y[0].mul_(10)\n"
+                 "    return y.sum()\n"
+                 "torch.func.functionalize(f)(torch.tensor([2.0, 5.0]))\n",
+                 "name = 'mul_'");
+    expect_text(driver_find(HUSK_TYPE_STACK_PANE), "sends down mul, select_scatter");
+    expect_text(pane, "functionalize 1");
+
+    driver_press("F10 alt+6");
+    cr_expect(!look_find_text(pane, "Before"));
+    driver_press("o");
+    expect_text(pane, "Written by mul_");
+    expect_text(pane, "y[0] = 30.0");
+    driver_press("b");
+    expect_text(pane, "y before the write");
+    expect_text(pane, "y[0] = 3.0");
+    driver_click(look_find_text(pane, "After"), 0.5, 0.5);
+    expect_text(pane, "y[0] = 30.0");
+}
+
+Scenario(recording, plain_autograd_has_a_row_and_gradients)
+{
+    GtkWidget *pane = driver_find(HUSK_TYPE_TENSOR_PANE);
+
+    open_program("net = torch.nn.Sequential(torch.nn.Tanh())\n"
+                 "h = net(torch.ones(2, requires_grad=True))\n"
+                 "(h * 3).sum().backward()\n",
+                 "name = 'tanh'");
+    expect_text(driver_find(HUSK_TYPE_STACK_PANE), "tanh  in 0 (Tanh)");
+    expect_text(driver_find(HUSK_TYPE_STACK_PANE), "autograd | tanh(f32[2])");
+    driver_press("alt+6 d");
+    expect_text(pane, ".grad[0] = 3.0");
+    driver_press("d");
+    expect_text(pane, "[0] = 0.76159");
+}
+
+Scenario(recording, the_ops_in_a_custom_function_fold_again_once_left)
+{
+    GtkWidget *list = look_find(driver_find(HUSK_TYPE_EVENT_PANE), GTK_TYPE_LIST_VIEW);
+    GListModel *rows = G_LIST_MODEL(gtk_list_view_get_model(GTK_LIST_VIEW(list)));
+
+    open_program("class Wave(torch.autograd.Function):\n"
+                 "    @staticmethod\n"
+                 "    def forward(ctx, x):\n"
+                 "        inner = x.sin()\n"
+                 "        own = inner.cos()\n"
+                 "        return own\n"
+                 "callers = Wave.apply(torch.ones(2))\n",
+                 "name = 'sin'");
+    expect_text(driver_find(HUSK_TYPE_STACK_PANE), "kernel | sin(f32[2])");
+
+    guint folded = g_list_model_get_n_items(rows);
+
+    driver_press("F11");
+    cr_expect(g_list_model_get_n_items(rows) == folded + 1);
+    driver_press("F7");
+    cr_expect(g_list_model_get_n_items(rows) == folded);
+    expect_text(driver_find(HUSK_TYPE_TENSOR_PANE), "In inner | Out own");
 }

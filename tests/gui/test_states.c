@@ -4,16 +4,16 @@
 #include "gui/welcome.h"
 #include "tests/gui/driver.h"
 
-TestSuite(states, .init = driver_start, .fini = driver_stop);
+ScenarioSuite(states);
 
-Test(states, no_file_says_how_to_record_one)
+Scenario(states, no_file_says_how_to_record_one)
 {
     driver_press("F10 ctrl+e ctrl+f alt+6");
     expect_text(driver_window(), "husk record script.py");
     cr_expect(!driver_dialog());
 }
 
-Test(states, a_file_that_cannot_be_opened_is_named_with_the_reason)
+Scenario(states, a_file_that_cannot_be_opened_is_named_with_the_reason)
 {
     cr_expect(!driver_open(0));
     expect_text(driver_window(), "No Such File");
@@ -33,7 +33,7 @@ Test(states, a_file_that_cannot_be_opened_is_named_with_the_reason)
     expect_text(driver_window(), "Not a Trace");
 }
 
-Test(states, a_wrong_file_does_not_close_the_open_trace)
+Scenario(states, a_wrong_file_does_not_close_the_open_trace)
 {
     driver_open_per_sample(AT_LOG);
     g_file_set_contents(scratch_path("<notes>.txt"), "import torch\n", -1, NULL);
@@ -42,7 +42,7 @@ Test(states, a_wrong_file_does_not_close_the_open_trace)
     expect_cursor(AT_LOG);
 }
 
-Test(states, an_exception_opens_on_the_failing_op)
+Scenario(states, an_exception_opens_on_the_failing_op)
 {
     GtkWidget *banner = driver_find(HUSK_TYPE_BANNER);
 
@@ -56,7 +56,7 @@ Test(states, an_exception_opens_on_the_failing_op)
     cr_expect_str_eq(driver_state()->event.name, "add");
 }
 
-Test(states, a_recording_cut_short_says_where_it_ends)
+Scenario(states, a_recording_cut_short_says_where_it_ends)
 {
     sample_cut_short(driver_path());
     driver_open(0);
@@ -65,7 +65,7 @@ Test(states, a_recording_cut_short_says_where_it_ends)
     expect_cursor(AT_LOG_KERNEL);
 }
 
-Test(states, no_ops_and_no_transforms_are_told_apart)
+Scenario(states, no_ops_and_no_transforms_are_told_apart)
 {
     toy_start(driver_path(), HUSK_KEEP_ALL, HUSK_WRITER_DEFAULT_BUDGET);
     toy_finish();
@@ -81,7 +81,7 @@ Test(states, no_ops_and_no_transforms_are_told_apart)
     expect_text(driver_find(HUSK_TYPE_TENSOR_PANE), "f32[0, 3] | No Elements");
 }
 
-Test(states, what_was_not_recorded_is_said_so)
+Scenario(states, what_was_not_recorded_is_said_so)
 {
     sample_per_sample(driver_path(), HUSK_KEEP_STATS);
     scratch_sql(driver_path(), "UPDATE source SET text = NULL");
@@ -91,7 +91,7 @@ Test(states, what_was_not_recorded_is_said_so)
     expect_text(driver_find(HUSK_TYPE_SOURCE_PANE), "train.py, line 5");
 }
 
-Test(states, a_wrapper_that_outlived_its_level_is_marked)
+Scenario(states, a_wrapper_that_outlived_its_level_is_marked)
 {
     toy_start(driver_path(), HUSK_KEEP_ALL, HUSK_WRITER_DEFAULT_BUDGET);
     toy_push_vmap("leak", 2);
@@ -110,7 +110,7 @@ Test(states, a_wrapper_that_outlived_its_level_is_marked)
     expect_text(driver_find(HUSK_TYPE_TENSOR_PANE), "Batched, axis 0  escaped");
 }
 
-Test(states, recording_again_reloads_and_keeps_the_place)
+Scenario(states, recording_again_reloads_and_keeps_the_place)
 {
     driver_open_per_sample(AT_LOG);
     driver_press("F9");
@@ -124,7 +124,7 @@ Test(states, recording_again_reloads_and_keeps_the_place)
     cr_expect_str_eq(driver_state()->event.name, "add");
 }
 
-Test(states, the_place_outlasts_a_recording_that_has_yet_to_reach_it)
+Scenario(states, the_place_outlasts_a_recording_that_has_yet_to_reach_it)
 {
     driver_open_per_sample(AT_LOG_BACKWARD);
     driver_act(driver_window(), "win.bookmark");
@@ -140,7 +140,7 @@ Test(states, the_place_outlasts_a_recording_that_has_yet_to_reach_it)
     cr_expect(driver_state()->bookmarks->len == 1);
 }
 
-Test(states, a_dropped_file_opens_and_becomes_recent)
+Scenario(states, a_dropped_file_opens_and_becomes_recent)
 {
     g_autoptr(GListModel) controllers = gtk_widget_observe_controllers(driver_window());
     g_autoptr(GMenu) recent = g_menu_new();

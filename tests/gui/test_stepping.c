@@ -3,7 +3,7 @@
 #include "gui/panes/mark-pane.h"
 #include "tests/gui/driver.h"
 
-TestSuite(stepping, .init = driver_start, .fini = driver_stop);
+ScenarioSuite(stepping);
 
 static guint count_rows(void)
 {
@@ -12,7 +12,7 @@ static guint count_rows(void)
     return g_list_model_get_n_items(G_LIST_MODEL(gtk_list_view_get_model(GTK_LIST_VIEW(list))));
 }
 
-Test(stepping, keys_step_both_ways)
+Scenario(stepping, keys_step_both_ways)
 {
     static const struct {
         const char *key;
@@ -40,7 +40,7 @@ Test(stepping, keys_step_both_ways)
     }
 }
 
-Test(stepping, a_key_held_down_at_the_end_keeps_one_notice_up)
+Scenario(stepping, a_key_held_down_at_the_end_keeps_one_notice_up)
 {
     driver_open_per_sample(AT_END);
     g_object_set(gtk_settings_get_default(), "gtk-enable-animations", TRUE, NULL);
@@ -54,7 +54,7 @@ Test(stepping, a_key_held_down_at_the_end_keeps_one_notice_up)
     cr_expect(!strstr(notice + 1, "no such stop"), "%s", text);
 }
 
-Test(stepping, every_event_can_be_shown)
+Scenario(stepping, every_event_can_be_shown)
 {
     driver_open_per_sample(AT_VMAP_1);
     for (HuskId id = AT_VMAP_1 + 1; id <= AT_END; id++) {
@@ -64,7 +64,7 @@ Test(stepping, every_event_can_be_shown)
     }
 }
 
-Test(stepping, an_op_folds_again_once_it_is_left)
+Scenario(stepping, an_op_folds_again_once_it_is_left)
 {
     driver_open_per_sample(AT_LOG);
 
@@ -77,7 +77,7 @@ Test(stepping, an_op_folds_again_once_it_is_left)
     cr_expect(count_rows() == folded);
 }
 
-Test(stepping, arrow_keys_carry_on_from_a_step)
+Scenario(stepping, arrow_keys_carry_on_from_a_step)
 {
     driver_open_per_sample(0);
     driver_press("F10 Down");
@@ -88,7 +88,7 @@ Test(stepping, arrow_keys_carry_on_from_a_step)
     expect_cursor(AT_VMAP_3);
 }
 
-Test(stepping, runs_to_each_kind_of_breakpoint)
+Scenario(stepping, runs_to_each_kind_of_breakpoint)
 {
     driver_open_per_sample(AT_LOG);
     driver_press("F9 ctrl+F5");
@@ -108,7 +108,7 @@ Test(stepping, runs_to_each_kind_of_breakpoint)
     expect_cursor(AT_LOG + 1);
 }
 
-Test(stepping, jumps_enter_the_history)
+Scenario(stepping, jumps_enter_the_history)
 {
     driver_open_per_sample(AT_LOG);
     driver_press("ctrl+j");
@@ -121,7 +121,7 @@ Test(stepping, jumps_enter_the_history)
     expect_cursor(AT_LOG_BACKWARD);
 }
 
-Test(stepping, follows_a_tensor_to_its_producer_and_consumers)
+Scenario(stepping, follows_a_tensor_to_its_producer_and_consumers)
 {
     driver_open_per_sample(AT_LOG);
     driver_press("alt+6 o F12");
@@ -135,7 +135,7 @@ Test(stepping, follows_a_tensor_to_its_producer_and_consumers)
     cr_expect(!look_find_text(driver_window(), "Ops That Read"));
 }
 
-Test(stepping, the_level_filter_keeps_one_levels_stops)
+Scenario(stepping, the_level_filter_keeps_one_levels_stops)
 {
     driver_open_per_sample(AT_LOG + 2);
     driver_act(driver_window(), "win.filter(2)");
@@ -152,7 +152,7 @@ Test(stepping, the_level_filter_keeps_one_levels_stops)
     expect_text(driver_window(), "All Levels");
 }
 
-Test(stepping, finds_by_name_and_keeps_the_query_when_nothing_matches)
+Scenario(stepping, finds_by_name_and_keeps_the_query_when_nothing_matches)
 {
     driver_open_per_sample(AT_VMAP_1);
     driver_press("ctrl+f");
@@ -166,7 +166,7 @@ Test(stepping, finds_by_name_and_keeps_the_query_when_nothing_matches)
     expect_cursor(AT_LOG);
 }
 
-Test(stepping, goes_to_an_event_or_a_bookmark)
+Scenario(stepping, goes_to_an_event_or_a_bookmark)
 {
     driver_open_per_sample(AT_LOG);
     driver_press("ctrl+b ctrl+g");
@@ -193,7 +193,7 @@ static double place_of_selection(void)
     return -1;
 }
 
-Test(stepping, a_far_event_comes_to_the_middle_of_the_list)
+Scenario(stepping, a_far_event_comes_to_the_middle_of_the_list)
 {
     sample_long_run(driver_path(), 40000, 8);
     driver_open(15000);
@@ -207,7 +207,7 @@ Test(stepping, a_far_event_comes_to_the_middle_of_the_list)
     cr_expect(driver_state()->event.id > 5000 && driver_state()->event.id < 5100);
 }
 
-Test(stepping, reaches_any_event_of_a_long_trace_through_groups)
+Scenario(stepping, reaches_any_event_of_a_long_trace_through_groups)
 {
     sample_long_run(driver_path(), 100000, 8);
     driver_open(0);

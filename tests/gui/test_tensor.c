@@ -6,7 +6,7 @@
 
 #include <math.h>
 
-TestSuite(tensor, .init = driver_start, .fini = driver_stop);
+ScenarioSuite(tensor);
 
 static GtkWidget *pane(void)
 {
@@ -14,7 +14,7 @@ static GtkWidget *pane(void)
 }
 
 /* In the per-sample program, s[i, j, k] = xs[i, k] * ws[j, k]. */
-Test(tensor, shows_the_wrappers_and_the_chosen_lane)
+Scenario(tensor, shows_the_wrappers_and_the_chosen_lane)
 {
     driver_open_per_sample(AT_MUL);
     expect_text(pane(), "In x | In w | Out s");
@@ -33,7 +33,7 @@ Test(tensor, shows_the_wrappers_and_the_chosen_lane)
     expect_text(pane(), "s[2, 0, 1] = 16.0");
 }
 
-Test(tensor, keeps_its_lanes_while_stepping)
+Scenario(tensor, keeps_its_lanes_while_stepping)
 {
     driver_open_per_sample(AT_MUL);
     driver_press("alt+6 bracketright Right Right");
@@ -49,7 +49,7 @@ Test(tensor, keeps_its_lanes_while_stepping)
     expect_text(pane(), "[2, 0] = ");
 }
 
-Test(tensor, marks_the_lanes_that_hold_nan_and_visits_each_element)
+Scenario(tensor, marks_the_lanes_that_hold_nan_and_visits_each_element)
 {
     GtkWidget *heatmap = driver_find(HUSK_TYPE_HEATMAP);
 
@@ -72,7 +72,7 @@ Test(tensor, marks_the_lanes_that_hold_nan_and_visits_each_element)
     expect_text(pane(), "z[1, 0, 2] = nan");
 }
 
-Test(tensor, opens_on_the_first_element_that_is_not_finite)
+Scenario(tensor, opens_on_the_first_element_that_is_not_finite)
 {
     driver_open_per_sample(AT_LOG);
     expect_text(pane(), "z[1, 0, 2] = nan");
@@ -80,7 +80,7 @@ Test(tensor, opens_on_the_first_element_that_is_not_finite)
     expect_text(pane(), "z[0, 0, 2] = 2.19");
 }
 
-Test(tensor, peeling_and_tiling_bring_more_lanes_into_view)
+Scenario(tensor, peeling_and_tiling_bring_more_lanes_into_view)
 {
     driver_open_per_sample(AT_MUL);
     expect_text(pane(), "finite 3 |");
@@ -95,7 +95,7 @@ Test(tensor, peeling_and_tiling_bring_more_lanes_into_view)
     expect_text(pane(), "finite 12 | s[1, 0, 1] = 10.0");
 }
 
-Test(tensor, says_when_a_level_does_not_batch_it)
+Scenario(tensor, says_when_a_level_does_not_batch_it)
 {
     driver_open_per_sample(AT_MUL);
     driver_click(look_find_text(pane(), "In w"), 0.5, 0.5);
@@ -104,7 +104,7 @@ Test(tensor, says_when_a_level_does_not_batch_it)
 }
 
 /* The loss is half the sum of log(s), so its gradient is 0.5 / s. */
-Test(tensor, shows_the_gradient_that_reached_it)
+Scenario(tensor, shows_the_gradient_that_reached_it)
 {
     driver_open_per_sample(AT_MUL);
     driver_press("alt+6 d Right");
@@ -114,7 +114,7 @@ Test(tensor, shows_the_gradient_that_reached_it)
     expect_text(pane(), "s[0, 0, 1] = 4.0");
 }
 
-Test(tensor, shows_the_tangent_under_jvp)
+Scenario(tensor, shows_the_tangent_under_jvp)
 {
     g_autofree char *expected =
         g_strdup_printf("y.tangent[0, 1] = %.5f", trunc(2 * cos(3) * 1e5) / 1e5);
@@ -126,7 +126,7 @@ Test(tensor, shows_the_tangent_under_jvp)
     expect_text(pane(), expected);
 }
 
-Test(tensor, gives_each_leading_axis_a_selector)
+Scenario(tensor, gives_each_leading_axis_a_selector)
 {
     toy_start(driver_path(), HUSK_KEEP_ALL, HUSK_WRITER_DEFAULT_BUDGET);
     toy_scale(toy_tensor(NULL, 40, 2, 3), 1);
@@ -138,7 +138,7 @@ Test(tensor, gives_each_leading_axis_a_selector)
     expect_text(pane(), "tensor[39, 1, 0] = 238.0");
 }
 
-Test(tensor, a_locked_scale_outlasts_a_step)
+Scenario(tensor, a_locked_scale_outlasts_a_step)
 {
     driver_open_per_sample(AT_LOG);
 
@@ -153,7 +153,7 @@ Test(tensor, a_locked_scale_outlasts_a_step)
     cr_expect(look_count_pixels(heatmap, colors.above) == 0);
 }
 
-Test(tensor, one_nan_in_a_million_is_in_plain_sight)
+Scenario(tensor, one_nan_in_a_million_is_in_plain_sight)
 {
     sample_long_run(driver_path(), 100, 1024);
     driver_open(1);
@@ -166,7 +166,7 @@ Test(tensor, one_nan_in_a_million_is_in_plain_sight)
     cr_expect(look_count_pixels(heatmap, HUSK_COLOR_NAN) > 30 * 30);
 }
 
-Test(tensor, saves_the_chosen_lane_and_spares_the_trace)
+Scenario(tensor, saves_the_chosen_lane_and_spares_the_trace)
 {
     const float lane[] = {4, 10, -18};
     g_autofree char *bytes = NULL;
