@@ -46,5 +46,5 @@ static inline void *husk_nothing(void)
 #define husk_fail_shape(...) husk_fail(HUSK_ERROR_RUNTIME, HUSK_SHAPE_MISMATCH, __VA_ARGS__)
 #define husk_fail_dtype(...) husk_fail(HUSK_ERROR_RUNTIME, HUSK_DTYPE_MISMATCH, __VA_ARGS__)
 
-/* Hands @message to the handler that husk_set_warning_handler() named, which may raise an error. */
-void husk_warn(const char *message);
+/* Hands @text to the handler that husk_set_warning_handler() named, which may raise an error. */
+void husk_warn(const char *text);

@@ -142,7 +142,7 @@ HUSK_COMPOSITE(column_stack, column_stack, "Tensor[] tensors");
 /* PyTorch's autograd refuses writes to the views that these ops return. */
 static HuskTensor *return_siblings(HuskCall *call, HuskTensors views)
 {
-    for (int i = 0; i < views.count; i++) {
+    for (int i = 0; views.items && i < views.count; i++) {
         for (HuskTensor *ring = views.items[i]; ring; ring = ring->inner) {
             if (ring->view && ring->view->origin == HUSK_VIEW_ORDINARY)
                 ring->view->origin = HUSK_VIEW_ONE_OF_MANY;

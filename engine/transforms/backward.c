@@ -56,7 +56,6 @@ static bool unpack_call(HuskLevel *level, HuskNode *node, HuskCall *call)
 {
     HuskTensor **in = husk_unwrap_inputs(NULL, husk_inputs(&node->call));
 
-    *call = node->call;
     call->in = in;
     call->in_place = NULL;
     for (int i = 0; in && i < call->n_in && i < HUSK_SAVING_INPUTS; i++) {
@@ -85,7 +84,7 @@ static void apply_rule(HuskRoute *route, HuskLevel *level, HuskNode *node, HuskT
                        HuskTensor **gradients)
 {
     HuskChainRule rule = node->kind == HUSK_NODE_OP ? node->call.op->vjp : put_back_vjp;
-    HuskCall call;
+    HuskCall call = node->call;
 
     if (node->released) {
         husk_error_format(HUSK_ERROR_RUNTIME, NULL, NULL,
@@ -137,9 +136,10 @@ static HuskTensor *call_hook(HuskHook hook, HuskTensor *gradient)
     HuskPosture outside = husk_enter_user_code();
     HuskTensor *result = hook.call(gradient, hook.context);
 
-    husk_leave_user_code(&outside, result != NULL, "a hook");
-    if (husk_thread.failed || (result->dtype == gradient->dtype &&
-                               husk_sizes_eq(husk_sizes_of(result), husk_sizes_of(gradient))))
+    if (!husk_leave_user_code(&outside, result != NULL, "a hook") || !result)
+        return NULL;
+    if (result->dtype == gradient->dtype &&
+        husk_sizes_eq(husk_sizes_of(result), husk_sizes_of(gradient)))
         return result;
     return husk_fail_on(result, HUSK_ERROR_RUNTIME, HUSK_SHAPE_MISMATCH,
                         "a hook returned %s for the gradient %s", husk_show(result).text,
@@ -169,7 +169,7 @@ static void visit(const HuskPass *pass, HuskRoute *route, HuskStop *stop)
         reached |= seeds.items[i] != NULL;
     if (!reached)
         return;
-    for (const HuskHookLink *link = node->hooks; link && !husk_thread.failed; link = link->next)
+    for (const HuskHookLink *link = node->hooks; link && seeds.items[0]; link = link->next)
         husk_tensor_set(stop->gradients, call_hook(link->hook, seeds.items[0]));
     if (pass->accumulates && node->owner && (stop->is_goal || node->kind != HUSK_NODE_LEAF) &&
         !husk_thread.failed)

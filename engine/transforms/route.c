@@ -145,7 +145,7 @@ bool husk_route_plan(HuskRoute *route, const HuskLevel *level, HuskTensors outpu
         if (route->goals[i] && route->goals[i]->sequence < earliest)
             earliest = route->goals[i]->sequence;
     }
-    if (!lay_out(route, find_ancestors(level, outputs, earliest)))
+    if (!route->goals || !lay_out(route, find_ancestors(level, outputs, earliest)))
         return false;
     for (int i = 0; i < inputs.count; i++) {
         HuskStop *stop = search(route, route->goals[i]);

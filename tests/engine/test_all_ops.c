@@ -16,7 +16,12 @@ enum {
     LANES = 2
 };
 
-TestSuite(all_ops, .fini = expect_nothing_left);
+static void loop_quietly(void)
+{
+    husk_set_vmap_fallback(HUSK_FALLBACK_QUIET);
+}
+
+TestSuite(all_ops, .init = loop_quietly, .fini = expect_nothing_left);
 
 static bool all_close(HuskTensors found, HuskTensors expected, double tolerance)
 {

@@ -26,6 +26,9 @@ static bool check_operands(const HuskCall *call)
     HuskTensor *const *in = call->in;
     HuskTensor *mask = in[MASK];
 
+    if (call->args[CAUSAL].flag && !husk_is_none(mask))
+        return husk_fail(HUSK_ERROR_RUNTIME, NULL, "%s takes attn_mask or is_causal, not both",
+                         call->op->name);
     for (int i = QUERY; i <= VALUE; i++) {
         if (!husk_require_ndim(call, i, call->args[GROUPED].flag ? 3 : 2, HUSK_MAX_DIMS) ||
             !husk_require_float(call, i))

@@ -91,7 +91,7 @@ PyObject *husk_py_item(HuskTensor *tensor, const char *who);
 bool husk_py_add_operators(PyObject *module);
 PyObject *husk_py_subscript(PyObject *self, PyObject *key);
 
-int husk_py_assign(PyObject *self, PyObject *key, PyObject *value);
+int husk_py_assign(PyObject *self, PyObject *key, PyObject *object);
 
 extern PyMethodDef husk_py_autograd_functions[];
 extern PyMethodDef husk_py_custom_functions[];

@@ -84,7 +84,8 @@ EXPRESSIONS = [
     F.dropout2d(a, training=False)""",
     *(f"F.scaled_dot_product_attention({a})" for a in [
         "c, c.flip(0), c * 2", "x, y, p, m[:, :2]", "x, y, p, m[:, :2] & m[0, 1]",
-        "c[:, :2], c, c, is_causal=True", "c, c, c, v, scale=0.3", "x, c, c",
+        "c[:, :2], c, c, is_causal=True",
+        "c, c, c, v, is_causal=True", "c, c, c, v, scale=0.3", "x, c, c",
         "f.flatten(1, 2), f[:2].flatten(1, 2), f[2:].flatten(1, 2), enable_gqa=True"]),
 ]
 
