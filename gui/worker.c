@@ -56,7 +56,6 @@ static void work(GTask *task, void *source, void *data, GCancellable *unused)
         husk_trace_check(trace, job->error ? NULL : &job->error);
         husk_trace_set_cancellable(trace, NULL);
         husk_trace_end_reads(trace);
-        husk_trace_rest(trace);
         g_async_queue_push(job->pool->spare, trace);
     }
     g_async_queue_push(job->ended, job);

@@ -263,12 +263,15 @@ static void describe_target(HuskText *text, HuskTrace *trace, const HuskEvent *e
         husk_text_dim(text, " → %s", name);
 }
 
-/* There is room for the "encoder.0" of "encoder.0 (Linear)". The outermost module has no path. */
+/* There is room for the "encoder.0" of "encoder.0 (Linear)". A bare index says too little, and the
+ * outermost module has no path. */
 static void describe_module(HuskText *text, const char *module)
 {
     const char *end = module ? strstr(module, " (") : NULL;
 
-    if (end)
+    if (end && g_ascii_isdigit(*module))
+        husk_text_dim(text, "  in %s", module);
+    else if (end)
         husk_text_dim(text, "  in %.*s", (int)(end - module), module);
 }
 

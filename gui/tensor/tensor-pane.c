@@ -136,22 +136,20 @@ static void set_state(HuskTensorPane *self, const char *action, int state)
 }
 
 /* NULL unless the wanted level has a ring here that carries a derivative. */
-static const HuskRing *derivative_ring(HuskTensorPane *self)
+static const char *derivative_name(HuskTensorPane *self)
 {
     const HuskRing *ring =
         &self->onion->rings[husk_subject_ring(self->onion, self->derivative_level)];
 
-    return husk_subject_level(ring) == self->derivative_level &&
-                   husk_ring_derivative_name(husk_pane_state(self)->trace, ring)
-               ? ring
-               : NULL;
+    if (husk_subject_level(ring) != self->derivative_level)
+        return NULL;
+    return husk_ring_derivative_name(husk_pane_state(self)->trace, ring);
 }
 
 static void show_subject(HuskTensorPane *self, const HuskState *state)
 {
     const HuskOnion *onion = self->onion;
-    const HuskRing *derivative = derivative_ring(self);
-    const char *what = derivative ? husk_ring_derivative_name(state->trace, derivative) : NULL;
+    const char *what = derivative_name(self);
     const char *when = self->before_write ? " before the write" : "";
     g_autofree char *name = husk_provenance_name_at(state->trace, state->tensor, state->event.id);
     HuskOnionView view = {
@@ -165,7 +163,7 @@ static void show_subject(HuskTensorPane *self, const HuskState *state)
         .event = state->event.id,
         .tensor = onion->rings[0].tensor,
         .top_level = view.chosen > 0 ? self->top_level : HUSK_UNPEELED,
-        .derivative_level = derivative ? self->derivative_level : 0,
+        .derivative_level = what ? self->derivative_level : 0,
     };
 
     g_snprintf(subject.name, sizeof subject.name, "%s%s", name ? name : "tensor",
@@ -288,8 +286,9 @@ static void next_derivative(GSimpleAction *action, GVariant *parameter, gpointer
     if (!self->onion)
         return;
 
-    const HuskRing *shown = derivative_ring(self);
-    const HuskRing *ring = shown ? shown + 1 : self->onion->rings;
+    int first =
+        derivative_name(self) ? husk_subject_ring(self->onion, self->derivative_level) + 1 : 0;
+    const HuskRing *ring = &self->onion->rings[first];
     const HuskRing *core = husk_onion_core(self->onion);
 
     while (ring <= core && !husk_ring_derivative_name(husk_pane_state(self)->trace, ring))

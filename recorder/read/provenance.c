@@ -109,10 +109,27 @@ static bool is_inner(HuskTrace *trace, const HuskEvent *event)
     return husk_event_climb(trace, &parent) && parent.frame == event->frame;
 }
 
+/* In `y = net(x)`, every layer of a Sequential runs at the assignment, but only the last gives y.
+ */
+static bool precedes_another_layer(HuskTrace *trace, const HuskEvent *event)
+{
+    const HuskFrame *here = event->frame;
+    HuskEvent next;
+
+    return here->module && husk_event_get(trace, event->last + 1, &next) && next.frame &&
+           next.frame->caller == here->caller && next.frame->source == here->source &&
+           next.frame->line == here->line && next.frame->module &&
+           !g_str_equal(next.frame->module, here->module) &&
+           husk_event_operand(trace, next.id, HUSK_ROLE_IN, 0) ==
+               husk_event_operand(trace, event->id, HUSK_ROLE_OUT, 0);
+}
+
 const char *husk_provenance_target(HuskTrace *trace, const HuskEvent *event)
 {
-    return event->frame && event->frame->target && !is_inner(trace, event) ? event->frame->target
-                                                                           : NULL;
+    if (!event->frame || !event->frame->target || is_inner(trace, event) ||
+        precedes_another_layer(trace, event))
+        return NULL;
+    return event->frame->target;
 }
 
 static bool returns_at_once(HuskTrace *trace, const HuskEvent *event)

@@ -23,7 +23,7 @@ static bool carries_on(const HuskEvent *child, const HuskEvent *op)
 static bool descend(HuskTrace *trace, HuskEvent *op)
 {
     g_autoptr(GArray) children = husk_event_children(trace, op, MAX_SENT);
-    HuskEvent chosen = {0};
+    HuskEvent chosen = {.name = ""};
 
     for (guint i = 0; i < children->len && !(chosen.id && carries_on(&chosen, op)); i++) {
         const HuskEvent *child = &g_array_index(children, HuskEvent, i);
@@ -56,7 +56,7 @@ GArray *husk_stack_at(HuskTrace *trace, HuskId cursor)
 {
     g_autoptr(GArray) path = husk_event_path(trace, cursor);
     g_autofree HuskStackRow *by_level = g_new0(HuskStackRow, N_ROWS);
-    HuskEvent event = {.kind = HUSK_EVENT_OTHER};
+    HuskEvent event = {.kind = HUSK_EVENT_OTHER, .name = ""};
 
     for (guint i = 0; i < path->len; i++) {
         event = g_array_index(path, HuskEvent, i);

@@ -151,7 +151,7 @@ static bool create_views(HuskTrace *trace, GError **error)
     g_autoptr(GString) sql = g_string_new(husk_schema_views);
 
     g_string_replace(sql, "CREATE VIEW", "CREATE TEMP VIEW", 0);
-    g_string_prepend(sql, "PRAGMA temp_store = MEMORY;");
+    g_string_prepend(sql, "PRAGMA temp_store = MEMORY; PRAGMA cache_size = -1024;");
     g_string_append(sql, touch_every_table);
     if (sqlite3_exec(trace->db, sql->str, NULL, NULL, NULL) != SQLITE_OK) {
         husk_database_error(trace, error);
@@ -221,11 +221,6 @@ void husk_trace_begin_reads(HuskTrace *trace)
 void husk_trace_end_reads(HuskTrace *trace)
 {
     sqlite3_exec(trace->db, "RELEASE reads", NULL, NULL, NULL);
-}
-
-void husk_trace_rest(HuskTrace *trace)
-{
-    sqlite3_db_release_memory(trace->db);
 }
 
 bool husk_trace_check(HuskTrace *trace, GError **error)

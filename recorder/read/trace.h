@@ -50,9 +50,6 @@ void husk_trace_set_cancellable(HuskTrace *trace, GCancellable *cancellable);
 void husk_trace_begin_reads(HuskTrace *trace);
 void husk_trace_end_reads(HuskTrace *trace);
 
-/* Frees the cached pages of a trace that will sit unused. */
-void husk_trace_rest(HuskTrace *trace);
-
 /* Returns false, and forgets the failure, if a read has failed since the last call. */
 bool husk_trace_check(HuskTrace *trace, GError **error);
 

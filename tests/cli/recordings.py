@@ -238,8 +238,10 @@ class Recordings(unittest.TestCase):
     def test_names_the_module_that_an_op_ran_in(self):
         self.record("""
             net = torch.nn.Sequential(torch.nn.Tanh(), torch.nn.Sigmoid())
-            net(torch.ones(2))
+            y = net(torch.ones(2))
         """)
+        self.assertNotIn(", y,", self.step("find tanh; tensor"))
+        self.assertIn(", y,", self.step("find sigmoid; tensor"))
         module = "1 (Sigmoid)"
         self.assertRegex(self.husk("show", self.trace), r"# in 1 \(Sigmoid\)\n *\d+  sigmoid")
         found = re.search(r"(\d+)  sigmoid", self.step("find 1 (Sig"))
