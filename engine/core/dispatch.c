@@ -10,18 +10,26 @@
 static HuskTensor *refuse_escaped(HuskTensor *tensor, const char *who)
 {
     const HuskLevel *level = tensor->level;
+    const char *rest = level->alive ? "is not running here. Pass the tensor as an argument of the "
+                                      "custom function instead of closing over it"
+                                    : "has ended. Return the tensor from the transformed function "
+                                      "instead of keeping it elsewhere";
 
-    return husk_fail_on(
-        tensor, HUSK_ERROR_RUNTIME, HUSK_ESCAPED_TENSOR,
-        "%s: the tensor %s belongs to %s level %d, which %s. Return the tensor from "
-        "the transformed function instead of keeping it elsewhere",
-        who, husk_show_wrapped(tensor).text, level->interpreter->name, level->number,
-        level->alive ? "is not running here" : "has ended");
+    return husk_fail_on(tensor, HUSK_ERROR_RUNTIME, HUSK_ESCAPED_TENSOR,
+                        "%s: the tensor %s belongs to %s level %d, which %s", who,
+                        husk_show_wrapped(tensor).text, level->interpreter->name, level->number,
+                        rest);
+}
+
+/* Its level has ended, or is lowered, as it is for what a custom function's forward closes over. */
+static bool is_stranded(const HuskTensor *tensor)
+{
+    return tensor->level && (!tensor->level->alive || tensor->level->number > husk_current_level());
 }
 
 HuskTensor *husk_revive(HuskTensor *tensor, const char *who)
 {
-    for (; tensor->level && !tensor->level->alive; tensor = tensor->inner) {
+    for (; is_stranded(tensor); tensor = tensor->inner) {
         if (tensor->wrapper == HUSK_BATCHED)
             return refuse_escaped(tensor, who);
         if (tensor->wrapper == HUSK_FUNCTIONAL)
@@ -38,7 +46,8 @@ HuskTensor **husk_receive(HuskTensors inputs, const char *who)
 
     for (int i = 0; in && i < inputs.count && !husk_thread.failed; i++) {
         in[i] = husk_revive(inputs.items[i], who);
-        if (in[i] && in[i]->level == husk_thread.top)
+        if (in[i] && in[i]->level == husk_thread.top && husk_view_is_stale(in[i]) &&
+            husk_check_custom_view(in[i], who))
             husk_refresh_ring(in[i]);
     }
     return husk_thread.failed ? NULL : in;
@@ -49,8 +58,7 @@ static bool has_outdated_input(const HuskCall *call)
     for (int i = 0; i < call->n_in; i++) {
         const HuskTensor *input = call->in[i];
 
-        if (input->level == husk_thread.top ? husk_view_is_stale(input)
-                                            : input->level && !input->level->alive)
+        if (input->level == husk_thread.top ? husk_view_is_stale(input) : is_stranded(input))
             return true;
     }
     return false;

@@ -36,6 +36,8 @@ struct HuskLevel {
     bool off_outside; /* this kind of derivative was switched off when the level was pushed */
     bool paused;      /* it wraps results, but computes no derivative */
 
+    bool linear; /* as in HuskOptions */
+
     /* functionalize */
     bool removes_views;
 

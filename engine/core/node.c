@@ -95,7 +95,7 @@ static void save_input(HuskNode *node, int i, const HuskCall *call, const HuskLe
 {
     HuskTensor *saved = husk_strip(call->in[i], level);
 
-    if (call->in_place && i == 0)
+    if ((call->in_place && i == 0) || (level && level->linear && !saved->is_number))
         saved = husk_clone(saved);
     node->sources[i] = husk_node_ref(husk_node_at(call->in[i], level));
     node->versions[1 + i] = saved ? husk_version(saved) : 0;

@@ -218,6 +218,7 @@ void husk_tensor_unref(HuskTensor *tensor)
 
         if (tensor->node)
             husk_node_set(tensor, NULL);
+        husk_node_unref(tensor->resting);
         husk_storage_unref(tensor->storage);
         husk_level_unref(tensor->level);
         husk_tensor_unref(tensor->inner);

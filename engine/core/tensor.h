@@ -19,6 +19,7 @@ struct HuskTensor {
     int batch_dim;    /* in @inner; -1 unless batched */
     bool is_number;   /* stands for a Python number; never wrapped */
     bool captured;    /* a wrapper of a view of what came from outside its level */
+    bool superseded;  /* a functional input whose front has gone on to another shape */
     bool unversioned; /* autograd does not notice writes through it, as with `.data` */
     uint32_t writes;  /* of a functional wrapper that is no view */
 
@@ -30,7 +31,8 @@ struct HuskTensor {
     HuskTensor *inner;
     HuskLevel *level;
 
-    HuskNode *node;      /* what made it on the tape; NULL if it needs no gradient */
+    HuskNode *node;    /* what made it on the tape; NULL if it needs no gradient */
+    HuskNode *resting; /* a leaf's node while it is frozen, since graphs and hooks know that one */
     HuskTensor *tangent; /* NULL stands for zero. A jvp wrapper's is one level down. */
     HuskTensor *grad;    /* what backward passes have added up */
     HuskView *view;      /* how it was taken from another tensor of its level, if it was */

@@ -1,6 +1,7 @@
 #include "engine/core/view.h"
 
 #include "engine/core/arguments.h"
+#include "engine/core/describe.h"
 #include "engine/core/memory.h"
 #include "engine/core/node.h"
 #include "engine/core/scope.h"
@@ -23,9 +24,10 @@ void husk_view_link(HuskTensor *view, const HuskCall *call)
         .call = {call->op, call->signature, &link->parent, 1, husk_args_copy(call, link + 1)},
         .version = husk_version(parent),
         .place = husk_thread.event ? husk_thread.event->place : NULL,
-        .origin = husk_thread.no_grad ? HUSK_VIEW_WITHOUT_GRAD
-                  : parent->view      ? parent->view->origin
-                                      : HUSK_VIEW_ORDINARY,
+        .origin = husk_view_is_custom(parent) ? HUSK_VIEW_CUSTOM
+                  : husk_thread.no_grad       ? HUSK_VIEW_WITHOUT_GRAD
+                  : parent->view              ? parent->view->origin
+                                              : HUSK_VIEW_ORDINARY,
     };
     view->view = link;
 }
@@ -62,6 +64,15 @@ HuskTensor *husk_put_back_change(const HuskCall *call, HuskTensor *base, HuskTen
     HuskTensor *change = husk_sub(part, husk_view_replay(call, base));
 
     return change ? husk_add(base, husk_reduce_like(call->op->vjp(call, change, 0), base)) : NULL;
+}
+
+bool husk_check_custom_view(HuskTensor *ring, const char *who)
+{
+    return !husk_view_is_custom(ring) || (husk_thread.no_grad && !ring->tangent) ||
+           husk_fail_on(ring, HUSK_ERROR_RUNTIME, NULL,
+                        "%s: a custom function returned %s as an alias of its input, and %s cannot "
+                        "follow a write to either. Return a clone() from forward",
+                        who, husk_show_wrapped(ring).text, husk_show_level(ring->level).text);
 }
 
 /* The ops that keep a ring up to date run where its value or tangent lives. */
@@ -123,6 +134,8 @@ void husk_refresh_ring(HuskTensor *ring)
     HUSK_KEEP_POSTURE;
     int count = 0;
 
+    if (husk_view_is_custom(ring))
+        return;
     for (HuskTensor *stale = ring; husk_view_is_stale(stale); stale = stale->view->parent)
         count++;
 
@@ -182,6 +195,7 @@ void husk_write_back(HuskTensor *ring, bool taped)
     HUSK_KEEP_POSTURE;
 
     move_inside(ring);
-    for (; ring->view && !husk_thread.failed; ring = ring->view->parent)
+    for (; ring->view && !husk_view_is_custom(ring) && !husk_thread.failed;
+         ring = ring->view->parent)
         put_into_parent(ring, taped);
 }

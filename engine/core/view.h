@@ -14,6 +14,7 @@ typedef enum {
     HUSK_VIEW_ORDINARY,
     HUSK_VIEW_WITHOUT_GRAD, /* taken under no_grad */
     HUSK_VIEW_ONE_OF_MANY,  /* of split or unbind */
+    HUSK_VIEW_CUSTOM,       /* by a custom function. It cannot be taken again, nor put back. */
 } HuskViewOrigin;
 
 struct HuskView {
@@ -47,6 +48,14 @@ static inline bool husk_view_is_stale(const HuskTensor *ring)
 {
     return ring->view && ring->view->version != husk_version(ring);
 }
+
+static inline bool husk_view_is_custom(const HuskTensor *ring)
+{
+    return ring->view && ring->view->origin == HUSK_VIEW_CUSTOM;
+}
+
+/* Raises if @ring is such a view, and a derivative would have to follow a write that @who meets. */
+bool husk_check_custom_view(HuskTensor *ring, const char *who);
 
 /* Brings the outermost ring of a tensor up to date, or all of its rings. */
 void husk_refresh_ring(HuskTensor *ring);

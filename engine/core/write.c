@@ -67,8 +67,68 @@ static bool may_be_saved(const HuskCall *call)
     return false;
 }
 
-/* Computes the result apart, and copies it in. A tape must not save the tensor that then changes.
- */
+/* They cannot if each step clears all that the smaller ones reach. */
+bool husk_may_overlap(HuskInts sizes, const HuskSize *strides)
+{
+    for (int i = 0; i < sizes.count; i++) {
+        HuskSize reach = 0;
+
+        for (int j = 0; j < sizes.count; j++) {
+            if (j != i && strides[j] <= strides[i])
+                reach += (sizes.items[j] - 1) * strides[j];
+        }
+        if (sizes.items[i] > 1 && strides[i] <= reach)
+            return true;
+    }
+    return false;
+}
+
+static bool overlaps_itself(const HuskTensor *tensor)
+{
+    HuskSize strides[HUSK_MAX_DIMS];
+
+    husk_lane_strides(tensor, strides);
+    return husk_numel(tensor) > 0 && husk_may_overlap(husk_sizes_of(tensor), strides);
+}
+
+/* Whether a derivative or functionalize has to say what became of each element. */
+static bool is_followed(const HuskCall *call)
+{
+    for (const HuskTensor *ring = call->in[0]; ring; ring = ring->inner) {
+        if (ring->tangent || ring->wrapper == HUSK_FUNCTIONAL)
+            return true;
+    }
+    return may_be_saved(call);
+}
+
+/* A fill needs only one of the copies along an expanded axis. Other overlaps have no one answer. */
+static HuskTensor *write_overlapping(const HuskCall *call)
+{
+    HuskTensor *in[] = {call->in[0], call->in[call->n_in - 1]};
+    HuskCall narrowed = *call;
+    HuskSize strides[HUSK_MAX_DIMS];
+
+    if (!check_elements_distinct(call))
+        return NULL;
+    husk_lane_strides(in[0], strides);
+    for (int dim = 0; in[0] && dim < in[0]->ndim && fills(call); dim++) {
+        if (strides[dim] == 0)
+            in[0] = husk_narrow(in[0], dim, 0, 1);
+    }
+    if (!in[0])
+        return NULL;
+    if (overlaps_itself(in[0])) {
+        return husk_fail_on(
+            call->in[0], HUSK_ERROR_RUNTIME, NULL,
+            "%s: elements of the target %s overlap in memory, so a transform cannot "
+            "follow the write. Write to a clone() of it",
+            husk_asked_name(call), husk_show_wrapped(call->in[0]).text);
+    }
+    narrowed.in = in;
+    return husk_write(&narrowed) ? call->in[0] : NULL;
+}
+
+/* Computes the result apart and copies it in. A tape must not save the tensor that changes. */
 static HuskTensor *write_by_copy(const HuskCall *call)
 {
     HuskTensor *self = call->in[0];
@@ -98,6 +158,8 @@ HuskTensor *husk_write(HuskCall *call)
                          call->in_place);
     if (call->op->random && husk_is_meta(call->in[0]))
         return call->in[0];
+    if (overlaps_itself(call->in[0]) && is_followed(call))
+        return write_overlapping(call);
     if (call->op->kernel != husk_kernel_pointwise && call->op != &husk_op_copy && !fills(call))
         return write_by_copy(call);
     if (!call->op->shape(call, &shape) ||

@@ -14,3 +14,6 @@ void husk_count_write(const HuskTensor *plain);
 
 /* Whether the elements fill a stretch of memory, in any order of the axes. */
 bool husk_is_dense(const HuskTensor *tensor);
+
+/* False only if no two elements of a tensor so laid out are one in memory. */
+bool husk_may_overlap(HuskInts sizes, const HuskSize *strides);

@@ -142,6 +142,23 @@ static void push_tangents(HuskLevel *level, const HuskCustomCall *call, HuskCont
         level->paused = false;
 }
 
+/* An output that shares an input's memory must not be trusted after a write to either. */
+static void guard_alias(const HuskLevel *level, const HuskCustomCall *call, HuskTensor *output)
+{
+    static const HuskSignature no_arguments;
+
+    for (int i = 0; i < call->inputs.count && !output->view; i++) {
+        HuskTensor *const *input = &call->inputs.items[i];
+
+        if ((*input)->level == level && (output->node || output->tangent) &&
+            husk_share_memory(output, *input)) {
+            husk_view_link(output, &(HuskCall){&husk_op_alias, &no_arguments, input, .n_in = 1});
+            if (output->view)
+                output->view->origin = HUSK_VIEW_CUSTOM;
+        }
+    }
+}
+
 static bool has_tangents(const HuskLevel *level, HuskTensors inputs)
 {
     if (level && level->interpreter == &husk_jvp_interpreter)
@@ -177,6 +194,8 @@ static bool differentiate(HuskLevel *level, const HuskCustomCall *call, HuskTens
     for (int i = 0; i < outputs->count && !husk_thread.failed; i++) {
         if (position_of(results[i], call->inputs) >= 0)
             husk_write_back(results[i], taped);
+        else
+            guard_alias(level, call, results[i]);
     }
     return !husk_thread.failed;
 }

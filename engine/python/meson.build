@@ -26,7 +26,7 @@ husk_extension = shared_module('_husk',
 
 # Python may have left compiled files beside the sources.
 install_subdir('husk', install_dir: python_dir, exclude_directories: [
-  '__pycache__', 'front/torch/__pycache__', 'front/torch/_C/__pycache__',
+  '__pycache__', 'front/__pycache__', 'front/torch/__pycache__', 'front/torch/_C/__pycache__',
   'front/torch/autograd/__pycache__', 'front/torch/optim/__pycache__',
   'front/torch/func/__pycache__', 'front/torch/nn/__pycache__', 'front/torch/utils/__pycache__',
 ])

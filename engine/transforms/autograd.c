@@ -74,11 +74,13 @@ HuskTensor *husk_set_requires_grad(HuskTensor *tensor, bool required)
 {
     if (!husk_tensor_check(tensor) || !check_can_mark(tensor, required))
         return NULL;
-    if (!required) {
+    if (!required && tensor->node) {
+        tensor->resting = husk_node_ref(tensor->node);
         husk_node_set(tensor, NULL);
-    } else if (!tensor->node) {
+    } else if (required && !tensor->node) {
         husk_view_unlink(tensor);
-        tensor->node = husk_node_new(HUSK_NODE_LEAF, 0, 0);
+        tensor->node = tensor->resting ? tensor->resting : husk_node_new(HUSK_NODE_LEAF, 0, 0);
+        tensor->resting = NULL;
         if (tensor->node)
             tensor->node->owner = tensor;
     }

@@ -171,8 +171,7 @@ static void visit(const HuskPass *pass, HuskRoute *route, HuskStop *stop)
         return;
     for (const HuskHookLink *link = node->hooks; link && seeds.items[0]; link = link->next)
         husk_tensor_set(stop->gradients, call_hook(link->hook, seeds.items[0]));
-    if (pass->accumulates && node->owner && (stop->is_goal || node->kind != HUSK_NODE_LEAF) &&
-        !husk_thread.failed)
+    if (node->owner && (node->kind != HUSK_NODE_LEAF || pass->accumulates) && !husk_thread.failed)
         accumulate(husk_scope_adopt(husk_tensor_ref(node->owner)), seeds.items[0]);
     if (!stop->leads_on || husk_thread.failed)
         return;

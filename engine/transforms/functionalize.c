@@ -110,7 +110,7 @@ bool husk_propagate_writes(HuskTensor *original, HuskTensor *wrapper)
         return husk_fail_on(wrapper, HUSK_ERROR_RUNTIME, NULL,
                             "the tensor has no functional wrapper");
     husk_refresh_ring(wrapper);
-    if (husk_version(wrapper) == 0)
+    if (husk_version(wrapper) == 0 || wrapper->superseded)
         return true;
     if (wrapper->level->alive)
         husk_thread.top = wrapper->level->below;

@@ -44,6 +44,7 @@ static bool run_forward(Forward *forward, const HuskFunction *f, HuskTensors inp
 
     if (!level)
         return false;
+    level->linear = options->linear;
     husk_run_begin(&forward->run, level, f, inputs);
     husk_thread.no_grad = false;
     forward->inputs = (HuskTensors){variables, 0};

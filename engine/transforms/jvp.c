@@ -29,7 +29,7 @@ static HuskTensor *process(HuskLevel *level, const HuskCall *call)
     HuskTensor *out;
 
     if (husk_thread.failed ||
-        (call->in_place && !husk_check_not_captured(level, call->in[0], husk_asked_name(call))))
+        (call->in_place && !husk_check_own_target(level, call->in[0], husk_asked_name(call))))
         return NULL;
     husk_thread.no_forward |= level->off_outside;
     if (before != inner)

@@ -10,7 +10,7 @@
 
 bool husk_tape_wants(const HuskLevel *level, HuskTensors inputs)
 {
-    if (husk_thread.no_grad || (level && level->paused))
+    if (level ? level->paused || (husk_thread.no_grad && !level->linear) : husk_thread.no_grad)
         return false;
     for (int i = 0; i < inputs.count; i++) {
         if (husk_node_at(inputs.items[i], level))
@@ -24,8 +24,10 @@ static bool goes_on_tape(const HuskLevel *level, const HuskCall *call)
     return call->op->vjp && husk_tape_wants(level, husk_inputs(call));
 }
 
-bool husk_check_not_captured(const HuskLevel *level, HuskTensor *target, const char *who)
+bool husk_check_own_target(const HuskLevel *level, HuskTensor *target, const char *who)
 {
+    if (target->level == level && !husk_check_custom_view(target, who))
+        return false;
     return !level || (target->level == level && !target->captured) ||
            husk_fail_on(target, HUSK_ERROR_RUNTIME, HUSK_CAPTURED_MUTATION,
                         "%s writes to %s, which comes from outside %s level %d. Pass the tensor as "
@@ -39,7 +41,7 @@ bool husk_tape_check_write(const HuskLevel *level, HuskTensor *target, bool tape
     const HuskTensor *root = target;
     const char *trouble = NULL;
 
-    if (!husk_check_not_captured(level, target, who))
+    if (!husk_check_own_target(level, target, who))
         return false;
     if (husk_thread.no_grad || (level && level->paused))
         return true;

@@ -10,8 +10,8 @@ bool husk_tape_wants(const HuskLevel *level, HuskTensors inputs);
 /* Raises unless the tape of @level can follow a write to @target by @who. */
 bool husk_tape_check_write(const HuskLevel *level, HuskTensor *target, bool taped, const char *who);
 
-/* For grad and jvp levels: raises if @target came from outside @level. */
-bool husk_check_not_captured(const HuskLevel *level, HuskTensor *target, const char *who);
+/* For grad and jvp levels: raises unless @level knows all that a write to @target changes. */
+bool husk_check_own_target(const HuskLevel *level, HuskTensor *target, const char *who);
 
 /* For them too: the result of @call at @level, given @inner from below. A view is linked. */
 HuskTensor *husk_lift_result(HuskLevel *level, const HuskCall *call, HuskTensor *inner);

@@ -11,6 +11,8 @@ class Front(HuskTest):
             ("torch.fft", "AttributeError", "torch.fft"),
             ("torch.ones(1).cuda()", "AttributeError", "Tensor.cuda"),
             ("import torch.distributed", "ModuleNotFoundError", "torch.distributed"),
+            ("import torch.nn.utils.rnn", "ModuleNotFoundError", "torch.nn.utils.rnn"),
+            ("import functorch.dim", "ModuleNotFoundError", "functorch.dim"),
             ("from torch import complex64", "ImportError", "torch.complex64"),
             ("from torch.nn.functional import grid_sample", "ImportError", "grid_sample"),
             ("torch.ones(1, pin_memory=True)", "TypeError", "pin_memory=True"),
@@ -19,6 +21,21 @@ class Front(HuskTest):
             with self.subTest(statement):
                 message = self.husk("run", self.write(statement), status=1).stderr
                 self.assertRegex(message, rf"(?s)\n{error}: .*{name}.*--pytorch")
+
+    def test_a_fill_of_an_expanded_view_counts_each_element_once(self):
+        self.assertEqual(self.printed("""
+            def f(x):
+                y = x * x
+                y.expand(2, 3)[:, :2].fill_(5)
+                return y.sum()
+            x = torch.tensor([1., 2., 3.])
+            print(torch.func.grad(f)(x), torch.func.functionalize(f)(x))"""),
+                         "tensor([0., 0., 6.]) tensor(19.)")
+
+    def test_a_followed_write_to_overlapping_windows_is_refused(self):
+        script = self.write("""
+            torch.func.grad(lambda x: (x * x).unfold(0, 2, 1).mul_(2).sum())(torch.ones(3))""")
+        self.assertIn("overlap in memory", self.husk("run", script, status=1).stderr)
 
     def test_the_docs_list_what_there_is(self):
         self.assertEqual(self.husk("run", ROOT / "docs/list_operators.py").stdout,

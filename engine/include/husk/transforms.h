@@ -71,6 +71,7 @@ typedef struct {
     int64_t chunk_size;        /* vmap, jacrev: the most lanes to run at once; 0 for all */
     HuskRandomness randomness; /* vmap, jacfwd */
     bool remove_views;         /* functionalize: make every view a copy */
+    bool linear; /* vjp: tape also under no_grad, and save copies that no write reaches */
 } HuskOptions;
 
 /** Maps @f over @inputs. Fills in @result's values. */

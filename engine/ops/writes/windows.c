@@ -94,25 +94,11 @@ static HuskTensor *windows_vjp(const HuskCall *call, HuskTensor *seed, int arg)
     return send_home(call, husk_scatter_add, husk_zeros_shaped(call->in[0]), seed);
 }
 
-/* They cannot if each step clears all that the smaller ones reach. */
-static bool may_overlap(Windows windows)
-{
-    for (int i = 0; i < windows.sizes.count; i++) {
-        HuskSize reach = 0;
-
-        for (int j = 0; j < windows.sizes.count; j++) {
-            if (j != i && windows.steps.items[j] <= windows.steps.items[i])
-                reach += (windows.sizes.items[j] - 1) * windows.steps.items[j];
-        }
-        if (windows.sizes.items[i] > 1 && windows.steps.items[i] <= reach)
-            return true;
-    }
-    return false;
-}
-
 static HuskTensor *windows_put_back(const HuskCall *call, HuskTensor *base, HuskTensor *part)
 {
-    if (may_overlap(windows_of(call)))
+    Windows windows = windows_of(call);
+
+    if (husk_may_overlap(windows.sizes, windows.steps.items))
         return husk_put_back_change(call, base, part);
     return send_home(call, husk_scatter, base, part);
 }
@@ -185,7 +171,7 @@ static HuskTensor *compose_as_strided(HuskCall *call)
     return husk_fail_on(
         call->in[0], HUSK_ERROR_RUNTIME, HUSK_SHAPE_MISMATCH,
         "as_strided: the sizes %s with the strides %s reach outside the memory that "
-        "%s may use. Under vmap, each lane must lie in one piece",
+        "%s may use. Use it on a contiguous() tensor",
         husk_show_ints(windows.sizes).text, husk_show_ints(windows.steps).text,
         husk_show_wrapped(call->in[0]).text);
 }

@@ -154,6 +154,16 @@ static PyObject *unpack_dual(PyObject *module, PyObject *object)
     return husk_py_from_tensors((HuskTensors){parts, 2});
 }
 
+/* For printing, which must run no op. */
+static PyObject *tangent_of(PyObject *module, PyObject *object)
+{
+    HuskTensor *dual;
+
+    if (!husk_py_parse_tensor(object, &dual))
+        return NULL;
+    return dual->tangent ? husk_py_from_tensor(dual->tangent) : Py_NewRef(Py_None);
+}
+
 static PyObject *set_forward_grad_enabled(PyObject *module, PyObject *enabled)
 {
     return PyBool_FromLong(husk_set_forward_grad_enabled(enabled == Py_True));
@@ -172,6 +182,7 @@ PyMethodDef husk_py_autograd_functions[] = {
     {"exit_dual_level", exit_dual_level, METH_NOARGS, NULL},
     {"make_dual", make_dual, METH_VARARGS, NULL},
     {"unpack_dual", unpack_dual, METH_O, NULL},
+    {"tangent_of", tangent_of, METH_O, NULL},
     {"set_forward_grad_enabled", set_forward_grad_enabled, METH_O, NULL},
     {0},
 };

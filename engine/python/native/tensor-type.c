@@ -75,6 +75,7 @@ static PyObject *swap(PyObject *self, PyObject *other)
 
     if (!husk_py_parse_tensor(other, &theirs))
         return NULL;
+    tensor_of(self)->superseded = tensor_of(self)->wrapper == HUSK_FUNCTIONAL;
     ((TensorObject *)other)->tensor = tensor_of(self);
     ((TensorObject *)self)->tensor = theirs;
     tensor_of(other)->front = other;
@@ -159,7 +160,9 @@ static PyObject *get_dtype(PyObject *self, void *closure)
 
 static PyObject *get_requires_grad(PyObject *self, void *closure)
 {
-    return PyBool_FromLong(husk_requires_grad(tensor_of(self)));
+    bool required = husk_requires_grad(tensor_of(self));
+
+    return husk_thread.failed ? husk_py_raise() : PyBool_FromLong(required);
 }
 
 static PyObject *get_strides(PyObject *self, void *closure)

@@ -171,15 +171,14 @@ static PyObject *transform(PyObject *module, PyObject *args)
     HuskResult result = {0};
     const char *kind;
     long long chunk_size;
-    int randomness, remove_views;
+    int randomness, flag;
 
     if (!PyArg_ParseTuple(args, "ssOOOOLip", &kind, &invocation.origin.api, &invocation.call,
-                          &input_list, &modes, &tangent_list, &chunk_size, &randomness,
-                          &remove_views) ||
+                          &input_list, &modes, &tangent_list, &chunk_size, &randomness, &flag) ||
         !husk_py_tensors(input_list, &inputs) || !husk_py_tensors(tangent_list, &tangents) ||
         !read_options(&options, modes) || (husk_observed() && !describe(&invocation, &function)))
         return husk_py_raise();
-    options.remove_views = remove_views;
+    options.remove_views = options.linear = flag; /* each transform reads at most one */
     options.chunk_size = chunk_size;
     options.randomness = (HuskRandomness)randomness;
 

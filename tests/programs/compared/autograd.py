@@ -189,6 +189,13 @@ vmap(function(forward=lambda x: x + torch.rand(3)).apply)(m)
 vmap(function(forward=lambda x: x + torch.rand(3)).apply, randomness='different')(m)
 vmap(function(forward=lambda x: v * 1).apply)(m)
 function(forward=note_modes).apply(w)
+grad(lambda x: function(forward=lambda y: y * x, backward=negate).apply(x))(v[0])
+y = function(forward=lambda x: x.view(3)).apply(w * 1); y.mul_(2); slope(lambda _: y, w)
+y = w * w; w.requires_grad_(False); w.requires_grad_(); y.sum().backward(); w.grad
+y = w * 2; y.retain_grad(); autograd.grad(y.sin().sum(), w), y.grad, w.grad
+torch.func.linearize(function(backward=lambda ctx, g: g * 7).apply, v)[1](m[0])
+push = torch.func.linearize(torch.sin, v)[1]; a = push(m[0]); v.zero_(); torch.equal(a, push(m[0]))
+dual(lambda x: (seen.append(repr(x)), x)[1], (v, m[0])), seen
 slope(function(backward=lambda ctx, g: torch.enable_grad()(slope)(torch.sin, w) * g).apply, u)
 """
 

@@ -123,6 +123,13 @@ functionalize(lambda x: x.t_().add_(1))(m), layout(m), m
 functionalize(lambda x: x.resize_(2).add_(1))(v), layout(v), v
 functionalize(lambda x: x.resize_(5).fill_(1))(v), layout(v), v
 functionalize(lambda x: x.as_strided_((2,), (2,)).mul_(2))(v), v
+functionalize(lambda x: x.add_(1).t_().mul_(2))(n := c[0, :, :3].clone()), layout(n), n
+functionalize(lambda x: x.unsqueeze_(0).add_(1))(v), layout(v), v
+functionalize(lambda x: x.as_strided_((2,), (2,)).mul_(2))(v), layout(v)
+functionalize(lambda x: repr(x))(v)
+functionalize(lambda x: (torch._sync(x), torch._is_functional_tensor(x)))(v)
+jvp(lambda x: ((y := x * x).expand(2, 3)[:, :2].fill_(3), y)[1], (v,), (m[0],))
+torch.zero_(v), torch.allclose(input=m, other=m), m.T.double(memory_format=torch.contiguous_format)
 functionalize(lambda x: x.clone().resize_(2, 2).zero_())(v)
 functionalize(lambda x, y: x.add_(1) + y)(v, v), v
 functionalize(lambda x: v.add_(x))(m[0])

@@ -29,13 +29,28 @@ def is_tensor(obj: object) -> bool:
     return isinstance(obj, Tensor)
 
 
+def use_deterministic_algorithms(mode: bool, *, warn_only: bool = False) -> None:
+    """The engine has no others."""
+
+
+def _sync(wrapper: Tensor) -> None:
+    """A functional wrapper catches up with its aliases whenever it is read."""
+
+
+newaxis = None
+_is_functional_tensor = _C._functorch.is_functionaltensor
+_from_functional_tensor = _partial(_C._functorch._unwrap_functional_tensor, reapply_views=True)
+
+
 globals().update(
     _aliases.with_aliases(_husk.operators("torch"))
     | {name: getattr(_functions, name) for name in _functions.__all__}
     | {name: getattr(_products, name) for name in _products.__all__},
     **{name: getattr(Tensor, name)
-       for name in ("allclose", "equal", "is_complex", "is_floating_point", "numel",
-                    "adjoint", "conj", "index_put_")},
+       for name in ("is_complex", "is_floating_point", "numel", "adjoint", "conj", "index_put_",
+                    "zero_", "as_strided_")},
+    **{name: _husk.operators("functional")[name]
+       for name in ("celu", "selu", "prelu", "layer_norm", "rms_norm")},
     bool=_types.bool_, int=int32, long=int64, float=float32, double=float64,
     **{f"{name}Tensor": _partial(_data.construct_as, of)
        for of, name in _tensor.TYPE_NAMES.items()},

@@ -9,11 +9,20 @@ from _husk import Tensor
 
 from torch import _types
 
-METHODS = ["bernoulli", "dsplit", "hsplit", "index_put", "nonzero", "tensor_split", "unique",
-           "unique_consecutive", "vsplit"]
+METHODS = ["allclose", "bernoulli", "dsplit", "equal", "hsplit", "index_put", "nonzero",
+           "tensor_split", "unique", "unique_consecutive", "vsplit"]
 __all__ = [*METHODS, "broadcast_shapes", "can_cast", "result_type"]
 
 _ops: dict[str, Callable[..., Any]] = dict(_husk.operators("torch"))
+
+
+def equal(input: Tensor, other: Tensor) -> bool:
+    return input.shape == other.shape and bool(_ops["eq"](input, other).all())
+
+
+def allclose(input: Tensor, other: Tensor, rtol: float = 1e-5, atol: float = 1e-8,
+             equal_nan: bool = False) -> bool:
+    return bool(_ops["isclose"](input, other, rtol, atol, equal_nan).all())
 
 
 def bernoulli(input: Tensor, *args: Any, **kwargs: Any) -> Any:

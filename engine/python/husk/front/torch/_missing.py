@@ -36,7 +36,7 @@ class MissingModules:
 
     @staticmethod
     def find_spec(name: str, path: Sequence[str] | None, target: ModuleType | None = None) -> None:
-        if name.startswith("torch."):
+        if name.startswith(("torch.", "functorch.")):
             raise ModuleNotFoundError(lacks(name), name=name)
 
 

@@ -98,6 +98,8 @@ def _suffixes(plain: Tensor) -> list[str]:
         suffixes.append(f"grad_fn=<{plain.grad_fn.name()}>")
     elif plain.requires_grad:
         suffixes.append("requires_grad=True")
+    if (tangent := _husk.tangent_of(plain)) is not None:
+        suffixes.append(f"tangent={tangent}")
     return suffixes
 
 
@@ -118,10 +120,10 @@ def represent(self: Tensor) -> str:
     if not self._ring:
         return _plain(self)
     transform, level, batch_dim, alive, inner = self._ring
+    if transform == "functionalize":
+        return f"FunctionalTensor(lvl={level}, value=\\\n{represent(inner)})"
     if transform == "vmap":
         opening = f"BatchedTensor(lvl={level}, bdim={batch_dim}"
-    elif transform == "functionalize":
-        opening = f"FunctionalTensor(lvl={level}"
     else:
         opening = f"GradTrackingTensor(lvl={level if alive else -2}"
     lines = [line and "    " + line for line in represent(inner).split("\n")]

@@ -13,14 +13,15 @@ from torch._aliases import with_aliases
 from torch._missing import lacks
 from torch._sharing import SharingMethods
 from torch._tensor_autograd import AutogradMethods
-from torch._tensor_layout import LayoutMethods
+from torch._tensor_layout import LayoutMethods, laid_out
 
 _ops = with_aliases(_husk.operators("Tensor"))
 _where = _husk.operators("torch")["where"]
 
 
-def _cast(dtype: _types.dtype) -> Callable[[Tensor], Tensor]:
-    return lambda self: _ops["to"](self, dtype)
+def _cast(dtype: _types.dtype) -> Callable[..., Tensor]:
+    return lambda self, *, memory_format=_types.preserve_format: laid_out(
+        _ops["to"](self, dtype), memory_format)
 
 
 class _Methods:
@@ -56,13 +57,6 @@ class _Methods:
 
     def where(self: Any, condition: Tensor, other: Any) -> Any:
         return _where(condition, self, other)
-
-    def equal(self: Any, other: Tensor) -> bool:
-        return self.shape == other.shape and all([(self == other).all()])
-
-    def allclose(self: Any, other: Tensor, rtol: float = 1e-5, atol: float = 1e-8,
-                 equal_nan: bool = False) -> bool:
-        return all([self.isclose(other, rtol, atol, equal_nan).all()])
 
     def __iter__(self: Any) -> Iterator[Tensor]:
         if self.ndim == 0:

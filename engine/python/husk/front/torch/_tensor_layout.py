@@ -30,22 +30,23 @@ def reshape_in_place(tensor: Tensor, change: Change) -> Tensor:
         tensor.data = change(tensor.detach())
         return tensor
     if tensor._ring and tensor._ring[0] == "functionalize":
-        vars(tensor).setdefault("_reshapings", []).append(change)
+        vars(tensor)["_reshaped"] = True
     tensor._swap(change(tensor))
     return tensor
 
 
-def reshapings_of(wrapper: Tensor) -> list[Change]:
-    changes: list[Change] = vars(wrapper).get("_reshapings", [])
-    return changes
+def was_reshaped(wrapper: Tensor) -> bool:
+    return "_reshaped" in vars(wrapper)
 
 
-def reshape_alike(original: Tensor, wrapper: Tensor, value: Tensor) -> None:
-    """Does to the input `original` what was done to its functional `wrapper`, now at `value`."""
-    for change in reshapings_of(wrapper):
-        reshape_in_place(original, change)
-    if 0 not in original._strides:  # a resize may have moved it to new memory
-        original.copy_(value)
+def take_on(original: Any, value: Tensor) -> None:
+    """Gives an input of functionalize its final `value`, which may have another shape."""
+    value, strides = value.clone(), value.stride()
+    if original.numel() != value.numel():
+        original.resize_(value.shape)
+    if original.shape != value.shape:
+        original.as_strided_(value.shape, strides)
+    original.copy_(value)
 
 
 def _in_place(name: str) -> Callable[..., Tensor]:

@@ -6,7 +6,7 @@ import _husk
 from _husk import Tensor
 
 from torch._missing import no_attribute
-from torch._tensor_layout import reshape_alike, reshapings_of
+from torch._tensor_layout import take_on, was_reshaped
 from torch.func._call import randomness_code
 
 _PLAIN, _DEAD = -1, -2
@@ -65,6 +65,10 @@ def get_unwrapped(tensor: Tensor) -> Tensor:
 
 def unwrap_if_dead(tensor: Tensor) -> Tensor:
     return get_unwrapped(tensor) if is_dead_tensor_wrapper(tensor) else tensor
+
+
+def unwrap_dead_wrappers(args: tuple[object, ...]) -> tuple[object, ...]:
+    return tuple(unwrap_if_dead(arg) if isinstance(arg, Tensor) else arg for arg in args)
 
 
 # ---- The stack ----
@@ -215,9 +219,9 @@ def _unwrap_functional_tensor(tensor: Tensor, reapply_views: bool) -> Tensor:
 
 
 def _propagate_functional_input_mutation(unwrapped: Tensor, wrapped: Tensor) -> None:
-    if reshapings_of(wrapped):
+    if was_reshaped(wrapped):
         _husk.below_level(maybe_get_level(wrapped),
-                          lambda: reshape_alike(unwrapped, wrapped, get_unwrapped(wrapped)))
+                          lambda: take_on(unwrapped, get_unwrapped(wrapped)))
     else:
         _husk.propagate_writes(unwrapped, wrapped)
 

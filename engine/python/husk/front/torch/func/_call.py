@@ -106,9 +106,9 @@ class Call:
 
     def start(self, kind: str, modes: Sequence[int], tangents: Sequence[Tensor] = (),
               chunk_size: int | None = None, randomness: int = 0,
-              remove_views: bool = False) -> _husk.Result:
+              flag: bool = False) -> _husk.Result:
         return _husk.transform(kind, self.transform.api, self, self.arguments.tensors(), modes,
-                               tangents, chunk_size or 0, randomness, remove_views)
+                               tangents, chunk_size or 0, randomness, flag)
 
     def run(self, inputs: tuple[Tensor, ...]) -> Any:
         args, kwargs = self.arguments.holding(inputs)

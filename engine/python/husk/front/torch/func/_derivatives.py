@@ -171,25 +171,42 @@ def jvp(func: Function, primals: Any, tangents: Any, *, strict: bool = False,
     return call.with_aux((call.outputs.holding(values), call.outputs.holding(derivatives)), aux)
 
 
+def _zeros_like(tensors: Sequence[Tensor]) -> list[Tensor]:
+    return [tensor.new_zeros(tensor.shape) for tensor in tensors]
+
+
 def linearize(func: Function, *primals: Any) -> tuple[Any, Function]:
     """Returns `func(*primals)`, and its jvp there as a function that does not run `func` again.
 
-    The pullback is linear in its cotangents, so its own pullback is that jvp.
+    The jvp is taped once, on tangents of zero. It is linear, so the pullback of its pullback is the
+    jvp again.
     """
-    call = Differentiation(Transform("linearize", func, has_aux=False), primals, {})
-    values, _, _, pullback = call.start("vjp", call.constants())
-    zeros = [value.new_zeros(value.shape) for value in values]
-    _, push = vjp(lambda *cotangents: _husk.pull_back(pullback, cotangents, True), *zeros)
+    transform = Transform("linearize", func, has_aux=False, strict=False)
+    inputs = Tree(primals).require_tensors(RuntimeError, "linearize: the primals")
+    forward = _Pushforward(transform, primals, {})
+
+    def push(tensors: list[Tensor], tangents: list[Tensor]) -> tuple[Any, Any]:
+        forward.arguments = Tree((inputs.holding(tensors), {}))
+        values, pushed, _, _ = forward.start("jvp", forward.constants(), tangents)
+        return [tangent for tangent in pushed if tangent.dtype.is_floating_point], values
+
+    taping = Transform("linearize", push, argnums=1, has_aux=True)
+    taping.built_at = transform.built_at
+    call = Differentiation(taping, (inputs.leaves, _zeros_like(inputs.leaves)), {})
+    pushed, _, values, pullback = call.start("vjp", call.constants(), flag=True)
+    _, replay = vjp(lambda *seeds: _husk.pull_back(pullback, seeds, True), *_zeros_like(pushed))
 
     def jvp_fn(*tangents: Any) -> Any:
         given = Tree(tangents).require_tensors(RuntimeError, "linearize: the tangents")
-        if given.spec != call.variables.spec:
+        if given.spec != inputs.spec:
             raise RuntimeError(f"linearize: the tangents have the structure {given.spec}, but the "
-                               f"primals have {call.variables.spec}")
-        for tangent, primal in zip(given.leaves, call.variables.leaves):
+                               f"primals have {inputs.spec}")
+        for tangent, primal in zip(given.leaves, inputs.leaves):
             if (tangent.shape, tangent.dtype) != (primal.shape, primal.dtype):
                 raise RuntimeError(f"linearize: the tangent {_husk.dump(tangent)} is not like its "
                                    f"primal, {_husk.dump(primal)}")
-        return call.outputs.holding(push(tuple(given.leaves)))
+        found = iter(replay(tuple(given.leaves)))
+        return forward.outputs.holding(next(found) if value.dtype.is_floating_point
+                                       else value.new_zeros(value.shape) for value in values)
 
-    return call.outputs.holding(values), jvp_fn
+    return forward.outputs.holding(values), jvp_fn

@@ -5,7 +5,7 @@ from typing import Any
 
 from _husk import Tensor
 
-from torch._tensor_layout import reshape_alike, reshapings_of
+from torch._tensor_layout import take_on, was_reshaped
 from torch.func._call import Call, Function, Label, Transform, Tree
 
 
@@ -17,7 +17,7 @@ class _Functionalization(Call):
         return super().run(inputs)
 
     def reshaped(self) -> list[int]:
-        return [i for i, wrapper in enumerate(self.wrappers) if reshapings_of(wrapper)]
+        return [i for i, wrapper in enumerate(self.wrappers) if was_reshaped(wrapper)]
 
     def split(self, output: Any) -> tuple[list[Tensor], list[Tensor], list[int]]:
         self.outputs = Tree(output)
@@ -29,7 +29,7 @@ class _Functionalization(Call):
     def reshape_inputs(self, final_values: tuple[Tensor, ...]) -> None:
         originals = self.arguments.tensors()
         for i, value in zip(self.reshaped(), final_values):
-            reshape_alike(originals[i], self.wrappers[i], value)
+            take_on(originals[i], value)
 
 
 def functionalize(func: Function, *, remove: str = "mutations") -> Function:
@@ -42,7 +42,7 @@ def functionalize(func: Function, *, remove: str = "mutations") -> Function:
     def functional(*args: Any, **kwargs: Any) -> Any:
         call = _Functionalization(transform, args, kwargs)
         values, _, final_values, _ = call.start("functionalize", (),
-                                                remove_views=remove != "mutations")
+                                                flag=remove != "mutations")
         call.reshape_inputs(final_values)
         return call.outputs.holding(values)
 

@@ -48,4 +48,5 @@ def vector_to_parameters(vec: Any, parameters: Iterable[Any]) -> None:
         start += parameter.numel()
 
 
+__path__: list[str] = []  # a package in PyTorch, so that a missing submodule is reported as one
 __getattr__ = no_attribute(__name__)
