@@ -5,6 +5,7 @@
 #include "engine/core/describe.h"
 #include "engine/core/dispatch.h"
 #include "engine/core/error.h"
+#include "engine/core/level.h"
 #include "engine/core/scope.h"
 #include "engine/core/view.h"
 #include "engine/kernels/pointwise.h"
@@ -104,11 +105,11 @@ static bool is_followed(const HuskCall *call)
 /* A fill needs only one of the copies along an expanded axis. Other overlaps have no one answer. */
 static HuskTensor *write_overlapping(const HuskCall *call)
 {
-    HuskTensor *in[] = {call->in[0], call->in[call->n_in - 1]};
+    HuskTensor **in = husk_unwrap_inputs(NULL, husk_inputs(call));
     HuskCall narrowed = *call;
     HuskSize strides[HUSK_MAX_DIMS];
 
-    if (!check_elements_distinct(call))
+    if (!in || !check_elements_distinct(call))
         return NULL;
     husk_lane_strides(in[0], strides);
     for (int dim = 0; in[0] && dim < in[0]->ndim && fills(call); dim++) {

@@ -62,6 +62,8 @@ class Traces(HuskTest):
         self.assertEqual(self.rows("SELECT name, line FROM events WHERE kind = 'call'"
                                    " AND name IN ('exp', 'mul')"), [("exp", 3), ("mul", 5)])
         self.assertEqual(self.rows("SELECT role FROM saved_tensors"), [("custom",)])
+        self.assertEqual(self.rows("SELECT function FROM transforms"),
+                         [("grad(Exp.apply)",), ("Exp.apply",)])
 
     def test_the_fallback_warns_shows_and_can_be_switched_off(self):
         done = self.record("""

@@ -36,6 +36,8 @@ def _name_of(function: Any) -> str:
         return f"{function._transform.api}({_name_of(function._transform.function)})"
     if isinstance(function, partial):
         return _name_of(function.func)
+    if isinstance(function, MethodType) and isinstance(function.__self__, type):
+        return f"{function.__self__.__name__}.{function.__name__}"
     return str(getattr(function, "__name__", type(function).__name__))
 
 
