@@ -26,6 +26,7 @@ typedef enum {
     HUSK_EVENT_WRAP,
     HUSK_EVENT_UNWRAP,
     HUSK_EVENT_BACKWARD,
+    HUSK_EVENT_SCOPE,
     HUSK_EVENT_ERROR,
     HUSK_EVENT_OTHER, /* a kind that this version does not know */
 } HuskEventKind;

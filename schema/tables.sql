@@ -44,7 +44,8 @@ CREATE TABLE op (
     action       TEXT,
     peeled       INTEGER NOT NULL,  -- 1: the event took the wrapper off in0; 2: off in1
     saved        INTEGER NOT NULL,  -- kept for backward. 1: the outputs; 2 << i: input i
-    grad_enabled INTEGER NOT NULL
+    grad_enabled INTEGER NOT NULL,
+    traced       INTEGER NOT NULL   -- 1 if it ran on shapes alone
 );
 
 -- Non-tensor arguments by name, as a JSON object. NaN and infinities are written as the strings
@@ -63,7 +64,8 @@ CREATE TABLE event (
     op        INTEGER NOT NULL,
     frame     INTEGER,
     arguments INTEGER,
-    partner   INTEGER,           -- of a backward node: the dispatch that recorded it
+    partner   INTEGER,           -- of a backward node: the dispatch that recorded it; of a scope: its
+                                 -- graph; else the line that it runs or adds in its scope's graph
     in0       INTEGER,           -- tensors; NULL where the operand is a number or absent
     in1       INTEGER,
     out0      INTEGER
@@ -150,6 +152,14 @@ CREATE TABLE level (
     first_lane  INTEGER,         -- vmap only: where this chunk starts in the whole batch
     built_at    INTEGER,         -- frame
     returned_at INTEGER          -- frame; NULL if the function raised
+);
+
+-- A captured function.
+CREATE TABLE graph (
+    id   INTEGER PRIMARY KEY,
+    kind TEXT NOT NULL,          -- 'captured', 'forward' or 'joint'
+    name TEXT NOT NULL,
+    code TEXT NOT NULL           -- Python, with the inputs on line 1 and then a node on each line
 );
 
 -- More about an error event. Its name is the exception's class, its parent is what failed and its

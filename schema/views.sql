@@ -7,12 +7,13 @@
 -- transform  the API: vmap, jacfwd
 -- call       the op                  'internal' if a transform asked for it, not the user's code;
 --                                    'custom' for a custom function, whose name it then has
--- dispatch   the op                  'passed', 'batched', 'looped', 'lifted', 'recorded', 'tangent'
---                                    or 'rewritten'
+-- dispatch   the op                  'passed', 'batched', 'looped', 'lifted', 'recorded', 'tangent',
+--                                    'rewritten' or 'captured'
 -- kernel     the op
 -- wrap       wrap
 -- unwrap     unwrap, debug_unwrap
 -- backward   the forward op
+-- scope      true_fn, body_fn, graph 'ran', 'masked', 'traced' or 'captured'
 -- error      the exception's class
 --
 -- A backward node and all inside it carry the line of the forward op. The arguments of a wrap or
@@ -20,8 +21,11 @@
 CREATE VIEW events AS
 SELECT event.id, event.parent, event.last, op.kind, op.name, op.level, op.transform,
        source.path AS file, frame.line, frame.function, op.action,
-       arguments.json AS arguments, op.grad_enabled, event.partner AS forward,
-       event.id / 10000000000 AS thread, event.frame, frame.module
+       arguments.json AS arguments, op.grad_enabled,
+       iif(op.kind = 'backward', event.partner, NULL) AS forward,
+       event.id / 10000000000 AS thread, event.frame, frame.module, op.traced,
+       iif(op.kind = 'scope', event.partner, NULL) AS graph,
+       iif(op.kind IN ('call', 'dispatch'), event.partner, NULL) AS graph_line
 FROM event
 JOIN op ON op.id = event.op
 LEFT JOIN frame ON frame.id = event.frame
@@ -87,6 +91,8 @@ SELECT events.id AS event, events.name AS class, error.cause, error.message, err
        error.fatal, events.file, events.line
 FROM error
 JOIN events ON events.id = error.event;
+
+CREATE VIEW graphs AS SELECT id, kind, name, code FROM graph;
 
 CREATE VIEW frames AS
 SELECT frame.id, frame.caller, source.path AS file, frame.line, frame.function, frame.target,

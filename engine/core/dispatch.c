@@ -2,10 +2,12 @@
 
 #include "engine/core/describe.h"
 #include "engine/core/dims.h"
+#include "engine/core/enclosure.h"
 #include "engine/core/level.h"
 #include "engine/core/scope.h"
 #include "engine/core/view.h"
 #include "engine/core/write.h"
+#include "engine/transforms/capture.h"
 
 static HuskTensor *refuse_escaped(HuskTensor *tensor, const char *who)
 {
@@ -29,7 +31,9 @@ static bool is_stranded(const HuskTensor *tensor)
 
 HuskTensor *husk_revive(HuskTensor *tensor, const char *who)
 {
-    for (; is_stranded(tensor); tensor = tensor->inner) {
+    if (husk_thread.enclosure)
+        tensor = husk_admit(tensor);
+    for (; tensor && is_stranded(tensor); tensor = tensor->inner) {
         if (tensor->wrapper == HUSK_BATCHED)
             return refuse_escaped(tensor, who);
         if (tensor->wrapper == HUSK_FUNCTIONAL)
@@ -84,12 +88,14 @@ HuskTensor *husk_compute(const HuskCall *call)
     HuskCall filling = *call;
     bool has_data = true;
     bool is_factory = true;
+    bool fakes = husk_is_faking();
     HuskShape shape;
 
     for (int i = 0; i < call->n_in; i++) {
         if (call->in[i]->level)
             return refuse_escaped(call->in[i], husk_asked_name(call));
         has_data &= !husk_is_meta(call->in[i]);
+        fakes |= husk_is_fake(call->in[i]);
         is_factory &= call->in[i]->is_number;
     }
     if (call->in_place)
@@ -104,12 +110,15 @@ HuskTensor *husk_compute(const HuskCall *call)
     }
     if (!has_data || (is_factory && husk_thread.on_meta))
         return husk_tensor_without_data(shape.dtype, husk_ints(&shape.sizes));
-    filling.out = husk_tensor_empty(shape.dtype, husk_ints(&shape.sizes));
+    filling.out =
+        fakes
+            ? husk_tensor_make_fake(husk_tensor_without_data(shape.dtype, husk_ints(&shape.sizes)))
+            : husk_tensor_empty(shape.dtype, husk_ints(&shape.sizes));
     if (filling.out && op->keeps_layout && husk_is_dense(call->in[0])) {
         for (int dim = 0; dim < filling.out->ndim; dim++)
             filling.out->sizes[filling.out->ndim + dim] = husk_strides(call->in[0])[dim];
     }
-    return filling.out && op->kernel(&filling) ? filling.out : NULL;
+    return filling.out && (fakes || op->kernel(&filling)) ? filling.out : NULL;
 }
 
 static HuskEvent event_of(HuskStep step, HuskLevel *level, const HuskCall *call)
@@ -157,6 +166,13 @@ static HuskTensor *handle_observed(const HuskInterpreter *interpreter, HuskLevel
     out = handle(interpreter, level, call);
     husk_observe_end(&event, HUSK_TENSORS(out));
     return out;
+}
+
+HuskTensor *husk_descend_to_kernel(const HuskCall *call)
+{
+    if (!husk_current_capture())
+        return husk_run_kernel(call);
+    return handle_observed(&husk_capture_interpreter, NULL, call);
 }
 
 HuskTensor *husk_descend(const HuskCall *call)
@@ -251,7 +267,9 @@ static bool check_one_device(const HuskCall *call)
 
 static HuskTensor *run_checked(HuskCall *call)
 {
-    return check_scalars(call) && check_one_device(call) ? run(call) : NULL;
+    if (!check_scalars(call) || !check_one_device(call))
+        return NULL;
+    return call->op->sized_by_values ? husk_capture_whole(call, run) : run(call);
 }
 
 static HuskTensor *run_observed(HuskCall *call, HuskAsker asker)
@@ -267,16 +285,11 @@ static HuskTensor *run_observed(HuskCall *call, HuskAsker asker)
     return out;
 }
 
-HuskTensor *husk_dispatch(HuskCall *call)
+static HuskTensor *start(HuskCall *call)
 {
     HuskAsker asker = husk_thread.asker;
     const char *asked = husk_thread.asked;
     HuskTensor *out;
-
-    if (!husk_tensors_check(husk_inputs(call)))
-        return NULL;
-    if (asker == HUSK_ASKER_RULE)
-        return run(call);
 
     /* So that the call's inputs are recorded with their present values. */
     for (int i = 0; husk_observed() && i < call->n_in; i++)
@@ -287,4 +300,27 @@ HuskTensor *husk_dispatch(HuskCall *call)
     husk_thread.asker = asker;
     husk_thread.asked = asked;
     return out;
+}
+
+static HuskTensor *start_enclosed(HuskCall *call)
+{
+    HuskTensor **in = HUSK_SCRATCH(HuskTensor *, call->n_in);
+    HuskCall admitted = *call;
+    HuskTensor *out;
+
+    for (int i = 0; in && i < call->n_in; i++)
+        in[i] = husk_admit(call->in[i]);
+    admitted.in = in;
+    out = husk_thread.failed ? NULL : start(&admitted);
+    call->results = admitted.results;
+    return out;
+}
+
+HuskTensor *husk_dispatch(HuskCall *call)
+{
+    if (!husk_tensors_check(husk_inputs(call)))
+        return NULL;
+    if (husk_thread.asker == HUSK_ASKER_RULE)
+        return run(call);
+    return husk_thread.enclosure ? start_enclosed(call) : start(call);
 }

@@ -16,8 +16,8 @@ HuskTensor *husk_descend_with(const HuskCall *call, HuskTensor *const *in);
 /* For kernels: the view that @call takes of a plain tensor. NULL if the op would have to copy. */
 HuskTensor *husk_make_view(const HuskCall *call, const HuskShape *shape);
 
-/* Takes the dead grad and jvp wrappers off @tensor. Refuses one that has escaped from a vmap, in
- * the name of @who. */
+/* Admits @tensor to the enclosure, and takes its dead grad and jvp wrappers off. Refuses one that
+ * has escaped from a vmap, in the name of @who. */
 HuskTensor *husk_revive(HuskTensor *tensor, const char *who);
 
 /* For composites: makes @results what @call returns. */
@@ -25,6 +25,9 @@ HuskTensor *husk_return_many(HuskCall *call, HuskTensors results);
 
 /* @inputs, revived and up to date for the top of the stack, in the innermost scope. */
 HuskTensor **husk_receive(HuskTensors inputs, const char *who);
+
+/* Hands a call on plain tensors to what lies below autograd: the capture, or else the kernel. */
+HuskTensor *husk_descend_to_kernel(const HuskCall *call);
 
 /* Runs the kernel of @call on plain tensors. Observers see only the second. */
 HuskTensor *husk_compute(const HuskCall *call);

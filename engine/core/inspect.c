@@ -8,6 +8,7 @@
 #include "engine/core/scope.h"
 #include "engine/core/view.h"
 #include "engine/kernels/walk.h"
+#include "engine/transforms/capture.h"
 
 HuskWrapper husk_tensor_wrapper(const HuskTensor *tensor)
 {
@@ -52,11 +53,17 @@ HuskTensor *husk_debug_unwrap(HuskTensor *tensor, bool recurse)
     return husk_scope_adopt(husk_tensor_ref(result));
 }
 
-static HuskTensor *peel_for_reading(HuskTensor *tensor, bool single, const char *who)
+typedef enum {
+    READ_ALL,
+    READ_ONLY_ONE,
+    READ_SNAPSHOT,
+} Reading;
+
+static HuskTensor *peel_for_reading(HuskTensor *tensor, Reading reading, const char *who)
 {
     HuskTensor *ring = tensor;
 
-    if (single && husk_numel(tensor) != 1) {
+    if (reading == READ_ONLY_ONE && husk_numel(tensor) != 1) {
         return husk_fail_on(tensor, HUSK_ERROR_RUNTIME, HUSK_SHAPE_MISMATCH,
                             "%s needs a tensor of one element, not %s", who,
                             husk_show(tensor).text);
@@ -76,10 +83,20 @@ static HuskTensor *peel_for_reading(HuskTensor *tensor, bool single, const char 
             husk_observe_peeled(ring);
         ring = ring->inner;
     }
+    if (ring && husk_is_fake(ring))
+        return husk_refuse_fake(tensor, who);
+    if (ring && reading != READ_SNAPSHOT && husk_capture_tracks(ring)) {
+        return husk_fail_on(
+            tensor, HUSK_ERROR_RUNTIME, HUSK_DATA_DEPENDENT,
+            "%s needs the values of %s, which will be others when the captured "
+            "graph runs. Keep the computation in tensor ops, such as torch.where or "
+            "torch.cond",
+            who, husk_show(tensor).text);
+    }
     return ring;
 }
 
-static HuskTensor *values_of(HuskTensor *tensor, bool single, const char *who)
+static HuskTensor *values_of(HuskTensor *tensor, Reading reading, const char *who)
 {
     HuskEvent event = {.step = HUSK_STEP_CALL, .name = who, .inputs = {&tensor, 1}};
     HuskTensor *plain;
@@ -88,26 +105,38 @@ static HuskTensor *values_of(HuskTensor *tensor, bool single, const char *who)
         return NULL;
     husk_refresh(tensor);
     if (husk_thread.asker == HUSK_ASKER_RULE || !husk_observed())
-        return peel_for_reading(tensor, single, who);
+        return peel_for_reading(tensor, reading, who);
     husk_observe_begin(&event);
-    plain = peel_for_reading(tensor, single, who);
+    plain = peel_for_reading(tensor, reading, who);
     husk_observe_end(&event, (HuskTensors){0});
     return plain;
 }
 
 HuskTensor *husk_values_of(HuskTensor *tensor, const char *who)
 {
-    return values_of(tensor, false, who);
+    return values_of(tensor, READ_ALL, who);
+}
+
+HuskTensor *husk_snapshot_of(HuskTensor *tensor, const char *who)
+{
+    return values_of(tensor, READ_SNAPSHOT, who);
 }
 
 HuskTensor *husk_only_value_of(HuskTensor *tensor, const char *who)
 {
-    return values_of(tensor, true, who);
+    return values_of(tensor, READ_ONLY_ONE, who);
+}
+
+bool husk_has_fixed_values(HuskTensor *tensor)
+{
+    tensor = husk_admit(tensor);
+    return tensor && husk_innermost(tensor)->ndim == tensor->ndim && !husk_is_fake(tensor) &&
+           !husk_capture_tracks(tensor);
 }
 
 bool husk_tensor_read(HuskTensor *tensor, HuskDType dtype, void *elements)
 {
-    const HuskTensor *plain = husk_values_of(tensor, "tolist");
+    const HuskTensor *plain = husk_snapshot_of(tensor, "tolist");
 
     if (plain)
         husk_copy_out(plain, dtype, elements);

@@ -4,8 +4,15 @@
 #include "engine/core/tensor.h"
 
 /* The plain tensor that holds the values of @tensor, for @who to read. Refuses a batched tensor,
- * whose lanes each have their own. Observers see a call named @who. */
+ * whose lanes each have their own, and one that a graph computes. Observers see a call named @who.
+ */
 HuskTensor *husk_values_of(HuskTensor *tensor, const char *who);
 
-/* The same, for a tensor that must have exactly one element. */
+/* The same, but under a capture it gives the values of this one run. */
+HuskTensor *husk_snapshot_of(HuskTensor *tensor, const char *who);
+
+/* Whether @tensor has values that are the same in each lane, and in each run of a graph. */
+bool husk_has_fixed_values(HuskTensor *tensor);
+
+/* As husk_values_of(), for a tensor that must have exactly one element. */
 HuskTensor *husk_only_value_of(HuskTensor *tensor, const char *who);

@@ -47,8 +47,8 @@ struct HuskLevel {
 extern const HuskInterpreter husk_vmap_interpreter, husk_grad_interpreter, husk_jvp_interpreter,
     husk_functionalize_interpreter;
 
-/* Plain autograd, which lies below the levels. Its level is NULL. */
-extern const HuskInterpreter husk_autograd_interpreter;
+/* Plain autograd and then graph capture lie below the levels. Their level is NULL. */
+extern const HuskInterpreter husk_autograd_interpreter, husk_capture_interpreter;
 
 /* Returns the new top of the stack, with a reference for the caller. */
 HuskLevel *husk_level_push(const HuskInterpreter *interpreter);
@@ -63,6 +63,14 @@ void husk_level_unref(HuskLevel *level);
 static inline HuskTensor *husk_unwrap_at(HuskTensor *tensor, const HuskLevel *level)
 {
     return level && tensor->level == level ? tensor->inner : tensor;
+}
+
+/* Whether any ring of @tensor is of @level. */
+static inline bool husk_is_wrapped_by(const HuskTensor *tensor, const HuskLevel *level)
+{
+    while (tensor && tensor->level != level)
+        tensor = tensor->inner;
+    return tensor != NULL;
 }
 
 /* Whether any input of @call is wrapped by @level. */

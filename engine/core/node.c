@@ -6,6 +6,7 @@
 #include "engine/core/arguments.h"
 #include "engine/core/memory.h"
 #include "engine/higher_order/context.h"
+#include "engine/transforms/capture.h"
 #include "engine/transforms/duals.h"
 
 HuskNode *husk_node_new(HuskNodeKind kind, int n_inputs, size_t extra_bytes)
@@ -64,6 +65,7 @@ HuskTensor *husk_strip(HuskTensor *tensor, const HuskLevel *level)
             tensor->notes = NULL;
         }
     }
+    husk_capture_alias(tensor->twin, tensor);
     return tensor->twin;
 }
 
@@ -71,8 +73,10 @@ HuskTensor *husk_dress(HuskTensor *stripped, HuskLevel *level, HuskNode *source)
 {
     HuskTensor *tensor = level ? husk_tensor_wrap(stripped, level, -1) : alias_of(stripped);
 
-    if (tensor && !level)
+    if (tensor && !level) {
         tensor->twin = husk_tensor_ref(stripped);
+        husk_capture_alias(tensor, stripped);
+    }
     if (tensor)
         tensor->node = husk_node_ref(source);
     return tensor;

@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "engine/core/enclosure.h"
 #include "engine/core/level.h"
 #include "engine/core/node.h"
 
@@ -28,6 +29,18 @@ static HuskPlace *here(void)
     if (around && around->step != HUSK_STEP_TRANSFORM && around != husk_thread.user_event)
         return around->place;
     return locator ? locator() : NULL;
+}
+
+static HuskPlace *place_of(const HuskEvent *event)
+{
+    if (event->node)
+        return event->node->place;
+    return event->origin && event->origin->defined_at ? event->origin->defined_at : here();
+}
+
+void husk_want_places(bool wanted)
+{
+    husk_n_observers += wanted ? 1 : -1;
 }
 
 static void show_begin(int slot, HuskEvent *event)
@@ -129,7 +142,10 @@ void husk_observe_begin(HuskEvent *event)
     bool observed = husk_observed();
 
     if (observed)
-        event->place = event->node ? event->node->place : here();
+        event->place = place_of(event);
+    if (husk_thread.event && husk_thread.event->running_line)
+        event->graph_line = husk_thread.event->running_line;
+    event->traced = husk_is_faking();
     event->grad_enabled = !husk_thread.no_grad;
     event->parent = husk_thread.event;
     husk_thread.event = event;

@@ -36,6 +36,7 @@ typedef struct HuskOrigin {
     const char *api;
     const char *options; /* a JSON object */
     HuskPlace *built_at;
+    HuskPlace *defined_at; /* of a branch or a loop's body */
     const HuskLabel *inputs;
 
     /* Set by the function's body. */
@@ -51,13 +52,21 @@ typedef enum {
     HUSK_STEP_WRAP,
     HUSK_STEP_UNWRAP,
     HUSK_STEP_BACKWARD,
+    HUSK_STEP_SCOPE, /* one run of a branch, a loop's body or a graph, or a capture */
 } HuskStep;
+
+/* The actions of a scope. */
+#define HUSK_SCOPE_RAN "ran"
+#define HUSK_SCOPE_MASKED "masked" /* for the lanes where its input 0 is true */
+#define HUSK_SCOPE_TRACED "traced"
+#define HUSK_SCOPE_CAPTURED "captured"
 
 typedef struct HuskEvent {
     HuskStep step;
     const char *name;
     const char *action;
-    HuskLevel *level; /* NULL in a dispatch or backward step of plain autograd */
+    HuskLevel *level; /* NULL in a dispatch or backward step below the levels */
+    const char *mode; /* what handles it there, if not plain autograd */
     HuskTensors inputs;
 
     const HuskCall *call;   /* of a call, dispatch or kernel */
@@ -65,13 +74,21 @@ typedef struct HuskEvent {
     HuskNode *node;         /* of a backward step */
     const char *facts;      /* a JSON object, in place of a call's arguments */
     const HuskLabel *label; /* of a wrap or unwrap */
-    const char *function;   /* these two of a transform */
+    const char *function;   /* these two of a transform or a scope */
     const HuskOrigin *origin;
+
+    /* Of a scope. */
+    struct HuskGraph *graph;   /* that it runs or captures; may be NULL */
+    const HuskSize *iteration; /* NULL outside loops */
+    int running_line;          /* of that graph */
+
+    int graph_line; /* that this event runs or adds; 0 for none */
 
     /* Filled in when it begins. */
     struct HuskEvent *parent;
     HuskPlace *place;
     bool grad_enabled;
+    bool traced; /* on shapes alone */
     struct {
         uint64_t observer; /* the serial number of the one that saw it begin */
         int64_t id;        /* for that observer's own use */
@@ -104,6 +121,9 @@ HUSK_API void *husk_observer_note(const HuskObserver *observer, HuskNote **notes
 
 /* The language front's way of telling where the calling thread is. It may return NULL. */
 HUSK_API void husk_set_locator(HuskPlace *(*locate)(void));
+
+/* A capture keeps source lines, so while one lasts, events are made as for an observer. */
+void husk_want_places(bool wanted);
 
 extern atomic_int husk_n_observers;
 

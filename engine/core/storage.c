@@ -1,13 +1,15 @@
 #include "engine/core/storage.h"
 
 #include "engine/core/memory.h"
+#include "engine/core/thread.h"
 
 HuskStorage *husk_storage_new(size_t bytes)
 {
     HuskStorage *storage = husk_alloc(sizeof *storage + bytes);
 
     if (storage)
-        *storage = (HuskStorage){.refs = 1, .bytes = bytes, .data = storage->own_data};
+        *storage = (HuskStorage){
+            .refs = 1, .era = husk_thread.era, .bytes = bytes, .data = storage->own_data};
     return storage;
 }
 
@@ -21,6 +23,7 @@ HuskStorage *husk_storage_borrow(void *data, size_t bytes, void (*release)(void 
     }
     *storage = (HuskStorage){.refs = 1,
                              .shared = true,
+                             .era = husk_thread.era,
                              .bytes = bytes,
                              .data = data,
                              .release = release,

@@ -13,6 +13,8 @@ typedef struct {
     uint32_t generation; /* counts them all */
     bool shared;         /* with code that writes to it unannounced, such as NumPy */
     bool read_only;
+    bool fake;    /* it tells aliases apart, but holds no values */
+    uint64_t era; /* see enclosure.h */
     size_t bytes;
     char *data;
     HuskNote *notes;

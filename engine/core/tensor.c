@@ -23,8 +23,12 @@ static HuskTensor *allocate(HuskWrapper wrapper, HuskDType dtype, int ndim)
     HuskTensor *tensor = husk_alloc(block_size(wrapper, ndim));
 
     if (tensor) {
-        *tensor = (HuskTensor){
-            .refs = 1, .wrapper = wrapper, .dtype = dtype, .ndim = ndim, .batch_dim = -1};
+        *tensor = (HuskTensor){.refs = 1,
+                               .wrapper = wrapper,
+                               .dtype = dtype,
+                               .ndim = ndim,
+                               .batch_dim = -1,
+                               .era = husk_thread.era};
     }
     return husk_scope_adopt(tensor);
 }
@@ -73,6 +77,16 @@ HuskTensor *husk_tensor_empty(HuskDType dtype, HuskInts sizes)
     return tensor->storage ? tensor : NULL;
 }
 
+HuskTensor *husk_tensor_make_fake(HuskTensor *tensor)
+{
+    if (tensor)
+        tensor->storage = husk_storage_new(0);
+    if (!tensor || !tensor->storage)
+        return NULL;
+    tensor->storage->fake = true;
+    return tensor;
+}
+
 HuskTensor *husk_tensor_view(const HuskTensor *base, HuskInts sizes, const HuskSize *strides,
                              HuskSize offset)
 {
@@ -88,7 +102,7 @@ HuskTensor *husk_tensor_view(const HuskTensor *base, HuskInts sizes, const HuskS
     return view;
 }
 
-static HuskTensor *layout_of(const HuskTensor *tensor)
+HuskTensor *husk_layout_of(const HuskTensor *tensor)
 {
     HuskTensor *layout = husk_tensor_without_data(tensor->dtype, husk_sizes_of(tensor));
     HuskSize strides[HUSK_MAX_DIMS];
@@ -119,7 +133,7 @@ HuskTensor *husk_tensor_wrap(HuskTensor *inner, HuskLevel *level, int batch_dim)
     tensor->batch_dim = batch_dim;
     if (tensor->wrapper != HUSK_FUNCTIONAL)
         return tensor;
-    tensor->twin = husk_tensor_ref(layout_of(inner));
+    tensor->twin = husk_tensor_ref(husk_layout_of(inner));
     return tensor->twin ? tensor : NULL;
 }
 
@@ -239,8 +253,7 @@ void husk_tensor_set(HuskTensor **field, HuskTensor *tensor)
     husk_tensor_unref(earlier);
 }
 
-/* The ring that stands for the memory: a functional wrapper's root, or the plain tensor. */
-static const HuskTensor *memory_ring(const HuskTensor *tensor)
+const HuskTensor *husk_memory_ring(const HuskTensor *tensor)
 {
     while (tensor->inner && tensor->wrapper != HUSK_FUNCTIONAL)
         tensor = tensor->inner;
@@ -249,14 +262,14 @@ static const HuskTensor *memory_ring(const HuskTensor *tensor)
 
 bool husk_share_memory(const HuskTensor *a, const HuskTensor *b)
 {
-    a = memory_ring(a);
-    b = memory_ring(b);
+    a = husk_memory_ring(a);
+    b = husk_memory_ring(b);
     return a == b || (a->storage && a->storage == b->storage);
 }
 
 uint32_t husk_version(const HuskTensor *tensor)
 {
-    tensor = memory_ring(tensor);
+    tensor = husk_memory_ring(tensor);
     return tensor->storage ? tensor->storage->version : tensor->writes;
 }
 

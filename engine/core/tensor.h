@@ -11,6 +11,12 @@
 typedef struct HuskNode HuskNode;
 typedef struct HuskView HuskView;
 
+/* Which node of a graph a plain tensor is, while the capture of @era lasts. */
+typedef struct {
+    uint64_t era;
+    struct HuskGraphNode *node;
+} HuskMark;
+
 struct HuskTensor {
     HuskRefs refs;
     HuskWrapper wrapper;
@@ -41,6 +47,9 @@ struct HuskTensor {
      * functional wrapper: a tensor without data that has the strides the user's code expects. */
     HuskTensor *twin;
 
+    uint64_t era; /* see enclosure.h */
+    HuskMark mark;
+
     void *front; /* its one object in the language front; not owned */
     HuskNote *notes;
 
@@ -61,6 +70,12 @@ HuskTensor *husk_tensor_view(const HuskTensor *base, HuskInts sizes, const HuskS
 HuskTensor *husk_tensor_wrap(HuskTensor *inner, HuskLevel *level, int batch_dim);
 HuskTensor *husk_boolean(bool value);
 
+/* A tensor without data that has the shape and strides that the calling code sees in @tensor. */
+HuskTensor *husk_layout_of(const HuskTensor *tensor);
+
+/* Gives @tensor, which has no data and may be NULL, a fake storage. Returns it. */
+HuskTensor *husk_tensor_make_fake(HuskTensor *tensor);
+
 /* The value of a tensor that stands for a number. */
 double husk_number_value(const HuskTensor *number);
 
@@ -75,6 +90,9 @@ bool husk_tensors_check(HuskTensors tensors);
 bool husk_sizes_check(HuskInts sizes);
 
 bool husk_is_contiguous(const HuskTensor *plain);
+
+/* The ring that stands for the memory: a functional wrapper's root, or the plain tensor. */
+const HuskTensor *husk_memory_ring(const HuskTensor *tensor);
 
 /* Whether two plain tensors, or two wrappers of one level, are aliases. */
 bool husk_share_memory(const HuskTensor *a, const HuskTensor *b);
@@ -122,6 +140,14 @@ static inline HuskTensor *husk_innermost(HuskTensor *tensor)
     while (tensor->inner)
         tensor = tensor->inner;
     return tensor;
+}
+
+/* Whether it stands for a tensor on the CPU, of which only the shape is known. */
+static inline bool husk_is_fake(HuskTensor *tensor)
+{
+    const HuskStorage *storage = husk_innermost(tensor)->storage;
+
+    return storage && storage->fake;
 }
 
 /* Whether it is on the meta device, where tensors have no data. */

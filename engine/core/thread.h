@@ -3,6 +3,7 @@
 
 #include <husk/types.h>
 
+typedef struct HuskEnclosure HuskEnclosure;
 typedef struct HuskLevel HuskLevel;
 
 /* Who is asking for ops. */
@@ -29,6 +30,9 @@ typedef struct {
     bool no_duals;                /* none is pushed outside jvp levels */
     const char *asked;            /* the op that the user called, while its rules run */
     struct HuskEvent *user_event; /* the open event that has called the user's code back */
+
+    HuskEnclosure *enclosure; /* the innermost; NULL outside all */
+    uint64_t era;             /* its era, or 0 */
 
     bool on_meta; /* factories make tensors without data */
     bool failed;

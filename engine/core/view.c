@@ -2,6 +2,7 @@
 
 #include "engine/core/arguments.h"
 #include "engine/core/describe.h"
+#include "engine/core/enclosure.h"
 #include "engine/core/memory.h"
 #include "engine/core/node.h"
 #include "engine/core/scope.h"
@@ -99,13 +100,15 @@ static void set_tangent(HuskTensor *ring, HuskTensor *tangent)
         husk_set_dual(ring, tangent);
 }
 
-/* Its parent is up to date. */
+/* Its parent is up to date. It outlives an enclosure that it comes into from outside. */
 static void take_again(HuskTensor *ring)
 {
     HUSK_SCOPE(scope);
+    HUSK_KEEP_ENCLOSURE;
     HuskView *view = ring->view;
     HuskTensor *parent = view->parent;
 
+    husk_step_out_to(ring);
     husk_thread.no_grad = view->origin == HUSK_VIEW_WITHOUT_GRAD;
     if (ring->wrapper == HUSK_FUNCTIONAL) {
         HuskTensor *value = husk_view_replay(&view->call, parent->inner);

@@ -4,6 +4,7 @@
 
 #include "engine/core/describe.h"
 #include "engine/core/dispatch.h"
+#include "engine/core/enclosure.h"
 #include "engine/core/error.h"
 #include "engine/core/level.h"
 #include "engine/core/scope.h"
@@ -157,6 +158,8 @@ HuskTensor *husk_write(HuskCall *call)
     if (call->in[0]->is_number)
         return husk_fail(HUSK_ERROR_TYPE, NULL, "%s: a number cannot be written to",
                          call->in_place);
+    if (!husk_enclosure_check_write(call->in[0], husk_asked_name(call)))
+        return NULL;
     if (call->op->random && husk_is_meta(call->in[0]))
         return call->in[0];
     if (overlaps_itself(call->in[0]) && is_followed(call))
@@ -245,6 +248,30 @@ void husk_count_write(const HuskTensor *plain)
     }
 }
 
+/* The target then has no values either, so it must be the traced function's own. */
+static HuskTensor *write_fake(const HuskCall *call)
+{
+    HuskTensor *self = call->in[0];
+
+    if (!self->storage->fake && !husk_is_faking()) {
+        return husk_fail_on(self, HUSK_ERROR_RUNTIME, HUSK_ESCAPED_TENSOR,
+                            "%s: the source was only traced, and has no values to write",
+                            husk_asked_name(call));
+    }
+    self->storage->fake = true;
+    husk_count_write(self);
+    return self;
+}
+
+static bool is_faked(const HuskCall *call)
+{
+    bool fakes = husk_is_faking();
+
+    for (int i = 0; i < call->n_in; i++)
+        fakes |= husk_is_fake(call->in[i]);
+    return fakes;
+}
+
 HuskTensor *husk_write_memory(const HuskCall *call)
 {
     HuskTensor *self = call->in[0];
@@ -253,6 +280,8 @@ HuskTensor *husk_write_memory(const HuskCall *call)
 
     if (!self->storage)
         return self;
+    if (is_faked(call))
+        return write_fake(call);
     if (!check_memory(call))
         return NULL;
     pure.in_place = NULL;

@@ -32,7 +32,7 @@ HuskContext *husk_context_new(const HuskCustom *function, HuskTensors inputs, Hu
     return context;
 }
 
-static void let_go(HuskOwnedTensors *list)
+void husk_tensors_let_go(HuskOwnedTensors *list)
 {
     for (int i = 0; i < list->count; i++)
         husk_tensor_unref(list->items[i]);
@@ -40,7 +40,7 @@ static void let_go(HuskOwnedTensors *list)
     *list = (HuskOwnedTensors){0};
 }
 
-static bool take_hold(HuskOwnedTensors *list, HuskTensors tensors)
+bool husk_tensors_hold(HuskOwnedTensors *list, HuskTensors tensors)
 {
     HuskTensor **items = husk_tensors_check(tensors)
                              ? husk_alloc((size_t)(tensors.count + 1) * sizeof *items)
@@ -50,15 +50,15 @@ static bool take_hold(HuskOwnedTensors *list, HuskTensors tensors)
         return false;
     for (int i = 0; i < tensors.count; i++)
         items[i] = husk_tensor_ref(tensors.items[i]);
-    let_go(list);
+    husk_tensors_let_go(list);
     *list = (HuskOwnedTensors){items, tensors.count};
     return true;
 }
 
 void husk_context_forget_tensors(HuskContext *context)
 {
-    let_go(&context->for_backward);
-    let_go(&context->for_forward);
+    husk_tensors_let_go(&context->for_backward);
+    husk_tensors_let_go(&context->for_forward);
 }
 
 void husk_context_free(HuskContext *context)
@@ -74,12 +74,12 @@ void husk_context_free(HuskContext *context)
 
 bool husk_save_for_backward(HuskContext *context, HuskTensors tensors)
 {
-    return take_hold(&context->for_backward, tensors);
+    return husk_tensors_hold(&context->for_backward, tensors);
 }
 
 bool husk_save_for_forward(HuskContext *context, HuskTensors tensors)
 {
-    return take_hold(&context->for_forward, tensors);
+    return husk_tensors_hold(&context->for_forward, tensors);
 }
 
 static bool check_output(const HuskContext *context, int output)

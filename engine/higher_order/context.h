@@ -11,6 +11,10 @@ typedef struct {
     int count;
 } HuskOwnedTensors;
 
+/* Replaces what @list holds. */
+bool husk_tensors_hold(HuskOwnedTensors *list, HuskTensors tensors);
+void husk_tensors_let_go(HuskOwnedTensors *list);
+
 typedef struct {
     HuskTensor *shape; /* without data */
     bool needs_grad;   /* of an input */

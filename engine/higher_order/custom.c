@@ -5,6 +5,7 @@
 #include "engine/core/view.h"
 #include "engine/core/write.h"
 #include "engine/ops/table.h"
+#include "engine/transforms/capture.h"
 #include "engine/transforms/duals.h"
 #include "engine/transforms/edge.h"
 #include "engine/transforms/tape.h"
@@ -42,9 +43,16 @@ static bool run_kernel(const HuskCustomCall *call, HuskTensors *outputs)
 {
     HuskEvent event = {
         .step = HUSK_STEP_KERNEL, .name = call->function->name, .inputs = call->inputs};
+    HuskReturn returned = {0};
 
     husk_observe_begin(&event);
-    husk_custom_forward(call, outputs);
+    if (call->is_builtin) {
+        call->function->forward(call->inputs, &returned, call->data);
+        *outputs = returned.outputs;
+    } else {
+        husk_capture_custom_forward();
+        husk_custom_forward(call, outputs);
+    }
     husk_observe_end(&event, husk_thread.failed ? (HuskTensors){0} : *outputs);
     return !husk_thread.failed;
 }
@@ -92,7 +100,9 @@ static void claim_output(HuskLevel *level, const HuskCustomCall *call, HuskConte
     HuskTensor *output = outputs[i];
     bool is_input = position_of(output, call->inputs) >= 0;
 
-    if (!husk_output_slot(context, i)->dirty) {
+    if (call->is_builtin) {
+        husk_view_unlink(output);
+    } else if (!husk_output_slot(context, i)->dirty) {
         if (is_input || output->node || position_of(output, (HuskTensors){outputs, i}) >= 0)
             outputs[i] = husk_dress(husk_strip(output, level), level, NULL);
         else
@@ -194,7 +204,7 @@ static bool differentiate(HuskLevel *level, const HuskCustomCall *call, HuskTens
     for (int i = 0; i < outputs->count && !husk_thread.failed; i++) {
         if (position_of(results[i], call->inputs) >= 0)
             husk_write_back(results[i], taped);
-        else
+        else if (!call->is_builtin)
             guard_alias(level, call, results[i]);
     }
     return !husk_thread.failed;
@@ -205,7 +215,7 @@ static bool differentiate(HuskLevel *level, const HuskCustomCall *call, HuskTens
 static bool functionalize(HuskLevel *level, const HuskCustomCall *call, HuskTensors *outputs)
 {
     HuskTensor **copies = HUSK_SCRATCH(HuskTensor *, call->inputs.count);
-    HuskCustomCall on_copies = {call->function, call->data, {copies, call->inputs.count}};
+    HuskCustomCall on_copies = {call->function, call->data, {copies, call->inputs.count}, false};
     HuskTensor **results;
 
     for (int i = 0; copies && i < call->inputs.count; i++) {
@@ -246,8 +256,12 @@ static bool handle(HuskLevel *level, const HuskCustomCall *call, HuskTensors *ou
 {
     HUSK_KEEP_POSTURE;
 
-    if (level && level->interpreter == &husk_functionalize_interpreter)
-        return functionalize(level, call, outputs);
+    if (level && level->interpreter == &husk_functionalize_interpreter) {
+        if (!call->is_builtin)
+            return functionalize(level, call, outputs);
+        outputs->items = send_down(level, call, &outputs->count);
+        return !husk_thread.failed;
+    }
     if (!level || level->interpreter != &husk_vmap_interpreter)
         return differentiate(level, call, outputs);
     husk_thread.top = level->below;
@@ -276,28 +290,35 @@ bool husk_custom_descend(const HuskCustomCall *call, HuskTensors *outputs)
     return !husk_thread.failed;
 }
 
-bool husk_custom_apply(const HuskCustom *function, void *data, HuskTensors inputs,
-                       HuskTensors *outputs)
+bool husk_custom_start(const HuskCustomCall *call, const char *action, HuskTensors *outputs)
 {
     HUSK_SCOPE(scope);
     HUSK_KEEP_POSTURE;
+    HuskEvent event = {.step = HUSK_STEP_CALL,
+                       .name = call->function->name,
+                       .action = action,
+                       .inputs = call->inputs};
     HuskTensors results = {0};
 
     *outputs = results;
-    if (!function || !function->name || !function->forward)
-        return husk_fail(HUSK_ERROR_VALUE, NULL, "a custom function needs a name and a forward");
-    if (!husk_tensors_check(inputs))
+    if (!husk_tensors_check(call->inputs))
         return false;
-    for (int i = 0; i < inputs.count; i++)
-        husk_refresh(inputs.items[i]);
-
-    HuskEvent event = {
-        .step = HUSK_STEP_CALL, .name = function->name, .action = "custom", .inputs = inputs};
+    for (int i = 0; i < call->inputs.count; i++)
+        husk_refresh(call->inputs.items[i]);
     husk_observe_begin(&event);
     husk_thread.asker = HUSK_ASKER_RULE;
-    husk_custom_descend(&(HuskCustomCall){function, data, inputs}, &results);
+    husk_custom_descend(call, &results);
     husk_observe_end(&event, husk_thread.failed ? (HuskTensors){0} : results);
     if (!husk_thread.failed && husk_scope_keep_all(scope, &results))
         *outputs = results;
     return !husk_thread.failed;
+}
+
+bool husk_custom_apply(const HuskCustom *function, void *data, HuskTensors inputs,
+                       HuskTensors *outputs)
+{
+    *outputs = (HuskTensors){0};
+    if (!function || !function->name || !function->forward)
+        return husk_fail(HUSK_ERROR_VALUE, NULL, "a custom function needs a name and a forward");
+    return husk_custom_start(&(HuskCustomCall){function, data, inputs, false}, "custom", outputs);
 }

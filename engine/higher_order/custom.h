@@ -7,7 +7,11 @@ typedef struct {
     const HuskCustom *function;
     void *data;
     HuskTensors inputs;
+    bool is_builtin;
 } HuskCustomCall;
+
+/* Runs @call as one that was asked for. A trace gives it @action. */
+bool husk_custom_start(const HuskCustomCall *call, const char *action, HuskTensors *outputs);
 
 /* Hands @call to the top of the stack. The outputs are in the innermost scope. */
 bool husk_custom_descend(const HuskCustomCall *call, HuskTensors *outputs);
@@ -22,3 +26,19 @@ HuskTensor *husk_input_around(const HuskCustomCall *call, const HuskLevel *level
 /* What the vmap @level does with @call, which has an input that it batches. The stack is lowered.
  */
 bool husk_custom_batch(HuskLevel *level, const HuskCustomCall *call, HuskTensors *outputs);
+
+/* ---- builtin.c: the engine's own custom functions ---- */
+
+/* These write to nothing and return no tensor twice, so the levels take fewer precautions. The
+ * second is for a vmap rule, and shows in a trace as no call of its own. */
+bool husk_builtin_apply(const HuskCustom *function, void *data, HuskTensors inputs,
+                        HuskTensors *outputs);
+bool husk_builtin_descend(const HuskCustom *function, void *data, HuskTensors inputs,
+                          HuskTensors *outputs);
+
+/* Their callbacks start with one of these, since they are not the user's code. */
+void husk_builtin_forward(void);
+void husk_builtin_rule(void);
+
+/* For a vmap rule: input @i with its batch axis at @place, repeated there if it had none. */
+HuskTensor *husk_builtin_place(const HuskBatchInfo *info, HuskTensors inputs, int i, int place);

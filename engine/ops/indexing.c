@@ -3,11 +3,12 @@
 #include "engine/core/inspect.h"
 #include "engine/kernels/walk.h"
 #include "engine/ops/family.h"
+#include "engine/transforms/capture.h"
 
 /* The shape of the result depends on values, so those are read here and no level is asked. */
 static HuskTensor *compose_nonzero(HuskCall *call)
 {
-    const HuskTensor *plain = husk_values_of(call->in[0], "nonzero, or indexing by a mask,");
+    HuskTensor *plain = husk_snapshot_of(call->in[0], "nonzero, or indexing by a mask,");
     bool *is_set = plain ? HUSK_SCRATCH(bool, husk_numel(plain)) : NULL;
     HuskSize count = 0;
 
@@ -27,15 +28,18 @@ static HuskTensor *compose_nonzero(HuskCall *call)
             row[dim] = rest % plain->sizes[dim];
         row += plain->ndim;
     }
+    if (positions)
+        husk_capture_fixing_shape(&(HuskCall){call->op, call->signature, &plain, .n_in = 1},
+                                  positions);
     return husk_lift_fresh(positions);
 }
-HUSK_COMPOSITE(nonzero, nonzero, "Tensor self");
+HUSK_COMPOSITE(nonzero, nonzero, "Tensor self", .sized_by_values = true);
 
 static HuskTensor *compose_argwhere(HuskCall *call)
 {
     return husk_nonzero(call->in[0]);
 }
-HUSK_COMPOSITE(argwhere, argwhere, "Tensor self");
+HUSK_COMPOSITE(argwhere, argwhere, "Tensor self", .sized_by_values = true);
 
 static HuskTensor *compose_where_true(HuskCall *call)
 {
@@ -166,7 +170,8 @@ static HuskTensor *compose_index(HuskCall *call)
     return husk_reshape_if_needed(husk_index_select(picked.merged, picked.place, picked.rows),
                                   husk_ints(&picked.result));
 }
-HUSK_COMPOSITE(index, index, "Tensor self, Tensor[] indices", .home = HUSK_HIDDEN);
+HUSK_COMPOSITE(index, index, "Tensor self, Tensor[] indices", .home = HUSK_HIDDEN,
+               .sized_by_values = true);
 
 /* The mask among @indices, shaped to broadcast against @self, if it is the only index there. */
 static HuskTensor *lone_mask(HuskTensor *self, HuskTensors indices)
@@ -252,7 +257,8 @@ static HuskTensor *compose_index_put(HuskCall *call)
     return values && pick(&picked, self, indices) ? put_picked(&picked, values, accumulate) : NULL;
 }
 HUSK_COMPOSITE(index_put, index_put,
-               "Tensor self, Tensor values, Tensor[] indices, bool accumulate");
+               "Tensor self, Tensor values, Tensor[] indices, bool accumulate",
+               .sized_by_values = true);
 
 static HuskTensor *compose_masked_select(HuskCall *call)
 {
@@ -267,7 +273,7 @@ static HuskTensor *compose_masked_select(HuskCall *call)
     HuskTensor *mask = husk_flatten(husk_expand(call->in[1], husk_ints(&sizes)), 0, -1);
     return husk_call(&husk_op_index, HUSK_TENSORS(values, mask), NULL);
 }
-HUSK_COMPOSITE(masked_select, masked_select, "Tensor self, Tensor mask");
+HUSK_COMPOSITE(masked_select, masked_select, "Tensor self, Tensor mask", .sized_by_values = true);
 
 /* Each place counts the set ones before it, so the mask is not read and may differ by lane. */
 static HuskTensor *compose_masked_scatter(HuskCall *call)

@@ -6,6 +6,7 @@
 HUSK_UNARY(alias)
 HUSK_UNARY(contiguous_copy)
 HUSK_UNARY(lift_fresh)
+HUSK_UNARY(lift_fresh_copy)
 HUSK_BINARY(sigmoid_backward)
 HUSK_BINARY(tanh_backward)
 HUSK_BINARY(trunc_divide)

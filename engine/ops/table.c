@@ -2,6 +2,7 @@
 #include "engine/ops/table.h"
 
 #include <stdio.h>
+#include <string.h>
 
 #include "engine/core/dispatch.h"
 
@@ -22,13 +23,30 @@ static const HuskOp *const ops[] = {
 #undef HUSK_OP
 };
 
+static const char *const ids[] = {
+#define HUSK_OP(id, parameters, inputs, args) #id,
+#include "engine/ops/private-list.h" // NOLINT(readability-duplicate-include)
+#include <husk/op-list.h>            // NOLINT(readability-duplicate-include)
+#undef HUSK_OP
+};
+
 static HuskEntry table[N_OPS];
+
+static bool is_shadowed(const HuskOp *op)
+{
+    for (int i = 0; op->home == HUSK_HIDDEN && i < N_OPS; i++) {
+        if (ops[i] != op && strcmp(ops[i]->name, op->name) == 0)
+            return true;
+    }
+    return false;
+}
 
 /* A test checks that every signature parses. */
 __attribute__((constructor)) static void fill_table(void)
 {
     for (int i = 0; i < N_OPS; i++) {
         table[i].op = ops[i];
+        table[i].graph_name = is_shadowed(ops[i]) ? ids[i] : ops[i]->name;
         husk_signature_parse(ops[i]->signature, &table[i].signature);
         if (husk_has_in_place_form(&table[i]))
             snprintf(table[i].in_place, HUSK_NAME_BYTES, "%s_", ops[i]->name);
@@ -60,6 +78,11 @@ static int index_of(const HuskOp *op)
     while (ops[index] != op)
         index++;
     return index;
+}
+
+const HuskEntry *husk_entry_of(const HuskOp *op)
+{
+    return &table[index_of(op)];
 }
 
 HuskTensor *husk_call(const HuskOp *op, HuskTensors inputs, const HuskArg *args)

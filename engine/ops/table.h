@@ -20,6 +20,7 @@
 typedef struct {
     const HuskOp *op;
     HuskSignature signature;
+    const char *graph_name; /* its name or, if it is hidden behind another op of that, its id */
     char in_place[HUSK_NAME_BYTES]; /* the name of its in-place form; empty if it has none */
 } HuskEntry;
 
@@ -28,6 +29,8 @@ HuskTensor *husk_call(const HuskOp *op, HuskTensors inputs, const HuskArg *args)
 
 /* The same in place, for an op that has that form. */
 HuskTensor *husk_call_in_place(const HuskOp *op, HuskTensors inputs, const HuskArg *args);
+
+const HuskEntry *husk_entry_of(const HuskOp *op);
 
 /* Whether PyTorch has NAME_ for @entry. */
 bool husk_has_in_place_form(const HuskEntry *entry);

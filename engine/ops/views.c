@@ -48,6 +48,16 @@ const HuskOp husk_op_clone = {
     .batch = husk_batch_unary,        HUSK_CHAIN(husk_pass_seed),
 };
 
+/* In a graph: such a tensor, made anew from the constant that holds its data. */
+const HuskOp husk_op_lift_fresh_copy = {
+    HUSK_NAMED(lift_fresh_copy, "Tensor self"),
+    .home = HUSK_HIDDEN,
+    .shape = husk_shape_same,
+    .kernel = copy_kernel,
+    .batch = husk_batch_unary,
+    HUSK_CHAIN(husk_pass_seed),
+};
+
 /* Each lane is to be contiguous, wherever the batch axis was. */
 const HuskOp husk_op_contiguous_copy = {
     HUSK_NAMED(clone, "Tensor self"), .home = HUSK_HIDDEN,

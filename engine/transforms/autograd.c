@@ -6,6 +6,7 @@
 
 #include "engine/core/describe.h"
 #include "engine/core/dispatch.h"
+#include "engine/core/enclosure.h"
 #include "engine/core/memory.h"
 #include "engine/core/scope.h"
 #include "engine/core/view.h"
@@ -232,6 +233,8 @@ bool husk_backward(HuskTensors outputs, HuskTensors inputs, const HuskBackwardOp
     HUSK_SCOPE(scope);
     HuskPass pass = {.outputs = outputs, .inputs = inputs, .accumulates = true};
 
+    if (husk_is_faking() && outputs.count > 0 && husk_tensors_check(outputs))
+        return husk_refuse_fake(outputs.items[0], "backward()");
     for (int i = 0; i < inputs.count; i++)
         husk_retain_grad(inputs.items[i]);
     return run_pass(&pass, options ? options : &defaults, "backward", NULL);

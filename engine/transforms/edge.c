@@ -117,27 +117,31 @@ bool husk_leave_user_code(const HuskPosture *outside, bool succeeded, const char
     return !husk_thread.failed;
 }
 
-static bool receive_all(HuskRun *run, HuskTensors *tensors)
+static bool receive_all(HuskTensors *tensors, const char *who)
 {
     if (husk_tensors_check(*tensors))
-        tensors->items = husk_receive(*tensors, run->event.name);
+        tensors->items = husk_receive(*tensors, who);
     return !husk_thread.failed;
 }
 
-bool husk_run_body(HuskRun *run, HuskTensors inputs, HuskReturn *returned)
+bool husk_call_function(const HuskFunction *f, HuskTensors inputs, HuskReturn *returned,
+                        const char *who)
 {
-    const HuskFunction *f = run->function;
     HuskPosture outside;
 
     *returned = (HuskReturn){0};
     if (!f->body)
-        husk_error_format(HUSK_ERROR_VALUE, NULL, NULL, "%s: the function is NULL",
-                          run->event.name);
+        husk_error_format(HUSK_ERROR_VALUE, NULL, NULL, "%s: the function is NULL", who);
     if (!f->body || husk_thread.failed)
         return false;
     outside = husk_enter_user_code();
-    return husk_leave_user_code(&outside, f->body(inputs, returned, f->context), run->event.name) &&
-           receive_all(run, &returned->outputs) && receive_all(run, &returned->aux);
+    return husk_leave_user_code(&outside, f->body(inputs, returned, f->context), who) &&
+           receive_all(&returned->outputs, who) && receive_all(&returned->aux, who);
+}
+
+bool husk_run_body(HuskRun *run, HuskTensors inputs, HuskReturn *returned)
+{
+    return husk_call_function(run->function, inputs, returned, run->event.name);
 }
 
 HuskTensor *husk_run_unwrap(HuskRun *run, int position, HuskTensor *output)

@@ -33,7 +33,9 @@ bool husk_run_end(HuskRun *run, HuskTensors outputs);
 HuskTensor *husk_run_wrap(HuskRun *run, int position, HuskTensor *input, int batch_dim,
                           HuskTensor *tangent);
 
-/* Calls the function. The tensors in @returned have no dead wrappers. */
+/* Each calls the function. The tensors in @returned have no dead wrappers. */
+bool husk_call_function(const HuskFunction *f, HuskTensors inputs, HuskReturn *returned,
+                        const char *who);
 bool husk_run_body(HuskRun *run, HuskTensors inputs, HuskReturn *returned);
 
 /* Takes this level's wrapper, if it has one, off output number @position. */

@@ -15,7 +15,8 @@ static bool takes_part(const HuskLevel *level, const HuskCall *call)
 
     for (int i = 0; i < call->n_in; i++)
         has_tensors |= !call->in[i]->is_number;
-    return !has_tensors || call->op == &husk_op_lift_fresh || husk_level_owns_input(level, call);
+    return !has_tensors || call->op == &husk_op_lift_fresh ||
+           call->op == &husk_op_lift_fresh_copy || husk_level_owns_input(level, call);
 }
 
 static void plan(const HuskLevel *level, const HuskCall *call, HuskEvent *event)

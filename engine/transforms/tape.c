@@ -85,7 +85,7 @@ static HuskTensor *send_down(HuskLevel *level, const HuskCall *call)
     HUSK_KEEP_POSTURE;
 
     if (!level)
-        return husk_run_kernel(call);
+        return husk_descend_to_kernel(call);
     husk_thread.no_grad |= level->off_outside;
     return husk_descend_with(call, husk_unwrap_inputs(level, husk_inputs(call)));
 }

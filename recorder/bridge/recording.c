@@ -18,7 +18,7 @@ static const HuskEventKind kinds[] = {
     [HUSK_STEP_TRANSFORM] = HUSK_EVENT_TRANSFORM, [HUSK_STEP_CALL] = HUSK_EVENT_CALL,
     [HUSK_STEP_DISPATCH] = HUSK_EVENT_DISPATCH,   [HUSK_STEP_KERNEL] = HUSK_EVENT_KERNEL,
     [HUSK_STEP_WRAP] = HUSK_EVENT_WRAP,           [HUSK_STEP_UNWRAP] = HUSK_EVENT_UNWRAP,
-    [HUSK_STEP_BACKWARD] = HUSK_EVENT_BACKWARD,
+    [HUSK_STEP_BACKWARD] = HUSK_EVENT_BACKWARD,   [HUSK_STEP_SCOPE] = HUSK_EVENT_SCOPE,
 };
 
 static HuskRecording *recording_of(HuskObserver *observer)
@@ -38,8 +38,23 @@ static void *room_for(HuskRecording *recording, int *count, size_t item_bytes, v
     return few;
 }
 
+static HuskId arguments_of_scope(HuskRecording *recording, const HuskEvent *scope)
+{
+    HuskWriteArgument facts[2];
+    int count = 0;
+
+    if (scope->function)
+        facts[count++] = (HuskWriteArgument){"function", HUSK_WRITE_TEXT, .text = scope->function};
+    if (scope->iteration)
+        facts[count++] =
+            (HuskWriteArgument){"iteration", HUSK_WRITE_INTEGER, .integer = *scope->iteration};
+    return husk_writer_arguments(recording->writer, facts, count);
+}
+
 static HuskId arguments_of(HuskRecording *recording, const HuskEvent *event)
 {
+    if (event->step == HUSK_STEP_SCOPE)
+        return arguments_of_scope(recording, event);
     if (event->facts)
         return husk_writer_arguments_json(recording->writer, event->facts);
     if (event->call)
@@ -74,8 +89,17 @@ static const char *transform_of(const HuskEvent *event)
 {
     if (event->level)
         return event->level->interpreter->name;
+    if (event->mode)
+        return event->mode;
     return event->step == HUSK_STEP_DISPATCH || event->step == HUSK_STEP_BACKWARD ? "autograd"
                                                                                   : NULL;
+}
+
+static HuskId partner_of(HuskRecording *recording, const HuskEvent *event)
+{
+    if (event->step == HUSK_STEP_SCOPE)
+        return event->graph ? husk_record_graph(recording, event->graph) : 0;
+    return event->node ? husk_record_recall(recording, &event->node->notes) : event->graph_line;
 }
 
 static int64_t begin(HuskObserver *observer, const HuskEvent *event)
@@ -91,9 +115,10 @@ static int64_t begin(HuskObserver *observer, const HuskEvent *event)
         .action = event->action,
         .saved = event->saves,
         .grad_enabled = event->grad_enabled,
+        .traced = event->traced,
         .frame = husk_record_place(recording, event->place),
         .arguments = arguments_of(recording, event),
-        .partner = event->node ? husk_record_recall(recording, &event->node->notes) : 0,
+        .partner = partner_of(recording, event),
         .n_inputs = event->inputs.count,
     };
     HuskWriteInput *inputs = room_for(recording, &row.n_inputs, sizeof *inputs, few);
@@ -145,11 +170,14 @@ static void end(HuskObserver *observer, const HuskEvent *event, int64_t id, Husk
         HuskTensor *output = outputs.items[i];
 
         ids[i] = husk_record_tensor(recording, output, id);
-        if (event->step == HUSK_STEP_DISPATCH && output && output->level == event->level)
+        if (event->step == HUSK_STEP_DISPATCH && !event->mode && output &&
+            output->level == event->level)
             claim_nodes(recording, output, id);
     }
     if (event->step == HUSK_STEP_TRANSFORM && event->origin->returned_at)
         write_level(recording, event, id);
+    if (event->graph && strcmp(event->action, HUSK_SCOPE_CAPTURED) == 0)
+        husk_record_graph_code(recording, event->graph);
     husk_writer_end(recording->writer, ids, outputs.count);
     if (ids != few)
         free(ids);

@@ -10,6 +10,7 @@ struct HuskRecording {
     HuskWriter *writer;
     bool out_of_memory;
     int64_t n_calls;
+    HuskId last_graph;
 
     struct {
         HuskId event;
@@ -30,6 +31,10 @@ typedef struct {
  * gets a new row after each write. */
 HuskId husk_record_place(HuskRecording *recording, HuskPlace *place);
 HuskId husk_record_tensor(HuskRecording *recording, HuskTensor *tensor, HuskId made_by);
+
+/* Writes the graph's row only if it is finished. Otherwise the second function does, later. */
+HuskId husk_record_graph(HuskRecording *recording, struct HuskGraph *graph);
+void husk_record_graph_code(HuskRecording *recording, struct HuskGraph *graph);
 
 /* The arguments of @call that are no tensors. */
 HuskId husk_record_arguments(HuskRecording *recording, const HuskCall *call);

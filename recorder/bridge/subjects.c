@@ -1,5 +1,5 @@
-/* The rows that events point at: frames and arguments. */
-
+/* The rows that events point at: frames, graphs and arguments. */
+#include "engine/graph/graph.h"
 #include "recorder/bridge/recording.h"
 
 void *husk_record_note(HuskRecording *recording, HuskNote **notes, size_t bytes)
@@ -39,6 +39,30 @@ HuskId husk_record_place(HuskRecording *recording, HuskPlace *place)
         frame.source = husk_writer_source(recording->writer, place->file, place->text);
         id = husk_writer_frame(recording->writer, &frame);
         husk_record_remember(recording, &place->notes, id);
+    }
+    return id;
+}
+
+void husk_record_graph_code(HuskRecording *recording, HuskGraph *graph)
+{
+    char *code = husk_graph_code(graph, &(HuskListingStyle){.annotates = true});
+    HuskId id = husk_record_recall(recording, &graph->notes);
+
+    recording->out_of_memory |= !code;
+    if (code && id)
+        husk_writer_graph(recording->writer, id, &(HuskWriteGraph){graph->kind, graph->name, code});
+    free(code);
+}
+
+HuskId husk_record_graph(HuskRecording *recording, HuskGraph *graph)
+{
+    HuskId id = husk_record_recall(recording, &graph->notes);
+
+    if (!id) {
+        id = ++recording->last_graph;
+        husk_record_remember(recording, &graph->notes, id);
+        if (graph->finished)
+            husk_record_graph_code(recording, graph);
     }
     return id;
 }

@@ -70,7 +70,9 @@ static HuskId write_plain(HuskRecording *recording, const HuskTensor *plain, Sto
     HuskWriteMemory memory = {
         .device = "meta", .strides = husk_strides(plain), .offset = plain->offset};
 
-    if (note) {
+    if (note && plain->storage->fake) {
+        memory.device = "fake";
+    } else if (note) {
         memory.device = "cpu";
         memory.length = (int64_t)(plain->storage->bytes / husk_dtype_size(plain->dtype));
         memory.bytes = plain->storage->data;

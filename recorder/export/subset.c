@@ -38,7 +38,8 @@ static const char list_wanted_ids[] =
 /* Clears, in the copy of a range, what points outside it. */
 static const char cut_loose_ends[] =
     "UPDATE event SET last = :last WHERE last > :last;"
-    "UPDATE event SET partner = NULL WHERE partner NOT IN (SELECT id FROM event);"
+    "UPDATE event SET partner = NULL WHERE partner NOT IN (SELECT id FROM event)"
+    "  AND op IN (SELECT id FROM op WHERE kind = 'backward');"
     "UPDATE event SET in0 = (SELECT id FROM tensor WHERE id = in0),"
     "  in1 = (SELECT id FROM tensor WHERE id = in1), out0 = (SELECT id FROM tensor WHERE id = out0)"
     "  WHERE id < :first;"
@@ -52,7 +53,7 @@ static const HuskCopyTable tables[] = {
     {"frame",
      "id, caller, source, line, scrub(function), iif(:source, scrub(target), NULL), scrub(module)",
      "id IN wanted_frame"},
-    {"op", "id, kind, scrub(name), level, transform, action, peeled, saved, grad_enabled",
+    {"op", "id, kind, scrub(name), level, transform, action, peeled, saved, grad_enabled, traced",
      "id IN (SELECT op FROM event WHERE id IN wanted_event)"},
     {"arguments", "id, scrub(json)",
      "id IN (SELECT arguments FROM event WHERE id IN wanted_event)"},
@@ -69,6 +70,8 @@ static const HuskCopyTable tables[] = {
     {"link", "tensor, kind, other", "tensor IN wanted_tensor AND +other IN wanted_tensor"},
     {"level", "event, scrub(function), batch_size, first_lane, built_at, returned_at",
      "event IN wanted_event"},
+    {"graph", "id, kind, scrub(name), scrub(code)",
+     "id IN (SELECT graph FROM events WHERE id IN wanted_event)"},
     /* A traceback quotes the source. */
     {"error", "event, cause, scrub(message), iif(:source, scrub(traceback), NULL), fatal",
      "event IN wanted_event"},

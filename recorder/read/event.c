@@ -16,7 +16,7 @@ static const HuskEvent *get_op(HuskTrace *trace, HuskId id)
 
     g_auto(HuskRows) rows = husk_rows(trace,
                                       "SELECT ifnull(kind, '?'), ifnull(name, '?'), level,"
-                                      " transform, action, saved, grad_enabled"
+                                      " transform, action, saved, grad_enabled, traced"
                                       " FROM op WHERE id = ?",
                                       id);
     if (!husk_rows_next(&rows)) {
@@ -34,6 +34,7 @@ static const HuskEvent *get_op(HuskTrace *trace, HuskId id)
         .action = husk_rows_string(&rows, 4),
         .saved = (uint32_t)husk_rows_integer(&rows, 5),
         .grad_enabled = husk_rows_integer(&rows, 6) != 0,
+        .traced = husk_rows_integer(&rows, 7) != 0,
     };
     op.kind = husk_event_kind_from_name(op.kind_name);
     return husk_cache_keep(trace, HUSK_CACHE_OPS, id, g_memdup2(&op, sizeof op));
@@ -49,6 +50,7 @@ bool husk_scan_next(HuskRows *scan, HuskEvent *event)
     HuskId id = husk_rows_integer(scan, 0);
     HuskId parent = husk_rows_integer(scan, 1);
     HuskId last = husk_rows_integer(scan, 2);
+    HuskId partner = husk_rows_integer(scan, 6);
 
     if (id <= 0 || id > HUSK_MAX_EVENT_ID)
         return false;
@@ -60,7 +62,9 @@ bool husk_scan_next(HuskRows *scan, HuskEvent *event)
         event->open ? husk_database_thread_end(trace, id) : CLAMP(last, id, HUSK_MAX_EVENT_ID);
     event->frame = husk_frame_get(trace, husk_rows_integer(scan, 4));
     event->arguments = husk_rows_integer(scan, 5);
-    event->partner = husk_rows_integer(scan, 6);
+    event->partner = event->kind == HUSK_EVENT_BACKWARD ? partner : 0;
+    event->graph = event->kind == HUSK_EVENT_SCOPE ? partner : 0;
+    event->graph_line = husk_event_is_op(event) ? partner : 0;
     return true;
 }
 

@@ -17,9 +17,12 @@ typedef struct {
     const char *action;
     uint32_t saved; /* as the column op.saved */
     bool grad_enabled;
+    bool traced;            /* it ran on shapes alone */
     const HuskFrame *frame; /* may be NULL */
     HuskId arguments;
-    HuskId partner; /* of a backward node: the dispatch that recorded it */
+    HuskId partner;     /* of a backward node: the dispatch that recorded it */
+    HuskId graph;       /* of a scope: the graph that it runs or captures */
+    int64_t graph_line; /* of an op: the line that it runs or adds in its scope's graph */
 } HuskEvent;
 
 typedef enum {

@@ -365,7 +365,8 @@ static HuskId find_backward_node(HuskTrace *trace, const HuskEvent *dispatch)
     return husk_rows_single(
         husk_rows(trace,
                   "SELECT id FROM event WHERE id > ?1 AND id <= ?2 AND partner = ?1"
-                  " AND (SELECT name FROM op WHERE op.id = event.op) != 'put_back'"
+                  " AND (SELECT kind = 'backward' AND name != 'put_back' FROM op"
+                  " WHERE op.id = event.op)"
                   " ORDER BY id LIMIT 1",
                   dispatch->id, last_chance_of_backward(trace, *dispatch)));
 }

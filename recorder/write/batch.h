@@ -21,6 +21,7 @@ typedef enum {
     HUSK_TABLE_VALUE,
     HUSK_TABLE_LINK,
     HUSK_TABLE_LEVEL,
+    HUSK_TABLE_GRAPH,
     HUSK_TABLE_ERROR,
     HUSK_N_TABLES,
 } HuskTable;

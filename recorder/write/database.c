@@ -16,7 +16,7 @@ static const struct {
     [HUSK_TABLE_META] = {"INSERT OR REPLACE INTO meta", 2},
     [HUSK_TABLE_SOURCE] = {"INSERT OR FAIL INTO source", 3},
     [HUSK_TABLE_FRAME] = {"INSERT OR FAIL INTO frame", 7},
-    [HUSK_TABLE_OP] = {"INSERT OR FAIL INTO op", 9},
+    [HUSK_TABLE_OP] = {"INSERT OR FAIL INTO op", 10},
     [HUSK_TABLE_ARGUMENTS] = {"INSERT OR FAIL INTO arguments", 2},
     [HUSK_TABLE_EVENT] = {"INSERT OR FAIL INTO event", 10},
     [HUSK_TABLE_EVENT_END] = {"UPDATE event SET last = ?2, out0 = ?3 WHERE id = ?1", 3},
@@ -28,6 +28,7 @@ static const struct {
     [HUSK_TABLE_VALUE] = {"INSERT OR FAIL INTO value", 9},
     [HUSK_TABLE_LINK] = {"INSERT OR IGNORE INTO link", 3},
     [HUSK_TABLE_LEVEL] = {"INSERT OR REPLACE INTO level", 6},
+    [HUSK_TABLE_GRAPH] = {"INSERT OR REPLACE INTO graph", 4},
     [HUSK_TABLE_ERROR] = {"INSERT OR REPLACE INTO error", 5},
 };
 

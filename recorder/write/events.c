@@ -129,7 +129,7 @@ static HuskId intern_op(HuskWriter *writer, HuskBatch *batch, const HuskWriteEve
     HuskId id;
 
     HUSK_KEY_INTEGERS(&writer->ops, event->kind, event->level, peeled, event->saved,
-                      event->grad_enabled);
+                      event->grad_enabled, event->traced);
     husk_key_text(&writer->ops, event->name);
     husk_key_text(&writer->ops, event->transform);
     husk_key_text(&writer->ops, event->action);
@@ -139,7 +139,8 @@ static HuskId intern_op(HuskWriter *writer, HuskBatch *batch, const HuskWriteEve
                        husk_batch_text(batch, event->name), husk_cell_nonzero(event->level),
                        husk_batch_text(batch, event->transform),
                        husk_batch_text(batch, event->action), husk_cell_integer(peeled),
-                       husk_cell_integer(event->saved), husk_cell_integer(event->grad_enabled));
+                       husk_cell_integer(event->saved), husk_cell_integer(event->grad_enabled),
+                       husk_cell_integer(event->traced));
     return id;
 }
 
@@ -235,6 +236,18 @@ void husk_writer_level(HuskWriter *writer, HuskId event, const HuskWriteLevel *l
                    husk_cell_integer_if(is_vmap, level->batch_size),
                    husk_cell_integer_if(is_vmap, level->first_lane),
                    husk_cell_nonzero(level->built_at), husk_cell_nonzero(level->returned_at));
+    husk_queue_leave(&writer->queue, 0);
+}
+
+void husk_writer_graph(HuskWriter *writer, HuskId id, const HuskWriteGraph *graph)
+{
+    HuskBatch *batch = husk_queue_enter(&writer->queue);
+
+    if (!batch)
+        return;
+    HUSK_BATCH_ADD(batch, HUSK_TABLE_GRAPH, husk_cell_integer(id),
+                   husk_batch_text(batch, graph->kind), husk_batch_text(batch, graph->name),
+                   husk_batch_text(batch, graph->code));
     husk_queue_leave(&writer->queue, 0);
 }
 

@@ -143,9 +143,10 @@ typedef struct {
     const char *action;
     uint32_t saved; /* as the column op.saved */
     bool grad_enabled;
+    bool traced;
     HuskId frame;
     HuskId arguments;
-    HuskId partner;
+    HuskId partner; /* as the column event.partner */
     const HuskWriteInput *inputs;
     int n_inputs;
 } HuskWriteEvent;
@@ -180,3 +181,12 @@ typedef struct {
 
 void husk_writer_level(HuskWriter *writer, HuskId event, const HuskWriteLevel *level);
 void husk_writer_error(HuskWriter *writer, HuskId event, const HuskWriteError *error);
+
+/* A row of the table `graph`. The caller numbers them, since a scope names its graph first. */
+typedef struct {
+    const char *kind;
+    const char *name;
+    const char *code;
+} HuskWriteGraph;
+
+void husk_writer_graph(HuskWriter *writer, HuskId id, const HuskWriteGraph *graph);

@@ -37,3 +37,15 @@ class RandomPrograms(HuskTest):
             with self.subTest(f"seed {program['seed']}:\n{program['source']}"):
                 self.check(found, program)
         self.assertGreater(sum("values" in found for found in outcomes), 0.7 * int(COUNT))
+
+    def test_control_flow_against_plain_loops(self):
+        script = HERE / "random_control.py"
+        plain = self.run_command(PYTORCH, script, FIRST_SEED, COUNT, "plain").stdout
+        ran = self.husk("run", script, FIRST_SEED, COUNT).stdout
+        pairs = zip(ran.splitlines(), plain.splitlines(), strict=True)
+        for found, expected in (map(json.loads, pair) for pair in pairs):
+            with self.subTest(f"seed {found['seed']}:\n{found['source']}"):
+                self.assertIsNone(found.get("error"))
+                for ours, theirs in zip(found["values"], expected["values"], strict=True):
+                    numpy.testing.assert_allclose(ours, theirs, rtol=1e-7, atol=1e-9,
+                                                  equal_nan=False)

@@ -9,9 +9,11 @@
 
 #include <husk/autograd.h>
 #include <husk/call.h>
+#include <husk/control.h>
 #include <husk/custom.h>
 #include <husk/debug.h>
 #include <husk/error.h>
+#include <husk/graph.h>
 #include <husk/levels.h>
 #include <husk/ops.h>
 #include <husk/random.h>

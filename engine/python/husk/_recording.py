@@ -40,11 +40,11 @@ class record:
         self._recording: object = None
 
     def __enter__(self) -> None:
-        from husk._places import describe
+        from husk._places import tell_engine
 
         if self._recording:
             raise RuntimeError("this recording is already running")
-        _husk.set_describer(describe)
+        tell_engine()
         self._recording = _husk.start_recording(*self._settings, _facts())
 
     def __exit__(self, kind: type[BaseException] | None, error: BaseException | None,

@@ -1,6 +1,7 @@
 /* Tensors' memory, copied to and from Python or shared with it. */
 #include "engine/python/native/native.h"
 
+#include "engine/core/enclosure.h"
 #include "engine/core/inspect.h"
 #include "engine/core/view.h"
 #include "engine/kernels/walk.h"
@@ -48,8 +49,9 @@ static PyObject *to_bytes(PyObject *module, PyObject *args)
 
     if (!PyArg_ParseTuple(args, "O&z", husk_py_parse_tensor, &tensor, &who))
         return NULL;
-    plain = who || husk_is_meta(tensor) ? husk_values_of(tensor, who ? who : "print")
-                                        : husk_innermost(tensor);
+    plain = who || husk_is_meta(tensor) || husk_is_fake(tensor)
+                ? husk_snapshot_of(tensor, who ? who : "print")
+                : husk_innermost(tensor);
     if (!plain)
         return husk_py_raise();
     bytes = PyByteArray_FromStringAndSize(NULL, husk_numel(plain) *
@@ -90,6 +92,10 @@ static PyObject *address(PyObject *module, PyObject *args)
         return NULL;
     if (!tensor->storage)
         return Py_BuildValue("iO", 0, Py_True);
+    if (tensor->storage->fake) {
+        husk_refuse_fake(tensor, shares ? "numpy()" : "data_ptr()");
+        return husk_py_raise();
+    }
     tensor->storage->shared |= shares;
     return Py_BuildValue("NN", PyLong_FromVoidPtr(husk_data(tensor)),
                          PyBool_FromLong(tensor->storage->read_only));
@@ -122,8 +128,9 @@ static PyObject *describe_memory(PyObject *module, PyObject *object)
 
     if (!husk_py_parse_tensor(object, &tensor))
         return NULL;
-    return Py_BuildValue("LIN", (long long)husk_lane_offset(tensor), husk_version(tensor),
-                         PyBool_FromLong(husk_is_meta(tensor)));
+    return Py_BuildValue("LINN", (long long)husk_lane_offset(tensor), husk_version(tensor),
+                         PyBool_FromLong(husk_is_meta(tensor)),
+                         PyBool_FromLong(husk_is_fake(tensor)));
 }
 
 PyMethodDef husk_py_memory_functions[] = {

@@ -93,13 +93,13 @@ PyMODINIT_FUNC PyInit__husk(void)
     HUSK_PY_OWNED *module = PyModule_Create(&definition);
     HUSK_PY_OWNED *unmapped = PyLong_FromLongLong(HUSK_UNMAPPED);
     bool ready = module && husk_py_places_init() && husk_py_add_tensor_type(module) &&
-                 husk_py_add_operators(module) &&
+                 husk_py_add_operators(module) && husk_py_add_control(module) &&
                  PyModule_AddFunctions(module, husk_py_autograd_functions) == 0 &&
                  PyModule_AddFunctions(module, husk_py_custom_functions) == 0 &&
+                 PyModule_AddFunctions(module, husk_py_graph_functions) == 0 &&
                  PyModule_AddFunctions(module, husk_py_level_functions) == 0 &&
                  PyModule_AddFunctions(module, husk_py_memory_functions) == 0 &&
                  PyModule_AddFunctions(module, husk_py_recording_functions) == 0 &&
-
                  PyModule_AddFunctions(module, husk_py_stream_functions) == 0 &&
                  PyModule_AddFunctions(module, husk_py_transform_functions) == 0 &&
                  PyModule_AddObjectRef(module, "UNMAPPED", unmapped) == 0 &&

@@ -88,6 +88,7 @@ PyObject *husk_py_item(HuskTensor *tensor, const char *who);
 
 /* ---- The rest ---- */
 
+bool husk_py_add_control(PyObject *module);
 bool husk_py_add_operators(PyObject *module);
 PyObject *husk_py_subscript(PyObject *self, PyObject *key);
 
@@ -95,6 +96,7 @@ int husk_py_assign(PyObject *self, PyObject *key, PyObject *object);
 
 extern PyMethodDef husk_py_autograd_functions[];
 extern PyMethodDef husk_py_custom_functions[];
+extern PyMethodDef husk_py_graph_functions[];
 extern PyMethodDef husk_py_level_functions[];
 extern PyMethodDef husk_py_memory_functions[];
 extern PyMethodDef husk_py_recording_functions[];

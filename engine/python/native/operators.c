@@ -153,9 +153,9 @@ static bool describe_overload(HuskPyOverload *overload, const HuskEntry *entry)
 }
 
 static bool add_overload(PyObject *namespace, PyTypeObject *type, const HuskEntry *entry,
-                         bool in_place)
+                         const char *name)
 {
-    const char *name = in_place ? entry->in_place : entry->op->name;
+    bool in_place = name == entry->in_place;
     Operator *op = (Operator *)PyDict_GetItemString(namespace, name);
 
     if (!op) {
@@ -178,6 +178,8 @@ static bool lives_in(const HuskEntry *entry, const char *home)
 
     if (strcmp(home, "Tensor") == 0)
         return own != HUSK_HIDDEN && strcmp(entry->signature.parameters[0].name, "self") == 0;
+    if (strcmp(home, "aten") == 0)
+        return true;
     if (strcmp(home, "torch") == 0)
         return own == HUSK_IN_TORCH || own == HUSK_IN_TORCH_AND_FUNCTIONAL;
     if (strcmp(home, "functional") == 0)
@@ -201,10 +203,11 @@ static PyObject *operators(PyObject *module, PyObject *argument)
 
     for (int i = 0, count = husk_op_table(&entries); namespace && i < count; i++) {
         PyTypeObject *type = strcmp(home, "Tensor") == 0 ? method_type : function_type;
+        const HuskEntry *entry = &entries[i];
 
-        if (lives_in(&entries[i], home) && !add_overload(namespace, type, &entries[i], false))
+        if (lives_in(entry, home) && !add_overload(namespace, type, entry, entry->graph_name))
             return NULL;
-        if (writes_in(&entries[i], home) && !add_overload(namespace, type, &entries[i], true))
+        if (writes_in(entry, home) && !add_overload(namespace, type, entry, entry->in_place))
             return NULL;
     }
     return Py_XNewRef(namespace);

@@ -129,7 +129,7 @@ static HuskPlace *place_of_frame(PyObject *frame, int depth)
     return place;
 }
 
-static HuskPlace *locate(void)
+HuskPlace *husk_py_here(void)
 {
     /* No Python may be called while an exception is set. */
     return PyErr_Occurred() ? NULL : place_of_frame((PyObject *)PyEval_GetFrame(), 0);
@@ -139,7 +139,7 @@ bool husk_py_places_init(void)
 {
     names.f_back = PyUnicode_InternFromString("f_back");
     names.f_lasti = PyUnicode_InternFromString("f_lasti");
-    husk_set_locator(locate);
+    husk_set_locator(husk_py_here);
     return names.f_back && names.f_lasti;
 }
 

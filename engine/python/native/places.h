@@ -10,6 +10,8 @@ enum {
 
 bool husk_py_places_init(void);
 
+HuskPlace *husk_py_here(void);
+
 /* The frame of @code at @instruction, called from @caller; @caller itself for library code. */
 HuskPlace *husk_py_place(HuskPlace *caller, PyObject *code, long instruction);
 

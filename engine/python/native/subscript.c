@@ -1,5 +1,6 @@
 /* tensor[key], read or assigned to. Integers, slices and None make views; what is left is indexing
  * by tensors. */
+#include "engine/core/inspect.h"
 #include "engine/ops/table.h"
 #include "engine/python/native/native.h"
 
@@ -77,10 +78,10 @@ static bool is_integer(const HuskTensor *index)
     return index->ndim == 0 && (index->dtype == HUSK_INT64 || index->dtype == HUSK_INT32);
 }
 
-/* A 0-d index acts as a Python integer, unless each lane has its own. */
-static bool is_batch_of_integers(HuskTensor *index)
+/* A 0-d index acts as a Python integer, unless each lane or each run of a graph has its own. */
+static bool is_open_integer(HuskTensor *index)
 {
-    return is_integer(index) && husk_innermost(index)->ndim > 0;
+    return is_integer(index) && !husk_has_fixed_values(index);
 }
 
 static HuskTensor *wrapped(const Subscript *subscript, HuskTensor *index)
@@ -95,12 +96,12 @@ static bool apply_item(Subscript *subscript, PyObject *item, int *n_unnamed)
     HuskTensor *tensor = husk_py_tensor(item);
     int64_t index;
 
-    if (tensor && is_batch_of_integers(tensor) && subscript->reads) {
+    if (tensor && is_open_integer(tensor) && subscript->reads) {
         HuskTensor *slices =
             husk_index_select(subscript->view, subscript->dim, wrapped(subscript, tensor));
 
         subscript->view = husk_squeeze(slices, HUSK_INTS(subscript->dim));
-    } else if (tensor && (!is_integer(tensor) || is_batch_of_integers(tensor))) {
+    } else if (tensor && (!is_integer(tensor) || is_open_integer(tensor))) {
         apply_tensor(subscript, husk_scope_adopt(husk_tensor_ref(tensor)), axes_taken(item));
     } else if (PyBool_Check(item)) {
         apply_tensor(subscript, husk_tensor_new(HUSK_BOOL, HUSK_NO_INTS, &(bool){item == Py_True}),

@@ -3,6 +3,7 @@
 
 #include <structmember.h>
 
+#include "engine/core/enclosure.h"
 #include "engine/core/node.h"
 #include "engine/core/view.h"
 
@@ -75,6 +76,8 @@ static PyObject *swap(PyObject *self, PyObject *other)
 
     if (!husk_py_parse_tensor(other, &theirs))
         return NULL;
+    if (!husk_enclosure_check_write(tensor_of(self), "a change of shape"))
+        return husk_py_raise();
     tensor_of(self)->superseded = tensor_of(self)->wrapper == HUSK_FUNCTIONAL;
     ((TensorObject *)other)->tensor = tensor_of(self);
     ((TensorObject *)self)->tensor = theirs;

@@ -12,6 +12,7 @@ from torch import autograd, func, linalg, random, special, utils
 from torch._compile import compile
 from torch._data import as_tensor, tensor
 from torch._grad_mode import enable_grad, inference_mode, no_grad, set_grad_enabled
+from torch._higher_order_ops import cond, while_loop
 from torch._printing import set_printoptions
 from torch._sharing import from_dlpack, from_numpy
 from torch._types import (Size, channels_last, contiguous_format, device, dtype, finfo, float32,
@@ -56,5 +57,6 @@ globals().update(
        for of, name in _tensor.TYPE_NAMES.items()},
 )
 
-__getattr__ = _missing.no_attribute(__name__, on_demand=("cuda", "nn", "optim", "testing"))
+__getattr__ = _missing.no_attribute(__name__, on_demand=("cuda", "fx", "nn", "ops", "optim",
+                                                         "testing"))
 _sys.meta_path.append(_missing.MissingModules)

@@ -65,10 +65,16 @@ def _lay_out(cells: list[Any], cut: list[bool], indent: int, width: int) -> str:
     return "[" + (separator + " " * (indent + 1)).join(parts) + "]"
 
 
+def _is_fake(plain: Tensor) -> bool:
+    return _husk.describe_memory(plain)[3]
+
+
 def _values(plain: Tensor) -> str:
     shape, edge = plain.shape, _options["edgeitems"]
-    if plain.is_meta or not shape.numel():
-        return "..." if plain.is_meta else "[]"
+    if plain.is_meta or _is_fake(plain):
+        return "..."
+    if not shape.numel():
+        return "[]"
     cut = [shape.numel() > _options["threshold"] and size > 2 * edge for size in shape]
     offsets = [[i * shape[dim + 1:].numel()
                 for i in ([*range(edge), *range(size - edge, size)] if cut[dim] else range(size))]
@@ -88,6 +94,8 @@ def _suffixes(plain: Tensor) -> list[str]:
     evident = [_husk.get_default_dtype()]
     if plain.is_meta:
         suffixes += "device='meta'", f"size={tuple(plain.shape)}"
+    elif _is_fake(plain):
+        suffixes.append(f"size={tuple(plain.shape)}")
     elif plain.shape.numel():
         evident += _types.int64, _types.bool_
     elif plain.ndim != 1:
@@ -104,7 +112,7 @@ def _suffixes(plain: Tensor) -> list[str]:
 
 
 def _plain(plain: Tensor) -> str:
-    text = _OPENING + _values(plain)
+    text = ("FakeTensor(" if _is_fake(plain) else _OPENING) + _values(plain)
     used = len(text) - text.rfind("\n") + 1
     for suffix in _suffixes(plain):
         if used + len(suffix) + 2 > _options["linewidth"]:

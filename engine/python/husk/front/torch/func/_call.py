@@ -12,6 +12,7 @@ from _husk import Tensor
 
 from torch.utils._pytree import tree_flatten
 
+Flat = tuple[Tensor, ...]
 Function = Callable[..., Any]
 Label = tuple[str, str | None]
 
@@ -31,25 +32,25 @@ def check_chunk_size(api: str, chunk_size: int | None) -> None:
         raise ValueError(f"{api}: chunk_size must be positive or None, not {chunk_size}")
 
 
-def _name_of(function: Any) -> str:
+def name_of(function: Any) -> str:
     if hasattr(function, "_transform"):
-        return f"{function._transform.api}({_name_of(function._transform.function)})"
+        return f"{function._transform.api}({name_of(function._transform.function)})"
     if isinstance(function, partial):
-        return _name_of(function.func)
+        return name_of(function.func)
     if isinstance(function, MethodType) and isinstance(function.__self__, type):
         return f"{function.__self__.__name__}.{function.__name__}"
     return str(getattr(function, "__name__", type(function).__name__))
 
 
-def _parameters_of(function: Any) -> Sequence[str]:
+def parameters_of(function: Any) -> Sequence[str]:
     """The names of the positional parameters, as far as they can be told."""
     if isinstance(function, partial):
-        return _parameters_of(function.func)[len(function.args):]
+        return parameters_of(function.func)[len(function.args):]
     if isinstance(function, MethodType):
-        return _parameters_of(function.__func__)[1:]
+        return parameters_of(function.__func__)[1:]
     inner = getattr(function, "__wrapped__", None) or getattr(function, "forward", None)
     if inner:
-        return _parameters_of(inner)
+        return parameters_of(inner)
     code: CodeType | None = getattr(function, "__code__", None)
     return code.co_varnames[:code.co_argcount] if code else ()
 
@@ -125,7 +126,7 @@ class Call:
 
     def input_labels(self) -> list[Label]:
         positional, keywords = self.arguments.spec.children_specs
-        names = _parameters_of(self.transform.function)
+        names = parameters_of(self.transform.function)
         roots: list[Label] = [(f"args[{i}]", names[i] if i < len(names) else None)
                               for i in range(positional.num_children)]
         roots += ((f"kwargs[{key!r}]", key) for key in keywords.context)
@@ -147,5 +148,5 @@ class Call:
         function = transform.function
         if transform.api == "hessian":
             function = vars(function)["_transform"].function
-        return (_name_of(function), json.dumps(options, skipkeys=True, default=repr),
+        return (name_of(function), json.dumps(options, skipkeys=True, default=repr),
                 transform.built_at, self.input_labels())

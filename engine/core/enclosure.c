@@ -1,0 +1,99 @@
+#include "engine/core/enclosure.h"
+
+#include <husk/scope.h>
+
+#include "engine/core/describe.h"
+#include "engine/core/level.h"
+
+void husk_enclosure_open(HuskEnclosure *enclosure)
+{
+    static atomic_uint_least64_t last_era;
+
+    enclosure->fakes |= husk_is_faking();
+    enclosure->outer = husk_thread.enclosure;
+    enclosure->era = 1 + atomic_fetch_add_explicit(&last_era, 1, memory_order_relaxed);
+    enclosure->outside = husk_posture();
+    husk_enclosure_resume(&enclosure);
+}
+
+void husk_enclosure_close(HuskEnclosure *enclosure)
+{
+    husk_enclosure_resume(&enclosure->outer);
+    husk_tensor_map_clear(&enclosure->replaced);
+}
+
+static HuskTensor *replace(HuskEnclosure *enclosure, HuskTensor *tensor)
+{
+    HUSK_SCOPE(scope);
+    HUSK_KEEP_POSTURE;
+    HUSK_KEEP_ENCLOSURE;
+    HuskTensor *replacement;
+
+    husk_enclosure_resume(&enclosure->outer);
+    husk_posture_restore(&enclosure->outside);
+    replacement = enclosure->replace(enclosure, tensor);
+    return husk_tensor_map_put(&enclosure->replaced, tensor, replacement) &&
+                   husk_tensor_map_put(&enclosure->replaced, replacement, replacement)
+               ? replacement
+               : NULL;
+}
+
+/* Below the levels that were there when the enclosure opened, rules meet the insides of tensors
+ * that have been admitted. A capture sets the stack aside, and so has no such levels. */
+static bool is_in_force(const HuskEnclosure *enclosure)
+{
+    const HuskLevel *around = enclosure->outside.top;
+
+    return enclosure->capture || !around || husk_current_level() >= around->number;
+}
+
+HuskTensor *husk_admit(HuskTensor *tensor)
+{
+    HuskEnclosure *enclosure = husk_thread.enclosure;
+
+    while (enclosure && !enclosure->replace)
+        enclosure = enclosure->outer;
+    if (!enclosure || !tensor || tensor->is_number || tensor->era >= enclosure->era ||
+        !is_in_force(enclosure))
+        return tensor;
+
+    HuskTensor *known = husk_tensor_map_get(&enclosure->replaced, tensor);
+    return known ? known : replace(enclosure, tensor);
+}
+
+bool husk_memory_predates(const HuskTensor *tensor, const HuskEnclosure *enclosure)
+{
+    const HuskTensor *ring = husk_memory_ring(tensor);
+
+    return (ring->storage ? ring->storage->era : ring->era) < enclosure->era;
+}
+
+bool husk_enclosure_check_write(HuskTensor *target, const char *who)
+{
+    const HuskEnclosure *enclosure = husk_thread.enclosure;
+
+    while (enclosure && !enclosure->role)
+        enclosure = enclosure->outer;
+    return !enclosure || !husk_memory_predates(target, enclosure) ||
+           husk_fail_on(target, HUSK_ERROR_RUNTIME, HUSK_BRANCH_MUTATION,
+                        "%s writes to %s, which comes from outside %s of %s. Write to a clone() of "
+                        "it, and return that",
+                        who, husk_show(target).text, enclosure->role, enclosure->owner);
+}
+
+void *husk_refuse_fake(HuskTensor *tensor, const char *who)
+{
+    for (HuskEnclosure *around = husk_thread.enclosure; around && around->fakes;
+         around = around->outer)
+        around->wanted_values = true;
+    return husk_fail_on(tensor, HUSK_ERROR_RUNTIME, HUSK_DATA_DEPENDENT,
+                        "%s needs the values of %s, which is only traced and has none. Keep the "
+                        "computation in tensor ops, such as torch.where or torch.cond",
+                        who, husk_show(tensor).text);
+}
+
+void husk_step_out_to(const HuskTensor *tensor)
+{
+    while (husk_thread.era > tensor->era)
+        husk_enclosure_resume(&husk_thread.enclosure->outer);
+}

@@ -1,0 +1,71 @@
+/*
+ * The stretch of a program in which one function runs: a branch, a loop's body, or a function that
+ * is being captured.
+ *
+ * Such a function may close over any tensor, and nothing lists which. So every tensor and storage
+ * notes the era in which it was made, and each enclosure begins a later one. What is older than an
+ * enclosure comes from outside it.
+ */
+#pragma once
+
+#include "engine/core/tensor-map.h"
+#include "engine/core/tensor.h"
+
+struct HuskEnclosure {
+    /* Set by whoever opens it. */
+    const char *role;  /* "true_fn", which may not write to what comes from outside; or NULL */
+    const char *owner; /* "cond" */
+    bool fakes;        /* no kernel runs: results have a shape and no values */
+    bool dispensable;  /* it only checks, and the check is dropped if it needs values */
+
+    /* Gives the tensor that stands for one from outside. It runs outside. May be NULL. */
+    HuskTensor *(*replace)(HuskEnclosure *enclosure, HuskTensor *outside);
+    struct HuskCapture *capture; /* where the ops go; may be NULL */
+
+    /* Filled in when it opens. */
+    HuskEnclosure *outer;
+    uint64_t era;
+    HuskPosture outside;
+    HuskTensorMap replaced;
+    bool wanted_values;
+};
+
+/* An enclosure inside one that fakes does so too. */
+void husk_enclosure_open(HuskEnclosure *enclosure);
+void husk_enclosure_close(HuskEnclosure *enclosure);
+
+/* @tensor as the innermost enclosure has it. */
+HuskTensor *husk_admit(HuskTensor *tensor);
+
+/* Whether the memory that @tensor shows was there before @enclosure opened. */
+bool husk_memory_predates(const HuskTensor *tensor, const HuskEnclosure *enclosure);
+
+/* Raises if @target comes from outside a function that may not write to such tensors. */
+bool husk_enclosure_check_write(HuskTensor *target, const char *who);
+
+/* Raises that @who cannot have the values of the fake @tensor. Returns NULL. */
+void *husk_refuse_fake(HuskTensor *tensor, const char *who);
+
+static inline bool husk_is_faking(void)
+{
+    return husk_thread.enclosure && husk_thread.enclosure->fakes;
+}
+
+static inline struct HuskCapture *husk_current_capture(void)
+{
+    return husk_thread.enclosure ? husk_thread.enclosure->capture : NULL;
+}
+
+static inline void husk_enclosure_resume(HuskEnclosure *const *enclosure)
+{
+    husk_thread.enclosure = *enclosure;
+    husk_thread.era = *enclosure ? (*enclosure)->era : 0;
+}
+
+/* Goes out to the enclosure that @tensor was made in. */
+void husk_step_out_to(const HuskTensor *tensor);
+
+/* Comes back to the present enclosure at the end of the block. */
+#define HUSK_KEEP_ENCLOSURE                                                                       \
+    __attribute__((cleanup(husk_enclosure_resume), unused)) HuskEnclosure *const kept_enclosure = \
+        husk_thread.enclosure

@@ -1,0 +1,190 @@
+/* Runs a graph. Each node is an ordinary call, so transforms and captures need no case for it. */
+#include <inttypes.h>
+#include <string.h>
+
+#include "engine/core/dispatch.h"
+#include "engine/core/scope.h"
+#include "engine/core/view.h"
+#include "engine/graph/graph.h"
+#include "engine/higher_order/control.h"
+#include "engine/ops/table.h"
+#include "engine/transforms/capture.h"
+
+typedef struct {
+    const HuskGraph *graph;
+    HuskTensors inputs;
+    HuskTensors constants;
+    HuskTensor **values; /* owned, by node; each is let go after its last use */
+} Replay;
+
+static HuskTensors operands_of(const Replay *replay, const HuskGraphNode *node)
+{
+    HuskTensor **in = HUSK_SCRATCH(HuskTensor *, node->n_operands);
+
+    for (int i = 0; in && i < node->n_operands; i++) {
+        const HuskGraphOperand *operand = &node->operands[i];
+
+        in[i] = operand->node ? replay->values[operand->node->index] : operand->number;
+    }
+    return (HuskTensors){in, in ? node->n_operands : 0};
+}
+
+/* An input may be laid out otherwise than the example was. Where nothing is written, a copy serves
+ * for a view that it no longer allows. A body writes to no input, so there the input is copied. */
+static HuskTensor *take_input(const Replay *replay, const HuskGraphNode *node)
+{
+    HuskTensor *input = replay->inputs.items[node->position];
+    bool needs_copy =
+        replay->graph->writes && husk_graph_is_body(replay->graph) && !husk_looks_contiguous(input);
+
+    return needs_copy ? husk_contiguous(input) : input;
+}
+
+static HuskTensor *check_shape(const HuskGraphNode *node, HuskTensor *out)
+{
+    if (!out || !node->fixes_shape ||
+        husk_sizes_eq(husk_sizes_of(out), husk_sizes_of(node->layout)))
+        return out;
+    return husk_fail_on(out, HUSK_ERROR_RUNTIME, HUSK_DATA_DEPENDENT,
+                        "a mask picks %" PRId64 " elements, but the graph was captured for %" PRId64
+                        ". Use torch.where in place of the mask, or capture it again",
+                        out->sizes[0], node->layout->sizes[0]);
+}
+
+static HuskTensor *run_call(const Replay *replay, const HuskGraphNode *node)
+{
+    HuskTensors in = operands_of(replay, node);
+    HuskCall call = node->call;
+
+    call.in = in.items;
+    call.n_in = in.count;
+    if (call.op == &husk_op_view && !replay->graph->writes && in.items)
+        return husk_view_replay(&call, in.items[0]);
+    return check_shape(node, husk_dispatch(&call));
+}
+
+static void run_control(Replay *replay, const HuskGraphNode *node)
+{
+    HuskControl control = *node->control;
+    HuskTensors results;
+
+    control.inputs = operands_of(replay, node);
+    if (!husk_control_apply(&control, &results))
+        return;
+    husk_thread.asker = HUSK_ASKER_TRANSFORM;
+    results = husk_lay_out_plainly(results);
+    for (int i = 0; i < results.count; i++)
+        replay->values[node->index + 1 + i] = husk_tensor_ref(results.items[i]);
+}
+
+static void run_node(Replay *replay, const HuskGraphNode *node)
+{
+    HUSK_SCOPE(scope);
+    HUSK_KEEP_POSTURE;
+    HuskTensor **value = &replay->values[node->index];
+
+    husk_thread.no_grad |= node->no_grad;
+    if (node->kind == HUSK_GRAPH_INPUT)
+        *value = husk_tensor_ref(take_input(replay, node));
+    else if (node->kind == HUSK_GRAPH_CONSTANT)
+        *value = husk_tensor_ref(replay->constants.items[node->position]);
+    else if (node->kind == HUSK_GRAPH_CALL)
+        *value = husk_tensor_ref(run_call(replay, node));
+    else if (node->kind == HUSK_GRAPH_CONTROL)
+        run_control(replay, node);
+}
+
+static void let_go(Replay *replay, const HuskGraphNode *node, int now)
+{
+    if (node && node->last_use == now)
+        husk_tensor_set(&replay->values[node->index], NULL);
+}
+
+static void run_nodes(Replay *replay)
+{
+    HUSK_KEEP_POSTURE;
+    HuskEvent *scope = husk_thread.event;
+    HuskPlace *place = scope->place;
+
+    husk_thread.asker = HUSK_ASKER_USER;
+    husk_thread.asked = NULL;
+    husk_thread.user_event = NULL;
+    for (int i = 0; i < replay->graph->nodes.count && !husk_thread.failed; i++) {
+        const HuskGraphNode *node = husk_graph_node(&replay->graph->nodes, i);
+
+        scope->place = node->place ? node->place : place;
+        scope->running_line = node->line;
+        run_node(replay, node);
+        for (int j = 0; j < node->n_operands; j++)
+            let_go(replay, node->operands[j].node, i);
+        let_go(replay, node, i);
+    }
+    scope->place = place;
+    scope->running_line = 0;
+}
+
+bool husk_graph_replay(const HuskGraph *graph, HuskTensors inputs, HuskTensors constants,
+                       HuskTensors *outputs)
+{
+    HUSK_SCOPE(scope);
+    Replay replay = {graph, inputs, constants, HUSK_SCRATCH(HuskTensor *, graph->nodes.count)};
+    HuskTensor **results = HUSK_SCRATCH(HuskTensor *, graph->outputs.count);
+
+    *outputs = (HuskTensors){0};
+    if (inputs.count != graph->inputs.count || constants.count != graph->constants.count) {
+        return husk_fail(HUSK_ERROR_TYPE, NULL, "the graph of %s takes %d tensors, not %d",
+                         graph->name, graph->inputs.count, inputs.count);
+    }
+    if (!husk_tensors_check(inputs) || !husk_tensors_check(constants))
+        return false;
+    if (graph->hides_rules && husk_graph_is_body(graph))
+        husk_capture_custom_forward();
+    memset(replay.values, 0, (size_t)graph->nodes.count * sizeof *replay.values);
+    run_nodes(&replay);
+    for (int i = 0; i < graph->outputs.count; i++) {
+        HuskTensor *value = replay.values[husk_graph_node(&graph->outputs, i)->index];
+
+        results[i] = husk_scope_adopt(husk_tensor_ref(value));
+    }
+    for (int i = 0; i < graph->nodes.count; i++)
+        husk_tensor_unref(replay.values[i]);
+
+    HuskTensors kept = {results, graph->outputs.count};
+    if (!husk_thread.failed && husk_scope_keep_all(scope, &kept))
+        *outputs = kept;
+    return !husk_thread.failed;
+}
+
+bool husk_graph_run_with(HuskGraph *graph, HuskTensors inputs, HuskTensors constants,
+                         HuskTensors *outputs)
+{
+    HuskEvent scope = {.step = HUSK_STEP_SCOPE,
+                       .name = "graph",
+                       .action = HUSK_SCOPE_RAN,
+                       .inputs = inputs,
+                       .function = graph->name,
+                       .graph = graph};
+
+    husk_observe_begin(&scope);
+    husk_graph_replay(graph, inputs, constants, outputs);
+    husk_observe_end(&scope, *outputs);
+    return !husk_thread.failed;
+}
+
+bool husk_graph_run(HuskGraph *graph, HuskTensors inputs, HuskTensors *outputs)
+{
+    *outputs = (HuskTensors){0};
+    if (!graph)
+        return husk_fail(HUSK_ERROR_VALUE, NULL, "NULL was given where a graph is needed");
+    return husk_graph_run_with(graph, inputs, husk_graph_constants(graph), outputs);
+}
+
+static bool run_as_function(HuskTensors inputs, HuskReturn *result, void *graph)
+{
+    return husk_graph_run(graph, inputs, &result->outputs);
+}
+
+HuskFunction husk_graph_function(HuskGraph *graph)
+{
+    return (HuskFunction){run_as_function, graph, graph ? graph->name : NULL, NULL};
+}

@@ -1,0 +1,58 @@
+"""make_fx."""
+from __future__ import annotations
+
+from typing import Any
+
+import _husk
+from _husk import Tensor
+
+from torch._higher_order_ops._body import find_source_lines
+from torch._missing import lacks, no_attribute
+from torch.func._call import Call, Function, Label, Transform, Tree, parameters_of
+from torch.fx.graph import Signature
+from torch.fx.graph_module import GraphModule
+
+
+class _Capture(Call):
+    def stems(self) -> list[str]:
+        """For each leaf of the arguments, the parameter that it belongs to."""
+        names = parameters_of(self.transform.function)
+        positional = self.arguments.spec.children_specs[0].children_specs
+        return [names[i] if i < len(names) else "arg"
+                for i, spec in enumerate(positional) for _ in range(spec.num_leaves)]
+
+    def input_labels(self) -> list[Label]:
+        stems = self.stems()
+        return [("", stems[slot]) for slot in self.arguments.slots]
+
+    def split(self, output: Any) -> tuple[list[Tensor], list[Tensor], list[int]]:
+        self.outputs = Tree(output)
+        return self.outputs.tensors(), [], []
+
+
+def make_fx(f: Function, decomposition_table: Any = None, tracing_mode: str = "real",
+            _allow_non_fake_inputs: bool = False, *, pre_dispatch: bool = False,
+            record_stack_traces: bool = False) -> Function:
+    """Returns a function that runs `f` on examples, and returns the graph of what it did.
+
+    Source lines are always kept, and a tensor that `f` closes over is always allowed.
+    """
+    if tracing_mode not in ("real", "fake", "symbolic"):
+        raise ValueError(f"tracing_mode must be 'real', 'fake' or 'symbolic', not {tracing_mode!r}")
+    for asked, what in ((tracing_mode == "symbolic", "symbolic sizes"),
+                        (decomposition_table, "decomposition tables"),
+                        (pre_dispatch, "make_fx(pre_dispatch=True)")):
+        if asked:
+            raise NotImplementedError(lacks(what))
+    transform = Transform("make_fx", f)
+
+    def capture(*args: Any) -> GraphModule:
+        find_source_lines()
+        call = _Capture(transform, args, {})
+        graph = _husk.capture(call, call.arguments.tensors(), tracing_mode == "fake")
+        return GraphModule._around(graph, Signature(call.arguments, call.stems(), call.outputs))
+
+    return capture
+
+
+__getattr__ = no_attribute(__name__)

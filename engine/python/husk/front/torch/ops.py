@@ -1,0 +1,114 @@
+"""torch.ops: the targets of a graph's nodes."""
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from types import SimpleNamespace
+from typing import Any
+
+import _husk
+from _husk import Tensor
+
+from torch import _higher_order_ops as control, func
+from torch._missing import lacks, no_attribute
+from torch.func._call import Flat, Function
+
+Tensors = Sequence[Tensor]
+
+
+class OpOverload:
+    """The engine picks an overload by the arguments, so all of an op's are this one object."""
+
+    def __init__(self, name: str, operator: Function) -> None:
+        self.__module__ = "torch.ops.aten"
+        self.__name__ = name
+        self._operator = operator
+        self._schema = SimpleNamespace(name=f"aten::{name}", is_mutable=name.endswith("_"))
+
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        return self._operator(*args, **kwargs)
+
+    def __getattr__(self, overload: str) -> OpOverload:
+        if overload.startswith("_"):
+            raise AttributeError(lacks(f"OpOverload.{overload}"))
+        return self
+
+    def name(self) -> str:
+        return str(self._schema.name)
+
+    def __repr__(self) -> str:
+        return f"aten.{self.__name__}"
+
+
+class _Namespace:
+    def __init__(self, name: str, members: dict[str, Any]) -> None:
+        vars(self).update(members, _name=name)
+
+    def __getattr__(self, name: str) -> Any:
+        raise AttributeError(lacks(f"torch.ops.{self._name}.{name}"))
+
+
+class HigherOrderOperator:
+    """Takes and gives flat lists. A body is also given all that follows its own operands."""
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        self.__module__ = "torch.ops.higher_order"
+        self.__name__ = function.__name__.lstrip("_")
+        self._function = function
+
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        return self._function(*args, **kwargs)
+
+    def name(self) -> str:
+        return self.__name__
+
+    __repr__ = name
+
+
+def _while_loop(cond_fn: Function, body_fn: Function, carried: Tensors, shared: Tensors) -> Flat:
+    return tuple(control.while_loop(lambda *now: cond_fn(*now, *shared),
+                                    lambda *now: tuple(body_fn(*now, *shared)), tuple(carried)))
+
+
+def _map_impl(f: Function, mapped: Tensors, shared: Tensors) -> Flat:
+    return tuple(control.map(lambda rows: f(*rows, *shared), list(mapped)))
+
+
+def _scan(combine_fn: Function, init: Tensors, mapped: Tensors, shared: Tensors, *,
+          reverse: bool = False, length: int = 0) -> Flat:
+    def combine(carried: Tensors, rows: Tensors | None) -> tuple[list[Tensor], list[Tensor]]:
+        results = list(combine_fn(*carried, *rows or (), *shared))
+        return results[:len(init)], results[len(init):]
+
+    last, stacked = control.scan(combine, list(init), list(mapped), reverse=reverse,
+                                 length=None if mapped else length)
+    return (*last, *stacked)
+
+
+def _vmap(f: Function, inputs: Tensors, *, in_dims: Sequence[int | None],
+          randomness: str = "error") -> Any:
+    return func.vmap(f, tuple(in_dims), randomness=randomness)(*inputs)
+
+
+def _of_varying(f: Function, primals: Tensors, varies: Sequence[int]) -> tuple[Function, Flat]:
+    def partly(*varying: Tensor) -> Any:
+        given = iter(varying)
+        return f(*(next(given) if flag else primal for primal, flag in zip(primals, varies)))
+
+    return partly, tuple(primal for primal, flag in zip(primals, varies) if flag)
+
+
+def _jvp(f: Function, primals: Tensors, tangents: Tensors, *, varies: Sequence[int]) -> Any:
+    return func.jvp(*_of_varying(f, primals, varies), tuple(tangents))[1]
+
+
+def _vjp(f: Function, primals: Tensors, seeds: Tensors, *, varies: Sequence[int]) -> Any:
+    partly, varying = _of_varying(f, primals, varies)
+    return func.vjp(partly, *varying)[1](tuple(seeds))
+
+
+aten = _Namespace("aten", {name: OpOverload(name, operator)
+                           for name, operator in _husk.operators("aten").items()})
+higher_order = _Namespace("higher_order", {
+    op.__name__: op for op in map(HigherOrderOperator, (control.cond, _while_loop, _map_impl, _scan,
+                                                        _vmap, _jvp, _vjp))})
+__getattr__ = no_attribute(__name__)

@@ -1,0 +1,227 @@
+/* The inside of a graph as Python objects. */
+#include "engine/python/native/graphs.h"
+
+#include "engine/higher_order/control.h"
+
+/* Takes over @item, which may be NULL. */
+static bool append(PyObject *list, PyObject *item)
+{
+    HUSK_PY_OWNED *owned = item;
+
+    return owned && PyList_Append(list, owned) == 0;
+}
+
+static bool add_parts(PyObject *parts, const HuskGraph *graph, const HuskGraphNode *node)
+{
+    if (node->kind == HUSK_GRAPH_CONSTANT) {
+        HuskTensor *constant = husk_graph_constants(graph).items[node->position];
+
+        return append(parts, Py_BuildValue("sN", husk_graph_spell(node->name).text,
+                                           husk_py_from_tensor(constant)));
+    }
+    for (int i = 0; node->control && i < node->control->op->n_bodies; i++) {
+        if (!append(parts, Py_BuildValue("sN", husk_graph_spell(node->subgraphs[i]).text,
+                                         husk_py_from_graph(node->control->bodies[i].graph))))
+            return false;
+    }
+    return true;
+}
+
+/* The graph's name, and its constants and subgraphs with theirs. */
+PyObject *husk_py_graph_parts(PyObject *module, PyObject *capsule)
+{
+    HuskGraph *graph;
+    HUSK_PY_OWNED *parts = husk_py_parse_graph(capsule, &graph) ? PyList_New(0) : NULL;
+
+    for (int i = 0; parts && i < graph->nodes.count; i++) {
+        if (!add_parts(parts, graph, husk_graph_node(&graph->nodes, i)))
+            return NULL;
+    }
+    return parts ? Py_BuildValue("sO", graph->name, parts) : NULL;
+}
+
+/* @made has the object of each node so far. */
+static PyObject *from_operand(PyObject *made, const HuskGraphOperand *operand)
+{
+    HuskTensor *number = operand->number;
+
+    if (operand->node)
+        return PySequence_GetItem(made, operand->node->index);
+    if (number == husk_none())
+        Py_RETURN_NONE;
+    if (number->dtype == HUSK_BOOL)
+        return PyBool_FromLong(husk_number_value(number) != 0);
+    return number->dtype == HUSK_INT64 ? PyLong_FromLongLong(*(const int64_t *)husk_data(number))
+                                       : PyFloat_FromDouble(husk_number_value(number));
+}
+
+static PyObject *from_operands(PyObject *made, const HuskGraphOperand *operands, int count)
+{
+    HUSK_PY_OWNED *list = PyList_New(0);
+
+    for (int i = 0; list && i < count; i++) {
+        if (!append(list, from_operand(made, &operands[i])))
+            return NULL;
+    }
+    return Py_XNewRef(list);
+}
+
+static PyObject *from_ints(HuskInts ints)
+{
+    HUSK_PY_OWNED *list = PyList_New(0);
+
+    for (int i = 0; list && i < ints.count; i++) {
+        int64_t item = ints.items[i];
+
+        if (!append(list, item == HUSK_UNMAPPED ? Py_NewRef(Py_None) : PyLong_FromLongLong(item)))
+            return NULL;
+    }
+    return Py_XNewRef(list);
+}
+
+static PyObject *from_argument(HuskType type, const HuskArg *arg)
+{
+    if (arg->absent)
+        Py_RETURN_NONE;
+    switch (type) {
+    case HUSK_TYPE_INTS:
+    case HUSK_TYPE_DIMS:
+        return from_ints(arg->ints);
+    case HUSK_TYPE_FLOAT:
+        return PyFloat_FromDouble(arg->real);
+    case HUSK_TYPE_BOOL:
+        return PyBool_FromLong(arg->flag);
+    case HUSK_TYPE_DTYPE:
+        return PySequence_GetItem(husk_py_hooks.dtypes, arg->dtype);
+    case HUSK_TYPE_TEXT:
+        return PyUnicode_FromString(arg->text);
+    default:
+        return PyLong_FromLongLong(arg->integer);
+    }
+}
+
+static PyObject *from_parameter(PyObject *made, const HuskGraphNode *node,
+                                const HuskParameter *parameter)
+{
+    int index = parameter->index;
+
+    if (parameter->type == HUSK_TYPE_TENSORS)
+        return from_operands(made, node->operands + index, node->n_operands - index);
+    return husk_is_input(parameter) ? from_operand(made, &node->operands[index])
+                                    : from_argument(parameter->type, &node->call.args[index]);
+}
+
+/* (the op's name, its arguments, its keywords) */
+static PyObject *describe_call(PyObject *made, const HuskGraphNode *node)
+{
+    const HuskSignature *signature = node->call.signature;
+    HUSK_PY_OWNED *args = PyList_New(0);
+    HUSK_PY_OWNED *keywords = args ? PyDict_New() : NULL;
+
+    for (int i = 0; keywords && i < signature->count; i++) {
+        const HuskParameter *parameter = &signature->parameters[i];
+        HUSK_PY_OWNED *value = from_parameter(made, node, parameter);
+
+        if (!value)
+            return NULL;
+        if (i < signature->n_positional
+                ? PyList_Append(args, value) < 0
+                : value != Py_None && PyDict_SetItemString(keywords, parameter->name, value) < 0)
+            return NULL;
+    }
+    return keywords ? Py_BuildValue("sOO", husk_graph_op_name(&node->call), args, keywords) : NULL;
+}
+
+/* (the op's name, its predicate or None, its subgraphs' names, its lists of operands, its options)
+ */
+static PyObject *describe_control(PyObject *made, const HuskGraphNode *node)
+{
+    const HuskControl *control = node->control;
+    HuskControlGroup groups[HUSK_MAX_GROUPS];
+    int n_groups = husk_control_groups(control, groups);
+    HUSK_PY_OWNED *subgraphs = PyList_New(0);
+    HUSK_PY_OWNED *lists = subgraphs ? PyList_New(0) : NULL;
+    bool whole = lists != NULL;
+
+    for (int i = 0; whole && i < control->op->n_bodies; i++)
+        whole = append(subgraphs, PyUnicode_FromString(husk_graph_spell(node->subgraphs[i]).text));
+    for (int i = 0; whole && i < n_groups; i++)
+        whole =
+            append(lists, from_operands(made, node->operands + groups[i].first, groups[i].count));
+    if (!whole)
+        return NULL;
+    return Py_BuildValue(
+        "sNOO(NiiL)", control->op->graph_name,
+        control->op == &husk_control_cond ? from_operand(made, node->operands) : Py_NewRef(Py_None),
+        subgraphs, lists,
+        from_ints((HuskInts){control->modes, control->modes ? control->n_leading : 0}),
+        (int)control->randomness, (int)control->reverse, (long long)control->length);
+}
+
+static PyObject *describe_node(PyObject *made, const HuskGraphNode *node)
+{
+    if (node->kind == HUSK_GRAPH_CALL)
+        return describe_call(made, node);
+    if (node->kind == HUSK_GRAPH_CONTROL)
+        return describe_control(made, node);
+    if (node->kind == HUSK_GRAPH_ITEM)
+        return Py_BuildValue("Ni", from_operand(made, node->operands), node->position);
+    return PyTuple_New(0);
+}
+
+static PyObject *fake_value_of(const HuskGraphNode *node)
+{
+    return node->layout ? husk_py_from_tensor(husk_tensor_make_fake(husk_layout_of(node->layout)))
+                        : Py_NewRef(Py_None);
+}
+
+static PyObject *describe_place(const HuskPlace *place)
+{
+    const char *text;
+    int length;
+
+    if (!place)
+        Py_RETURN_NONE;
+    husk_place_quote(place, &text, &length);
+    return Py_BuildValue("Niss#", PyUnicode_DecodeFSDefault(place->file), place->line,
+                         place->function, text, (Py_ssize_t)length);
+}
+
+/* Calls the method of @builder that is named after the kind of @node. */
+static PyObject *build(PyObject *builder, PyObject *made, const HuskGraphNode *node)
+{
+    static const char *const methods[] = {[HUSK_GRAPH_INPUT] = "input",
+                                          [HUSK_GRAPH_CONSTANT] = "constant",
+                                          [HUSK_GRAPH_CALL] = "call",
+                                          [HUSK_GRAPH_CONTROL] = "control",
+                                          [HUSK_GRAPH_ITEM] = "item"};
+    HUSK_SCOPE(scope);
+    HUSK_PY_OWNED *details = describe_node(made, node);
+    HUSK_PY_OWNED *value = details ? fake_value_of(node) : NULL;
+    HUSK_PY_OWNED *place = value ? describe_place(node->place) : NULL;
+
+    return place ? PyObject_CallMethod(builder, methods[node->kind], "(sOO)O",
+                                       husk_graph_spell(node->name).text, value, place, details)
+                 : NULL;
+}
+
+/* Has a builder make an object of each node, and returns those of the outputs. */
+PyObject *husk_py_graph_nodes(PyObject *module, PyObject *args)
+{
+    HuskGraph *graph;
+    PyObject *builder;
+
+    if (!PyArg_ParseTuple(args, "O&O", husk_py_parse_graph, &graph, &builder))
+        return NULL;
+
+    HUSK_PY_OWNED *made = PyList_New(0);
+    HUSK_PY_OWNED *outputs = made ? PyList_New(0) : NULL;
+    bool whole = outputs != NULL;
+
+    for (int i = 0; whole && i < graph->nodes.count; i++)
+        whole = append(made, build(builder, made, husk_graph_node(&graph->nodes, i)));
+    for (int i = 0; whole && i < graph->outputs.count; i++)
+        whole =
+            append(outputs, PySequence_GetItem(made, husk_graph_node(&graph->outputs, i)->index));
+    return whole ? Py_NewRef(outputs) : NULL;
+}

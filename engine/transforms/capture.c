@@ -1,0 +1,440 @@
+#include "engine/transforms/capture.h"
+
+#include <husk/autograd.h>
+#include <limits.h>
+
+#include "engine/core/arguments.h"
+#include "engine/core/describe.h"
+#include "engine/core/dispatch.h"
+#include "engine/core/node.h"
+#include "engine/core/scope.h"
+#include "engine/core/view.h"
+#include "engine/higher_order/control.h"
+#include "engine/kernels/walk.h"
+#include "engine/ops/table.h"
+#include "engine/transforms/edge.h"
+
+/*
+ * With values, the function runs on the caller's own tensors, so that autograd knows them. On
+ * shapes alone the stack is set aside, and each tensor from outside is replaced by a fake one.
+ */
+struct HuskCapture {
+    HuskEnclosure enclosure;
+    HuskGraph *graph;
+};
+
+/* ---- Which node a tensor is ---- */
+
+static bool is_marked(const HuskCapture *capture, const HuskTensor *tensor)
+{
+    return tensor && tensor->mark.era == capture->enclosure.era;
+}
+
+/* NULL if the capture has not met @tensor. */
+static HuskGraphNode *known_node(const HuskCapture *capture, const HuskTensor *tensor)
+{
+    if (!is_marked(capture, tensor))
+        tensor = husk_tensor_map_get(&capture->enclosure.replaced, tensor);
+    return is_marked(capture, tensor) ? tensor->mark.node : NULL;
+}
+
+/* A tensor from outside may be in other captures too, so the node's layout bears its mark. */
+static HuskGraphNode *bind(HuskCapture *capture, HuskTensor *tensor, HuskGraphNode *node)
+{
+    if (!node || !tensor)
+        return NULL;
+    if (tensor->era < capture->enclosure.era && !capture->enclosure.fakes) {
+        husk_tensor_map_put(&capture->enclosure.replaced, tensor, node->layout);
+        tensor = node->layout;
+    }
+    tensor->mark = (HuskMark){capture->enclosure.era, node};
+    return node;
+}
+
+static HuskPlace *current_place(void)
+{
+    return husk_thread.event ? husk_thread.event->place : NULL;
+}
+
+static HuskGraphNode *add_constant(HuskGraph *graph, HuskTensor *tensor, const HuskTensor *like)
+{
+    HuskGraphNode *node;
+
+    if (!like || !husk_graph_list_add(&graph->constants, tensor))
+        return NULL;
+    husk_tensor_ref(tensor);
+    if (husk_graph_is_body(graph))
+        return husk_graph_add_input(graph, NULL, like);
+    node = husk_graph_add(graph, HUSK_GRAPH_CONSTANT, like, 0, 0);
+    if (node) {
+        node->position = graph->constants.count - 1;
+        node->name = husk_graph_name(graph, HUSK_GRAPH_CONSTANT_STEM, 0);
+        node->place = current_place();
+    }
+    return node;
+}
+
+static void use(HuskGraphNode *node, int i, HuskGraphNode *operand)
+{
+    node->operands[i].node = operand;
+    operand->last_use = node->index;
+}
+
+/* A custom function's forward runs with both modes off, which is no wish of the user's. */
+static bool keeps_no_grad(const HuskGraph *graph)
+{
+    return husk_graph_is_body(graph) && husk_thread.no_grad && !husk_thread.no_forward;
+}
+
+/* Its operands are still to be set. */
+static HuskGraphNode *add_call(HuskGraph *graph, const HuskCall *call, const HuskTensor *out)
+{
+    HuskGraphNode *node =
+        husk_graph_add(graph, HUSK_GRAPH_CALL, out, call->n_in, husk_args_bytes(call));
+
+    if (!node)
+        return NULL;
+    node->call = (HuskCall){.op = call->op,
+                            .signature = call->signature,
+                            .args = husk_args_copy(call, node->operands + call->n_in),
+                            .in_place = call->in_place};
+    node->name = husk_graph_name(graph, husk_call_name(call), -1);
+    node->place = current_place();
+    node->no_grad = keeps_no_grad(graph);
+    graph->writes |= call->in_place != NULL;
+    graph->draws |= call->op->random;
+    return node;
+}
+
+/* What the function makes from its own data, it makes anew each time. It may write to that. */
+static HuskGraphNode *add_literal(HuskGraph *graph, HuskTensor *literal)
+{
+    HuskTensor *copy = husk_tensor_empty(literal->dtype, husk_sizes_of(literal));
+    HuskCall call = {&husk_op_lift_fresh_copy, &husk_entry_of(&husk_op_lift_fresh_copy)->signature,
+                     .n_in = 1};
+    HuskGraphNode *constant, *node;
+
+    if (!copy)
+        return NULL;
+    husk_copy_into(copy, literal);
+    copy->era = copy->storage->era = 0;
+    constant = add_constant(graph, copy, copy);
+    node = constant ? add_call(graph, &call, copy) : NULL;
+    if (node)
+        use(node, 0, constant);
+    return node;
+}
+
+static HuskGraphNode *node_of(HuskCapture *capture, HuskTensor *tensor)
+{
+    HuskGraphNode *node;
+
+    tensor = husk_admit(tensor);
+    node = tensor ? known_node(capture, tensor) : NULL;
+    if (node || !tensor)
+        return node;
+    if (tensor->era < capture->enclosure.era || husk_is_meta(tensor))
+        return bind(capture, tensor, add_constant(capture->graph, tensor, tensor));
+    if (!husk_is_fake(tensor))
+        return bind(capture, tensor, add_literal(capture->graph, tensor));
+    return husk_fail_on(tensor, HUSK_ERROR_RUNTIME, HUSK_ESCAPED_TENSOR,
+                        "the tensor %s has escaped from a function that was only traced. Return it "
+                        "from there instead of keeping it elsewhere",
+                        husk_show(tensor).text);
+}
+
+/* In the innermost scope, with NULL for a number. */
+static HuskGraphNode **nodes_of(HuskCapture *capture, HuskTensors tensors)
+{
+    HuskGraphNode **nodes = HUSK_SCRATCH(HuskGraphNode *, tensors.count);
+
+    for (int i = 0; i < tensors.count && !husk_thread.failed; i++)
+        nodes[i] = tensors.items[i]->is_number ? NULL : node_of(capture, tensors.items[i]);
+    return husk_thread.failed ? NULL : nodes;
+}
+
+static void connect(HuskGraphNode *node, HuskGraphNode **operands, HuskTensors tensors)
+{
+    for (int i = 0; node && i < tensors.count; i++) {
+        if (operands[i])
+            use(node, i, operands[i]);
+        else
+            node->operands[i].number = husk_tensor_ref(tensors.items[i]);
+    }
+}
+
+/* ---- What the rest of the engine tells it ---- */
+
+static HuskGraphNode *record(HuskCapture *capture, const HuskCall *call, HuskGraphNode **operands,
+                             HuskTensor *out)
+{
+    HuskGraphNode *node = operands && out ? add_call(capture->graph, call, out) : NULL;
+
+    connect(node, operands, husk_inputs(call));
+    return bind(capture, out, node);
+}
+
+static bool is_literal(const HuskGraphNode *node)
+{
+    return node->call.op == &husk_op_lift_fresh_copy;
+}
+
+/* The operands are looked up first, since the kernel may write to one that is a literal. */
+static HuskTensor *process(HuskLevel *level, const HuskCall *call)
+{
+    HuskCapture *capture = husk_current_capture();
+    HuskGraphNode **operands = nodes_of(capture, husk_inputs(call));
+    HuskTensor *out = operands ? husk_run_kernel(call) : NULL;
+    bool only_lifts = out && call->op == &husk_op_lift_fresh && is_literal(operands[0]);
+    HuskGraphNode *node =
+        only_lifts ? bind(capture, out, operands[0]) : record(capture, call, operands, out);
+
+    return node ? out : NULL;
+}
+
+/* Operands that are new take their lines first. */
+static void plan(const HuskLevel *level, const HuskCall *call, HuskEvent *event)
+{
+    HuskCapture *capture = husk_current_capture();
+    HuskGraphNode **operands = nodes_of(capture, husk_inputs(call));
+    bool only_lifts = operands && call->op == &husk_op_lift_fresh && is_literal(operands[0]);
+
+    event->action = "captured";
+    event->mode = husk_capture_interpreter.name;
+    event->graph_line = only_lifts ? operands[0]->line : capture->graph->n_lines + 1;
+}
+
+const HuskInterpreter husk_capture_interpreter = {"capture", HUSK_PLAIN, plan, process};
+
+static bool is_followed(const HuskCall *call)
+{
+    for (int i = 0; i < call->n_in; i++) {
+        const HuskTensor *input = call->in[i];
+
+        if (input->level || input->tangent || husk_view_is_stale(input) ||
+            (input->node && !husk_thread.no_grad))
+            return true;
+    }
+    return husk_thread.top != NULL;
+}
+
+HuskTensor *husk_capture_whole(HuskCall *call, HuskTensor *(*run)(HuskCall *call))
+{
+    HuskCapture *capture = husk_current_capture();
+    HuskEnclosure unseen = {0};
+    HuskGraphNode **operands;
+    HuskTensor *out;
+
+    if (!capture || is_followed(call))
+        return run(call);
+    operands = nodes_of(capture, husk_inputs(call));
+    husk_enclosure_open(&unseen);
+    out = operands ? run(call) : NULL;
+    husk_enclosure_close(&unseen);
+    return record(capture, call, operands, out) ? out : NULL;
+}
+
+void husk_capture_fixing_shape(const HuskCall *call, HuskTensor *out)
+{
+    HuskCapture *capture = husk_current_capture();
+    HuskGraphNode *node =
+        capture ? record(capture, call, nodes_of(capture, husk_inputs(call)), out) : NULL;
+
+    if (node)
+        node->fixes_shape = true;
+}
+
+static void add_subgraphs(HuskGraph *graph, HuskGraphNode *node)
+{
+    const HuskControl *control = node->control;
+
+    for (int i = 0; i < control->op->n_bodies; i++) {
+        const HuskGraph *body = control->bodies[i].graph;
+
+        node->subgraphs[i] = husk_graph_name(graph, control->op->subgraphs[i], 0);
+        graph->writes |= body->writes;
+        graph->draws |= body->draws;
+        graph->hides_rules |= body->hides_rules;
+    }
+}
+
+static void add_item(HuskCapture *capture, HuskGraphNode *whole, int position, HuskTensor *result)
+{
+    HuskGraphNode *item = husk_graph_add(capture->graph, HUSK_GRAPH_ITEM, result, 1, 0);
+
+    if (!bind(capture, result, item))
+        return;
+    item->name = husk_graph_name(capture->graph, "getitem", -1);
+    item->position = position;
+    item->place = whole->place;
+    use(item, 0, whole);
+}
+
+void husk_capture_control(const HuskControl *control, HuskTensors outputs)
+{
+    HuskCapture *capture = husk_current_capture();
+    HuskGraphNode **operands = capture ? nodes_of(capture, control->inputs) : NULL;
+    HuskGraph *graph = operands ? capture->graph : NULL;
+    HuskGraphNode *node =
+        graph ? husk_graph_add(graph, HUSK_GRAPH_CONTROL, NULL, control->inputs.count, 0) : NULL;
+
+    if (node)
+        node->control = husk_control_copy(control);
+    if (!node || !node->control)
+        return;
+    node->name = husk_graph_name(graph, control->op->graph_name, -1);
+    node->place = current_place();
+    node->no_grad = keeps_no_grad(graph);
+    connect(node, operands, control->inputs);
+    add_subgraphs(graph, node);
+    for (int i = 0; i < outputs.count; i++)
+        add_item(capture, node, i, outputs.items[i]);
+}
+
+void husk_capture_alias(HuskTensor *alias, HuskTensor *original)
+{
+    HuskCapture *capture = husk_current_capture();
+
+    if (capture && alias)
+        bind(capture, alias, node_of(capture, original));
+}
+
+void husk_capture_custom_forward(void)
+{
+    if (husk_current_capture())
+        husk_current_capture()->graph->hides_rules = true;
+}
+
+bool husk_capture_tracks(HuskTensor *tensor)
+{
+    const HuskCapture *capture = husk_current_capture();
+    const HuskTensor *plain = husk_innermost(tensor);
+    const HuskGraphNode *node = capture ? known_node(capture, plain) : NULL;
+
+    return node && node->kind != HUSK_GRAPH_CONSTANT &&
+           !(is_literal(node) && husk_version(plain) == 0);
+}
+
+/* ---- One capture from start to end ---- */
+
+/* A body is given tensors that are laid out in any way. */
+static HuskTensor *new_stand_in(const HuskGraph *graph, const HuskTensor *like)
+{
+    HuskTensor *fake = husk_graph_is_body(graph)
+                           ? husk_tensor_without_data(like->dtype, husk_sizes_of(like))
+                           : husk_layout_of(like);
+
+    if (husk_tensor_make_fake(fake))
+        fake->era = fake->storage->era = 0;
+    return husk_thread.failed ? NULL : fake;
+}
+
+static HuskTensor *replace_by_constant(HuskEnclosure *enclosure, HuskTensor *outside)
+{
+    HuskCapture *capture = enclosure->capture;
+    HuskTensor *fake = new_stand_in(capture->graph, outside);
+
+    return bind(capture, fake, add_constant(capture->graph, outside, fake)) ? fake : NULL;
+}
+
+static HuskTensor *enter_input(HuskCapture *capture, HuskTensor *input, const HuskLabel *label)
+{
+    HuskEnclosure *enclosure = &capture->enclosure;
+    HuskTensor *entered = enclosure->fakes ? new_stand_in(capture->graph, input) : input;
+
+    if (enclosure->fakes) {
+        husk_tensor_map_put(&enclosure->replaced, entered, entered);
+        if (input->node && !husk_graph_is_body(capture->graph))
+            husk_set_requires_grad(entered, true);
+    } else if (known_node(capture, input)) {
+        /* The graph may be given two tensors where the example has one twice. */
+        entered = husk_tensor_view(input, husk_sizes_of(input), husk_strides(input), input->offset);
+        if (entered)
+            entered->node = husk_node_ref(input->node);
+    }
+    if (entered)
+        bind(capture, entered,
+             husk_graph_add_input(capture->graph, label ? label->name : NULL, entered));
+    return entered;
+}
+
+static void finish(HuskCapture *capture, HuskTensors outputs)
+{
+    HuskGraph *graph = capture->graph;
+
+    for (int i = 0; i < outputs.count && !husk_thread.failed; i++) {
+        HuskGraphNode *node = node_of(capture, outputs.items[i]);
+
+        if (husk_graph_list_add(&graph->outputs, node))
+            node->last_use = INT_MAX;
+    }
+    graph->finished = !husk_thread.failed;
+}
+
+static HuskTensors run_function(HuskCapture *capture, const HuskCaptureTask *task,
+                                const HuskFunction *f, HuskTensors inputs)
+{
+    const HuskLabel *labels = f->origin ? f->origin->inputs : NULL;
+    HuskTensor **entered = HUSK_SCRATCH(HuskTensor *, inputs.count);
+    HuskReturn returned = {0};
+
+    for (int i = 0; i < inputs.count && !husk_thread.failed; i++)
+        entered[i] = enter_input(capture, inputs.items[i], labels ? &labels[i] : NULL);
+    for (int i = 0; i < task->closed_over.count; i++)
+        husk_admit(task->closed_over.items[i]);
+    if (!husk_call_function(f, (HuskTensors){entered, inputs.count}, &returned, task->name))
+        return (HuskTensors){0};
+    finish(capture, returned.outputs);
+    return returned.outputs;
+}
+
+HuskGraph *husk_capture_as(const HuskCaptureTask *task, const HuskFunction *f, HuskTensors inputs)
+{
+    HUSK_SCOPE(scope);
+    HUSK_KEEP_POSTURE;
+    bool fakes = task->shapes_only || husk_thread.top || husk_thread.enclosure;
+    HuskCapture capture = {
+        .enclosure = {task->role, task->owner, fakes, .capture = &capture,
+                      .replace = fakes ? replace_by_constant : NULL},
+        .graph = husk_graph_new(task->kind, f->name ? f->name : task->name),
+    };
+    HuskEvent event = {.step = HUSK_STEP_SCOPE,
+                       .name = task->name,
+                       .action = HUSK_SCOPE_CAPTURED,
+                       .inputs = inputs,
+                       .function = f->name,
+                       .origin = f->origin,
+                       .graph = capture.graph};
+    HuskTensors outputs;
+
+    if (!capture.graph)
+        return NULL;
+    husk_want_places(true);
+    husk_enclosure_open(&capture.enclosure);
+    husk_observe_begin(&event);
+    husk_thread.top = NULL;
+    if (husk_graph_is_body(capture.graph))
+        husk_thread.no_grad = husk_thread.no_forward = false;
+    outputs = run_function(&capture, task, f, inputs);
+    husk_observe_end(&event, husk_thread.failed ? (HuskTensors){0} : outputs);
+    husk_enclosure_close(&capture.enclosure);
+    husk_want_places(false);
+    if (!husk_thread.failed)
+        return capture.graph;
+    husk_graph_free(capture.graph);
+    return NULL;
+}
+
+HuskGraph *husk_capture(const HuskFunction *f, HuskTensors inputs,
+                        const HuskCaptureOptions *options)
+{
+    HUSK_SCOPE(scope);
+    HuskCaptureTask task = {HUSK_GRAPH_CAPTURED, "make_fx",
+                            .shapes_only = options && options->shapes_only};
+    HuskOrigin origin = {.api = task.name};
+    HuskFunction function = husk_function_from(f, &origin);
+
+    if (husk_tensors_check(inputs))
+        inputs.items = husk_receive(inputs, task.name);
+    return husk_thread.failed ? NULL : husk_capture_as(&task, &function, inputs);
+}

@@ -1,0 +1,45 @@
+/*
+ * Graph capture: the interpreter between plain autograd and the kernel. It sees ops on plain
+ * tensors, after every transform has done its work, and adds a node for each.
+ */
+#pragma once
+
+#include "engine/core/enclosure.h"
+#include "engine/core/level.h"
+#include "engine/graph/graph.h"
+
+typedef struct HuskCapture HuskCapture;
+
+typedef struct {
+    const char *kind; /* of the graph */
+    const char *name; /* of its scope in a trace */
+    bool shapes_only;
+
+    /* Of a body. What it closes over becomes further inputs, and is left in the graph's constants.
+     * @closed_over are the first of those, whether it uses them or not. */
+    const char *role, *owner; /* as in HuskEnclosure */
+    HuskTensors closed_over;
+} HuskCaptureTask;
+
+HuskGraph *husk_capture_as(const HuskCaptureTask *task, const HuskFunction *f, HuskTensors inputs);
+
+/* Each of the following is for the current capture, and adds nothing if there is none. */
+
+/* Runs @call, whose op is sized by values, by @run. If nothing differentiates or transforms it, it
+ * becomes one node, so that its steps may differ when the graph runs. */
+HuskTensor *husk_capture_whole(HuskCall *call, HuskTensor *(*run)(HuskCall *call));
+
+/* Adds a node for a step of such an op, which has given @out without going through the interpreter.
+ * The steps after it count on its shape. */
+void husk_capture_fixing_shape(const HuskCall *call, HuskTensor *out);
+
+/* Adds a node for @control, whose bodies are graphs and which has given @outputs. */
+void husk_capture_control(const struct HuskControl *control, HuskTensors outputs);
+
+/* Makes @alias the same value of the graph as @original. */
+void husk_capture_alias(HuskTensor *alias, HuskTensor *original);
+
+void husk_capture_custom_forward(void);
+
+/* Whether the values of @tensor may be others when the graph runs. */
+bool husk_capture_tracks(HuskTensor *tensor);
