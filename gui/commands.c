@@ -183,7 +183,7 @@ static const struct {
     {"win.focus::events", "<Alt>1"},    {"win.focus::marks", "<Alt>2"},
     {"win.focus::sql", "<Alt>3"},       {"win.focus::source", "<Alt>4"},
     {"win.focus::stack", "<Alt>5"},     {"win.focus::tensor", "<Alt>6"},
-    {"win.focus::timeline", "<Alt>7"},
+    {"win.focus::timeline", "<Alt>7"},  {"win.focus::graph", "<Alt>8"},
 };
 
 void husk_commands_bind_keys(GtkApplication *application)

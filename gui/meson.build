@@ -42,6 +42,7 @@ gui_sources = files(
   'heatmap/raster.c',
   'panes/banner.c',
   'panes/find-bar.c',
+  'panes/graph-pane.c',
   'panes/mark-pane.c',
   'panes/pane.c',
   'panes/source-pane.c',

@@ -5,6 +5,7 @@
 #include "gui/events/event-pane.h"
 #include "gui/panes/banner.h"
 #include "gui/panes/find-bar.h"
+#include "gui/panes/graph-pane.h"
 #include "gui/panes/mark-pane.h"
 #include "gui/panes/source-pane.h"
 #include "gui/panes/sql-pane.h"
@@ -153,7 +154,8 @@ static void husk_workspace_update(HuskPane *pane, HuskState *state, HuskChanges 
 
 static void husk_workspace_class_init(HuskWorkspaceClass *class)
 {
-    static const char *const panes[] = {"events", "marks", "sql", "source", "stack", "timeline"};
+    static const char *const panes[] = {"events", "marks", "sql",     "source",
+                                        "graph",  "stack", "timeline"};
     GtkWidgetClass *widget_class = GTK_WIDGET_CLASS(class);
 
     HUSK_PANE_CLASS(class)->update = husk_workspace_update;
@@ -161,6 +163,7 @@ static void husk_workspace_class_init(HuskWorkspaceClass *class)
     g_type_ensure(HUSK_TYPE_BANNER);
     g_type_ensure(HUSK_TYPE_EVENT_PANE);
     g_type_ensure(HUSK_TYPE_FIND_BAR);
+    g_type_ensure(HUSK_TYPE_GRAPH_PANE);
     g_type_ensure(HUSK_TYPE_MARK_PANE);
     g_type_ensure(HUSK_TYPE_SOURCE_PANE);
     g_type_ensure(HUSK_TYPE_SQL_PANE);

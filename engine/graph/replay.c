@@ -160,7 +160,7 @@ bool husk_graph_run_with(HuskGraph *graph, HuskTensors inputs, HuskTensors const
 {
     HuskEvent scope = {.step = HUSK_STEP_SCOPE,
                        .name = "graph",
-                       .action = HUSK_SCOPE_RAN,
+                       .action = husk_is_faking() ? HUSK_SCOPE_TRACED : HUSK_SCOPE_RAN,
                        .inputs = inputs,
                        .function = graph->name,
                        .graph = graph};

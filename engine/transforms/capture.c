@@ -14,6 +14,8 @@
 #include "engine/ops/table.h"
 #include "engine/transforms/edge.h"
 
+#define ACTION "captured"
+
 /*
  * With values, the function runs on the caller's own tensors, so that autograd knows them. On
  * shapes alone the stack is set aside, and each tensor from outside is replaced by a fake one.
@@ -199,7 +201,7 @@ static void plan(const HuskLevel *level, const HuskCall *call, HuskEvent *event)
     HuskGraphNode **operands = nodes_of(capture, husk_inputs(call));
     bool only_lifts = operands && call->op == &husk_op_lift_fresh && is_literal(operands[0]);
 
-    event->action = "captured";
+    event->action = ACTION;
     event->mode = husk_capture_interpreter.name;
     event->graph_line = only_lifts ? operands[0]->line : capture->graph->n_lines + 1;
 }
@@ -270,6 +272,19 @@ static void add_item(HuskCapture *capture, HuskGraphNode *whole, int position, H
     use(item, 0, whole);
 }
 
+static void announce(const HuskGraphNode *node, const HuskControl *control, HuskTensors outputs)
+{
+    HuskEvent event = {.step = HUSK_STEP_DISPATCH,
+                       .name = control->op->name,
+                       .action = ACTION,
+                       .mode = husk_capture_interpreter.name,
+                       .inputs = control->inputs,
+                       .graph_line = node->line};
+
+    husk_observe_begin(&event);
+    husk_observe_end(&event, outputs);
+}
+
 void husk_capture_control(const HuskControl *control, HuskTensors outputs)
 {
     HuskCapture *capture = husk_current_capture();
@@ -289,6 +304,7 @@ void husk_capture_control(const HuskControl *control, HuskTensors outputs)
     add_subgraphs(graph, node);
     for (int i = 0; i < outputs.count; i++)
         add_item(capture, node, i, outputs.items[i]);
+    announce(node, control, outputs);
 }
 
 void husk_capture_alias(HuskTensor *alias, HuskTensor *original)

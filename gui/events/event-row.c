@@ -6,6 +6,7 @@
 #include "gui/widgets/number.h"
 #include "gui/widgets/palette.h"
 #include "recorder/read/provenance.h"
+#include "recorder/read/scope.h"
 
 #include <math.h>
 
@@ -13,6 +14,7 @@
 #define EXPANDER_WIDTH 16
 #define GAP 6
 #define ROOM_FOR_BADGE 72
+#define TRACED_OPACITY 0.5
 #define ROOM_FOR_NAME 150 /* indentation stops short of this */
 
 struct _HuskEventRow {
@@ -228,7 +230,9 @@ static void paint_outcome(Painter *painter, double room)
     g_autoptr(HuskText) text = husk_text_new();
     HuskTransformDetails details;
 
-    if (!husk_event_transform(painter->trace, painter->event.id, &details))
+    if (painter->event.kind == HUSK_EVENT_SCOPE && !husk_event_did(&painter->event, "ran"))
+        husk_describe_scope_reach(text, painter->trace, &painter->event);
+    else if (!husk_event_transform(painter->trace, painter->event.id, &details))
         husk_describe_event(text, painter->trace, &painter->event, HUSK_DESCRIBE_OUTPUTS);
     else if (details.batch_size >= 0)
         husk_text_plain(text, "size %" G_GINT64_FORMAT, details.batch_size);
@@ -306,13 +310,18 @@ static void paint_words(Painter *painter, const HuskOutlineRow *row)
         if (painter->event.kind == HUSK_EVENT_TRANSFORM)
             pango_attr_list_insert(pango_layout_get_attributes(layout),
                                    pango_attr_weight_new(PANGO_WEIGHT_BOLD));
+        if (painter->event.traced)
+            pango_attr_list_insert(pango_layout_get_attributes(layout),
+                                   pango_attr_style_new(PANGO_STYLE_ITALIC));
         paint_chip(painter);
         paint_right_end(painter, fit(layout, painter->room.width * 0.75));
     }
     fit(layout, painter->room.width);
     if (painter->event.kind == HUSK_EVENT_BACKWARD)
         pango_layout_set_ellipsize(layout, PANGO_ELLIPSIZE_START); /* the op's name comes last */
-    husk_draw_layout(painter->snapshot, layout, painter->room, 0, husk_palette_text());
+    husk_draw_layout(
+        painter->snapshot, layout, painter->room, 0,
+        husk_color_fade(husk_palette_text(), painter->event.traced ? TRACED_OPACITY : 1));
 }
 
 static void label_for_screen_readers(const Painter *painter, const HuskOutlineRow *row)
@@ -323,6 +332,8 @@ static void label_for_screen_readers(const Painter *painter, const HuskOutlineRo
         husk_describe_label(text, &painter->event);
     husk_text_plain(text, " ");
     describe(text, painter->trace, row, &painter->event);
+    if (!row->is_group && painter->event.traced)
+        husk_text_plain(text, ", only traced");
 
     g_autofree char *label = g_strstrip(husk_text_to_plain(text));
     GtkAccessible *list_row = GTK_ACCESSIBLE(gtk_widget_get_parent(GTK_WIDGET(painter->self)));

@@ -2,6 +2,7 @@
 
 #include "gui/application.h"
 #include "gui/widgets/markup.h"
+#include "recorder/read/scope.h"
 #include "recorder/read/stack.h"
 
 #define HUSK_TYPE_LEVEL_ROW (husk_level_row_get_type())
@@ -79,6 +80,7 @@ struct _HuskStackPane {
 
     GtkLabel *subtitle;
     GtkButton *partner;
+    GtkLabel *scope;
     GtkScrolledWindow *scroller;
     GtkListBox *list;
     GtkLabel *placeholder;
@@ -114,10 +116,36 @@ static void show_heading(HuskStackPane *self, const HuskState *state, const GArr
     gtk_widget_set_visible(GTK_WIDGET(self->partner), backward || recorded);
 }
 
+/* The branch or iteration that the cursor is in, and whether the chosen lane is in it too. */
+static void show_scope(HuskStackPane *self, const HuskState *state)
+{
+    g_autoptr(HuskText) text = husk_text_new();
+    g_autoptr(HuskText) reach = husk_text_new();
+    g_autoptr(HuskText) idle = husk_text_new();
+    HuskEvent scope;
+    bool is_inside = state->event.id && husk_scope_around(state->trace, state->event.id, &scope);
+
+    gtk_widget_set_visible(GTK_WIDGET(self->scope), is_inside);
+    if (!is_inside)
+        return;
+    husk_describe_scope_reach(reach, state->trace, &scope);
+    husk_describe_idle_lane(idle, state->trace, scope.id, &state->cursor->lanes);
+    husk_text_dim(text, "In ");
+    husk_describe_scope(text, state->trace, &scope);
+    husk_text_plain(text, reach->spans->len ? ": " : "");
+    husk_text_append(text, reach);
+    husk_text_plain(text, idle->spans->len ? ". " : "");
+    husk_text_append(text, idle);
+    husk_label_set_styled(self->scope, text);
+}
+
 static void husk_stack_pane_update(HuskPane *pane, HuskState *state, HuskChanges changes)
 {
     HuskStackPane *self = HUSK_STACK_PANE(pane);
 
+    show_scope(self, state);
+    if (!(changes & (HUSK_CHANGED_CURSOR | HUSK_CHANGED_STYLE)))
+        return;
     self->current = NULL;
     if (changes & HUSK_CHANGED_TRACE)
         gtk_label_set_text(self->placeholder, state->trace && husk_trace_max_level(state->trace)
@@ -186,12 +214,14 @@ static void husk_stack_pane_class_init(HuskStackPaneClass *class)
 
     G_OBJECT_CLASS(class)->finalize = husk_stack_pane_finalize;
     HUSK_PANE_CLASS(class)->update = husk_stack_pane_update;
-    HUSK_PANE_CLASS(class)->interests = HUSK_CHANGED_CURSOR | HUSK_CHANGED_STYLE;
+    HUSK_PANE_CLASS(class)->interests =
+        HUSK_CHANGED_CURSOR | HUSK_CHANGED_STYLE | HUSK_CHANGED_LANES;
     widget_class->snapshot = husk_stack_pane_snapshot;
     widget_class->grab_focus = husk_stack_pane_grab_focus;
     gtk_widget_class_set_template_from_resource(widget_class, HUSK_RESOURCES "stack-pane.ui");
     gtk_widget_class_bind_template_child(widget_class, HuskStackPane, subtitle);
     gtk_widget_class_bind_template_child(widget_class, HuskStackPane, partner);
+    gtk_widget_class_bind_template_child(widget_class, HuskStackPane, scope);
     gtk_widget_class_bind_template_child(widget_class, HuskStackPane, scroller);
     gtk_widget_class_bind_template_child(widget_class, HuskStackPane, list);
     gtk_widget_class_bind_template_child(widget_class, HuskStackPane, placeholder);

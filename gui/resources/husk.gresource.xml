@@ -5,6 +5,7 @@
     <file>event-pane.ui</file>
     <file>export-dialog.ui</file>
     <file>find-bar.ui</file>
+    <file>graph-pane.ui</file>
     <file>gtk/help-overlay.ui</file>
     <file>mark-pane.ui</file>
     <file>ring-box.ui</file>

@@ -36,6 +36,18 @@ static bool runs_backward_pass(const HuskEvent *call, const HuskEvent *next)
     return next->parent == call->id && g_strv_contains(names, call->name);
 }
 
+/* The ops inside a branch or a loop say more than one bar for it all. */
+static bool runs_scopes(const GArray *events, guint call)
+{
+    const HuskEvent *all = (const HuskEvent *)events->data;
+
+    for (guint i = call + 1; i < events->len && all[i].id <= all[call].last; i++) {
+        if (all[i].kind == HUSK_EVENT_SCOPE)
+            return true;
+    }
+    return false;
+}
+
 static GArray *to_bars(HuskTrace *trace, const GArray *events)
 {
     GArray *bars = g_array_new(FALSE, FALSE, sizeof(Bar));
@@ -48,7 +60,7 @@ static GArray *to_bars(HuskTrace *trace, const GArray *events)
         if (event->kind == HUSK_EVENT_CALL) {
             g_autofree char *name = husk_printable(event->name);
 
-            if (event->id <= op_end ||
+            if (event->id <= op_end || runs_scopes(events, i) ||
                 (i + 1 < events->len && runs_backward_pass(event, event + 1)))
                 continue;
             op_end = event->last;

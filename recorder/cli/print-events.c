@@ -2,6 +2,8 @@
 
 #include <stdio.h>
 
+#include "recorder/read/scope.h"
+
 #define MAX_SOURCE_CHARACTERS 120
 #define MAX_OPS_NAMED 6
 
@@ -35,6 +37,13 @@ static void add_rewriting(HuskText *line, HuskTrace *trace, const HuskEvent *dis
     }
 }
 
+static void add_reach(HuskText *line, HuskTrace *trace, const HuskEvent *scope)
+{
+    if (!husk_event_did(scope, "ran"))
+        husk_text_plain(line, "  ");
+    husk_describe_scope_reach(line, trace, scope);
+}
+
 void husk_add_event(HuskText *line, HuskTrace *trace, const HuskEvent *event)
 {
     guint before = line->spans->len;
@@ -46,7 +55,9 @@ void husk_add_event(HuskText *line, HuskTrace *trace, const HuskEvent *event)
     if (was_survived(trace, event))
         husk_text_dim(line, "not fatal  ");
     husk_describe_event(line, trace, event, HUSK_DESCRIBE_ROW);
-    if (event->action && !is_part_of_backward(trace, event))
+    if (event->kind == HUSK_EVENT_SCOPE)
+        add_reach(line, trace, event);
+    else if (event->action && !is_part_of_backward(trace, event))
         husk_text_dim(line, "  %s", event->action);
     if (husk_event_did(event, "rewritten"))
         add_rewriting(line, trace, event);

@@ -2,6 +2,7 @@
 
 #include "recorder/cli/print-events.h"
 #include "recorder/read/provenance.h"
+#include "recorder/read/scope.h"
 
 static void print_origin(HuskText *line, HuskTrace *trace, const HuskTensorView *view)
 {
@@ -149,6 +150,9 @@ bool husk_print_tensor(HuskTrace *trace, const HuskTensorView *view, GError **er
         husk_print_stored_statistics(&view->onion->stored);
         return true;
     }
+    husk_describe_idle_lane(line, trace, view->onion->rings[0].made_by, &view->lanes);
+    if (line->spans->len > 0)
+        husk_print(line);
     print_heading(line, view, values);
     husk_print_elements(values);
     if (values->count > 1) {

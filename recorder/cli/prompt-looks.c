@@ -3,6 +3,7 @@
 
 #include "recorder/cli/print-tensor.h"
 #include "recorder/cli/prompt.h"
+#include "recorder/read/graph.h"
 #include "recorder/read/line-results.h"
 #include "recorder/read/stack.h"
 
@@ -59,6 +60,27 @@ static bool where(HuskPrompt *prompt, const HuskPromptCommand *command, const ch
     for (guint i = 0; i + 1 < path->len; i++)
         husk_prompt_print_event(prompt, g_array_index(path, HuskEvent, i).id);
     husk_prompt_print_cursor(prompt);
+    return true;
+}
+
+static bool graph(HuskPrompt *prompt, const HuskPromptCommand *command, const char *operand,
+                  GError **error)
+{
+    HuskGraphPlace place = husk_graph_place(prompt->trace, prompt->cursor->event);
+    g_autoptr(HuskListing) listing = husk_listing_read(prompt->trace, place.scope.graph);
+    g_autoptr(HuskText) line = husk_text_new();
+
+    if (!listing) {
+        husk_print_plain("No graph runs or is captured here.");
+        return true;
+    }
+    husk_text_dim(line, "%s, %s", listing->name, listing->kind);
+    husk_print(line);
+    for (int number = 1; number <= listing->n_lines; number++) {
+        husk_text_dim(line, "%s%4d  ", number == place.line ? ">" : " ", number);
+        husk_text_plain(line, "%s", listing->lines[number - 1]);
+        husk_print(line);
+    }
     return true;
 }
 
@@ -281,6 +303,7 @@ const HuskPromptCommand husk_prompt_looks[] = {
     {"where", "w", NULL, "the events around the cursor, outermost first", .run = where},
     {"show", NULL, "[DEPTH]", "the tree of events inside the cursor", .run = show},
     {"source", NULL, NULL, "the source around the cursor, with shapes", .run = source},
+    {"graph", NULL, NULL, "the graph that runs or is captured at the cursor", .run = graph},
     {"tensor", "p", "[TENSOR]", "the wrappers and values of the tensor (the output)",
      .run = tensor},
     {"lane", NULL, "[I,J|all]", "choose the lane that 'tensor' prints", .run = lane},

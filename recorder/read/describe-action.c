@@ -83,6 +83,8 @@ static void describe_kernel(HuskText *text, HuskTrace *trace, const HuskEvent *e
 
     if (husk_event_is_custom(trace, event))
         husk_text_plain(text, "Runs the function's own forward");
+    else if (event->traced)
+        husk_text_plain(text, "Only traced: finds the shape, and computes nothing");
     else if (g_str_has_suffix(event->name, "_"))
         husk_text_plain(text, "Writes into a plain tensor");
     else
@@ -146,6 +148,8 @@ void husk_describe_action(HuskText *text, HuskTrace *trace, const HuskEvent *eve
     } else if (husk_event_did(event, "looped")) {
         husk_text_plain(text, "No batching rule, so a slow loop over the lanes");
         describe_peeling(text, trace, event);
+    } else if (husk_event_did(event, "captured")) {
+        husk_text_plain(text, "Adds line %" G_GINT64_FORMAT " to the graph", event->graph_line);
     } else if (husk_event_did(event, "recorded") && is_custom) {
         describe_custom_recording(text, trace, event);
     } else if (husk_event_did(event, "recorded")) {

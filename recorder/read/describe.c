@@ -1,6 +1,7 @@
 #include "recorder/read/describe.h"
 
 #include "recorder/read/provenance.h"
+#include "recorder/read/scope.h"
 
 /* An op such as `cat` can have thousands of operands. */
 #define MAX_OPERANDS_SHOWN 12
@@ -55,7 +56,7 @@ static void describe_plain(HuskText *text, const HuskOnion *onion)
     husk_text_plain(text, "Plain tensor");
     if (onion->device)
         husk_text_plain(text, ", %s", onion->device);
-    if (type && g_strcmp0(onion->device, "meta") != 0) {
+    if (type && g_strcmp0(onion->device, "meta") != 0 && g_strcmp0(onion->device, "fake") != 0) {
         guint64 bytes = type->size;
 
         for (int i = 0; i < core->ndim; i++)
@@ -241,8 +242,9 @@ static void add_inputs(List *list, const GArray *operands)
         add_tensor(list, operand->tensor);
     }
 
-    /* The arguments of a wrap or an unwrap are its name. */
-    if (list->event->kind == HUSK_EVENT_WRAP || list->event->kind == HUSK_EVENT_UNWRAP)
+    /* The arguments of these are part of their names. */
+    if (list->event->kind == HUSK_EVENT_WRAP || list->event->kind == HUSK_EVENT_UNWRAP ||
+        list->event->kind == HUSK_EVENT_SCOPE)
         return;
     for (guint i = next; i < arguments->len; i++)
         add_argument(list, &g_array_index(arguments, HuskArgument, i));
@@ -263,6 +265,8 @@ static void describe_name(HuskText *text, HuskTrace *trace, const HuskEvent *eve
     } else if (event->kind == HUSK_EVENT_BACKWARD) {
         husk_text_plain(text, "backward of ");
         husk_text_add(text, HUSK_STYLE_NAME, 0, "%s", event->name);
+    } else if (event->kind == HUSK_EVENT_SCOPE) {
+        husk_describe_scope(text, trace, event);
     } else if (event->kind == HUSK_EVENT_ERROR) {
         husk_text_add(text, HUSK_STYLE_ALERT, 0, "%s", event->name);
     } else if (event->kind == HUSK_EVENT_TRANSFORM &&
@@ -309,7 +313,7 @@ static void describe_inputs(List list, const GArray *operands)
             husk_text_plain(list.text, "%s%.*s", after_name ? ": " : "",
                             (int)strcspn(error.message, "\n"), error.message);
     } else if (kind == HUSK_EVENT_WRAP || kind == HUSK_EVENT_UNWRAP ||
-               kind == HUSK_EVENT_BACKWARD) {
+               kind == HUSK_EVENT_BACKWARD || kind == HUSK_EVENT_SCOPE) {
         husk_text_plain(list.text, "%s", after_name ? ": " : "");
         add_inputs(&list, operands);
     } else {

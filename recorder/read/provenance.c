@@ -124,9 +124,10 @@ static bool precedes_another_layer(HuskTrace *trace, const HuskEvent *event)
                husk_event_operand(trace, event->id, HUSK_ROLE_OUT, 0);
 }
 
+/* A graph has many nodes for one line of the source, those of its backward pass among them. */
 const char *husk_provenance_target(HuskTrace *trace, const HuskEvent *event)
 {
-    if (!event->frame || !event->frame->target || is_inner(trace, event) ||
+    if (!event->frame || !event->frame->target || event->graph_line || is_inner(trace, event) ||
         precedes_another_layer(trace, event))
         return NULL;
     return event->frame->target;
@@ -280,12 +281,15 @@ GArray *husk_provenance_consumers(HuskTrace *trace, HuskId tensor, guint limit)
         if (reader <= after || !husk_event_get(trace, reader, &event))
             break;
 
-        /* A backward node hands the gradient to the calls inside it, which are what read it. */
-        after = event.kind == HUSK_EVENT_BACKWARD ? event.id : event.last;
+        /* A backward node or a scope hands a tensor to the calls inside it, which are what read it.
+         */
+        bool hands_on = event.kind == HUSK_EVENT_BACKWARD || event.kind == HUSK_EVENT_SCOPE;
+
+        after = hands_on ? event.id : event.last;
         HuskId first_input = husk_event_operand(trace, event.id, HUSK_ROLE_IN, 0);
         if (is_edge(&event) && g_hash_table_contains(guises, &first_input))
             add_id(guises, husk_event_operand(trace, event.id, HUSK_ROLE_OUT, 0));
-        else if (event.kind != HUSK_EVENT_BACKWARD)
+        else if (!hands_on)
             g_array_append_val(consumers, event.id);
     }
     return consumers;

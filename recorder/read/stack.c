@@ -3,7 +3,14 @@
 #include "recorder/read/scan.h"
 
 #define MAX_SENT 32
-#define N_ROWS (HUSK_TRACE_MAX_LEVELS + 2)
+
+/* From the bottom up. Level n is n rows above plain autograd. */
+enum {
+    KERNEL_ROW,
+    CAPTURE_ROW,
+    AUTOGRAD_ROW,
+    N_ROWS = AUTOGRAD_ROW + HUSK_TRACE_MAX_LEVELS + 1
+};
 
 static void clear_row(void *row)
 {
@@ -36,10 +43,11 @@ static bool descend(HuskTrace *trace, HuskEvent *op)
     return chosen.id != 0;
 }
 
-/* The kernel's row is the first, and plain autograd, which has no level, comes next. */
 static HuskStackRow *row_of(HuskStackRow *rows, const HuskEvent *event)
 {
-    return &rows[event->kind == HUSK_EVENT_KERNEL ? 0 : event->level + 1];
+    if (event->kind == HUSK_EVENT_KERNEL)
+        return &rows[KERNEL_ROW];
+    return &rows[husk_event_did(event, "captured") ? CAPTURE_ROW : AUTOGRAD_ROW + event->level];
 }
 
 static void place(HuskStackRow *rows, const HuskEvent *op, bool reached)
@@ -73,7 +81,7 @@ GArray *husk_stack_at(HuskTrace *trace, HuskId cursor)
         HuskStackRow row = by_level[i];
 
         if (row.transform.id || row.op.id) {
-            row.level = MAX(i - 1, 0);
+            row.level = MAX(i - AUTOGRAD_ROW, 0);
             row.sent = husk_event_children(trace, &row.op, MAX_SENT);
             g_array_append_val(rows, row);
         }

@@ -4,11 +4,11 @@
 #include "recorder/read/event.h"
 #include "recorder/read/text.h"
 
-/* A live level, plain autograd, or the kernel beneath them all. husk_describe_event() of @op says
- * what it received, and husk_describe_action() what it did. */
+/* A live level, plain autograd, a capture, or the kernel beneath them all. husk_describe_event() of
+ * @op says what it received, and husk_describe_action() what it did. */
 typedef struct {
-    int level;           /* 0 for autograd and the kernel */
-    HuskEvent transform; /* the event that opened the level; its id is 0 for those two */
+    int level;           /* 0 below the levels */
+    HuskEvent transform; /* the event that opened the level; its id is 0 below them */
     HuskEvent op;        /* the dispatch or kernel; its id is 0 if no op is passing this level */
     bool reached;        /* @op is the cursor or encloses it */
     GArray

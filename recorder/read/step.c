@@ -89,6 +89,8 @@ static bool is_statement(const Search *search, const HuskEvent *event)
         return !is_generated_rule(search->trace, event);
     if (event->kind == HUSK_EVENT_BACKWARD)
         return true;
+    if (event->kind == HUSK_EVENT_SCOPE)
+        return !search->stops->level;
     return search->stops->level ? event->kind == HUSK_EVENT_DISPATCH
                                 : husk_event_is_users_call(search->trace, event);
 }
@@ -105,8 +107,8 @@ static bool starts_line(const Search *search, const HuskEvent *event)
 
     const HuskFrame *here = event->frame;
     const HuskFrame *there = before.frame;
-    if (here->source != there->source || here->line != there->line ||
-        here->caller != there->caller ||
+    if (event->kind == HUSK_EVENT_SCOPE || here->source != there->source ||
+        here->line != there->line || here->caller != there->caller ||
         (event->kind == HUSK_EVENT_BACKWARD) != (before.kind == HUSK_EVENT_BACKWARD))
         return true;
 
@@ -132,6 +134,8 @@ static bool repeats_parent(const Search *search, const HuskEvent *event)
 
 static bool hits(const Search *search, const HuskEvent *event, const HuskBreakpoint *breakpoint)
 {
+    if (event->traced)
+        return false;
     switch (breakpoint->kind) {
     case HUSK_BREAK_AT_LINE:
         return event->frame && event->frame->source == breakpoint->source &&

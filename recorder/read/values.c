@@ -28,6 +28,8 @@ const char *husk_values_why_absent(HuskTrace *trace, const HuskOnion *onion)
         return NULL;
     if (g_strcmp0(onion->device, "meta") == 0)
         return "a tensor on the meta device has a shape and no data";
+    if (g_strcmp0(onion->device, "fake") == 0)
+        return "this tensor was only traced, so it has a shape and no data";
     if (g_str_equal(absent, "stats"))
         return "only statistics were recorded; record with --values all to keep the elements";
     if (g_str_equal(absent, "budget"))
