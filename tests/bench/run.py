@@ -20,6 +20,7 @@ HERE = Path(__file__).resolve().parent
 CHECKSUM_TOLERANCE = 1e-4  # relative; the workloads are float32, and sum in different orders
 PRINTED_FIGURE = re.compile(r"^(checksum|seconds) (\S+)$", re.MULTILINE)
 LOOP_STEPS = 5_000
+LENGTHS = 10_000, 100_000  # of graphs and loops
 FLAT_MEMORY = 1.1  # the most that peak memory may grow by in a loop ten times longer
 ONE_THREAD = {"OMP_NUM_THREADS": "1", "MKL_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
 
@@ -165,6 +166,22 @@ class Bench:
         growth = self.peak_memory(10 * LOOP_STEPS, runs=1) / short
         row("growth", f"{growth:7.2f}x", verdict(growth <= FLAT_MEMORY, f"at most {FLAT_MEMORY}x"))
 
+    def scaling(self):
+        """PyTorch takes only the shorter length, once, since that is many seconds already."""
+        for kind in ("graph", "while_loop", "scan"):
+            program = [HERE / "long_programs.py", kind]
+            theirs = [run([self.pytorch, *program, str(LENGTHS[0])])] if self.pytorch else []
+            short, long = ([run([self.husk, "run", "--python", sys.executable, *program, str(length)])
+                            for _ in range(self.repeats)] for length in LENGTHS)
+            growth = statistics.median(loop_seconds(long)) / statistics.median(loop_seconds(short))
+            if theirs:
+                row(f"PyTorch, {kind} of {LENGTHS[0]}", spread(loop_seconds(theirs)))
+            row(f"husk run, {kind} of {LENGTHS[0]}", spread(loop_seconds(short)),
+                speedup(loop_seconds(short), loop_seconds(theirs)))
+            row(f"husk run, {kind} of {LENGTHS[1]}", spread(loop_seconds(long)),
+                f"{growth:.1f} times as long")
+            self.compare_checksums(theirs, short)
+
     def startup(self):
         theirs, unrecorded, recorded = self.take_turns(HERE / "ten_lines.py")
         if theirs:
@@ -197,6 +214,7 @@ class Bench:
 SECTIONS = {
     **{each.name: lambda bench, each=each: bench.workload(each) for each in WORKLOADS},
     "memory": Bench.memory,
+    "scaling": Bench.scaling,
     "startup": Bench.startup,
     "reader": Bench.reader,
     "viewer": Bench.viewer,

@@ -1,5 +1,6 @@
 /* The window on what the real engine records. The example's path is in the variable EXAMPLE. */
 #include "gui/events/event-pane.h"
+#include "gui/panes/graph-pane.h"
 #include "gui/panes/stack-pane.h"
 #include "gui/tensor/tensor-pane.h"
 #include "tests/gui/driver.h"
@@ -131,4 +132,66 @@ Scenario(recording, the_ops_in_a_custom_function_fold_again_once_left)
     driver_press("F7");
     cr_expect(g_list_model_get_n_items(rows) == folded);
     expect_text(driver_find(HUSK_TYPE_TENSOR_PANE), "In inner | Out own");
+}
+
+static const char signed_root[] = "def root(x):\n"
+                                  "    return x.sqrt()\n"
+                                  "def signed(x):\n"
+                                  "    return torch.cond(x > 0, root, torch.neg, (x,))\n";
+
+Scenario(recording, a_branch_says_which_lanes_took_it)
+{
+    GtkWidget *stack = driver_find(HUSK_TYPE_STACK_PANE);
+    g_autofree char *program =
+        g_strconcat(signed_root, "torch.vmap(signed)(torch.tensor([-1.0, 4.0, 9.0]))\n", NULL);
+
+    open_program(program, "name = 'sqrt'");
+    expect_text(stack, "In true_fn root: lanes 1, 2. The chosen lane is idle");
+    cr_expect(!gtk_widget_get_visible(driver_find(HUSK_TYPE_GRAPH_PANE)));
+    driver_press("alt+6 bracketright");
+    cr_expect(!look_find_text(stack, "idle"));
+    expect_text(driver_find(HUSK_TYPE_TENSOR_PANE), "= 2.0");
+}
+
+Scenario(recording, what_was_only_traced_says_so)
+{
+    g_autofree char *program = g_strconcat(signed_root, "signed(torch.tensor(-1.0))\n", NULL);
+
+    open_program(program, "name = 'sqrt'");
+    expect_text(driver_find(HUSK_TYPE_STACK_PANE), "In true_fn root: only traced");
+    expect_text(driver_find(HUSK_TYPE_TENSOR_PANE), "only traced, so it has a shape and no data");
+}
+
+static int graph_cursor_line(GtkWidget *view)
+{
+    GtkTextBuffer *buffer = gtk_text_view_get_buffer(GTK_TEXT_VIEW(view));
+    GtkTextIter iter;
+
+    gtk_text_buffer_get_iter_at_mark(buffer, &iter, gtk_text_buffer_get_insert(buffer));
+    return gtk_text_iter_get_line(&iter) + 1;
+}
+
+Scenario(recording, the_graph_follows_the_cursor_and_its_lines_lead_to_their_events)
+{
+    GtkWidget *pane = driver_find(HUSK_TYPE_GRAPH_PANE);
+    GtkWidget *view = look_find(pane, GTK_TYPE_TEXT_VIEW);
+
+    open_program("from torch.fx.experimental.proxy_tensor import make_fx\n"
+                 "def wave(x):\n"
+                 "    return x.sin().cos().exp()\n"
+                 "make_fx(wave)(torch.ones(2))(torch.zeros(2))\n",
+                 "name = 'sin'");
+    expect_text(pane, "wave, captured");
+    expect_text(driver_find(HUSK_TYPE_STACK_PANE), "Adds line 2 to the graph");
+    cr_expect_eq(graph_cursor_line(view), 2);
+
+    husk_session_jump(husk_pane_session(pane),
+                      scratch_sql(driver_path(), "SELECT max(id) FROM events WHERE name = 'sin'"));
+    driver_press("shift+F11");
+    cr_expect_eq(graph_cursor_line(view), 3);
+    driver_press("alt+8 Down Return");
+    cr_expect_str_eq(driver_state()->event.name, "exp");
+    cr_expect_eq(driver_state()->event.kind, HUSK_EVENT_CALL);
+    driver_click(view, 0.5, 0.03);
+    cr_expect_str_eq(driver_state()->event.name, "graph");
 }

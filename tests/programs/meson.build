@@ -8,8 +8,8 @@ programs_env = {
 executable('compiled', 'compiled.c', dependencies: husk_public_dep, build_by_default: false)
 
 foreach name : [
-  'compiled', 'core', 'eager_traces', 'front', 'install', 'kernels', 'launch', 'modules',
-  'provenance', 'pytorch', 'random', 'stored_trace',
+  'compiled', 'control_traces', 'core', 'eager_traces', 'front', 'install', 'kernels', 'launch',
+  'modules', 'provenance', 'pytorch', 'random', 'stored_trace',
 ]
   test(name, python,
     args: ['-m', 'unittest', 'test_' + name],

@@ -6,6 +6,7 @@ from outputs import differences
 from support import HERE, ROOT, HuskTest
 
 PYTORCH = os.environ.get("HUSK_PYTORCH")
+BEYOND_PYTORCH = {ROOT / "examples/branches_by_lane.py"}  # it has control flow under grad
 
 
 @unittest.skipUnless(PYTORCH, "needs ./dev test --pytorch")
@@ -14,7 +15,8 @@ class PyTorch(HuskTest):
         return self.husk("record", program).stdout, self.run_command(PYTORCH, program).stdout
 
     def test_values_and_exceptions(self):
-        for program in sorted([*HERE.glob("compared/[!_]*.py"), *ROOT.glob("examples/*.py")]):
+        examples = set(ROOT.glob("examples/*.py")) - BEYOND_PYTORCH
+        for program in sorted([*HERE.glob("compared/[!_]*.py"), *examples]):
             with self.subTest(program.name):
                 self.assertEqual(differences(*self.outputs(program)), [])
 

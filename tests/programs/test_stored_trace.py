@@ -1,7 +1,8 @@
 """Traces of every released format, in stored/, open whole. They are never recorded again.
 
 The program that made format-1.husk is inside it: vmap(grad(loss)) and jvp of loss(x), the sum of
-the square roots, at [[1, 4], [0, 16]]; and then an item() under vmap.
+the square roots, at [[1, 4], [0, 16]]; a captured cond, which is run; and then an item() under
+vmap.
 """
 import gzip
 import json
@@ -39,11 +40,18 @@ class Format1(HuskTest):
                          [[1 / 2, 1 / 4], [math.inf, 1 / 8]])
         self.assertEqual(numpy.load(self.folder / "lane.npy").tolist(), [math.inf, 1 / 8])
 
+    def test_graphs(self):
+        [(event,)] = self.rows("SELECT max(id) FROM events WHERE name = 'neg'")
+        self.assertIn("torch.ops.aten.neg(",
+                      self.husk("step", TRACE, input=f"goto {event}\ngraph\n").stdout)
+
     def test_an_export_has_all_that_the_views_held(self):
         self.husk("export", TRACE, "--format", "trace", "-o", "copy.husk")
         for sql in ["SELECT id, parent, last, kind, name, level, transform, line FROM events",
                     "SELECT event, role, position, tensor FROM operands ORDER BY 1, 2, 3",
                     "SELECT id, wrapper, level, batch_dim, inner_id, dtype, shape, made_by"
                     " FROM tensors",
+                    "SELECT id, traced, graph, graph_line FROM events",
+                    "SELECT id, kind, name, code FROM graphs",
                     "SELECT event, level, outer_id, inner_id FROM unwraps ORDER BY 1, 2, 3"]:
             self.assertEqual(self.rows(sql, "copy.husk"), self.rows(sql))
