@@ -170,6 +170,12 @@ static HuskTensor *handle_observed(const HuskInterpreter *interpreter, HuskLevel
 
 HuskTensor *husk_descend_to_kernel(const HuskCall *call)
 {
+    HuskEnclosure *enclosure = husk_thread.enclosure;
+
+    if (enclosure) {
+        enclosure->drew |= call->op->random;
+        enclosure->wrote |= call->in_place != NULL;
+    }
     if (!husk_current_capture())
         return husk_run_kernel(call);
     return handle_observed(&husk_capture_interpreter, NULL, call);
@@ -269,7 +275,9 @@ static HuskTensor *run_checked(HuskCall *call)
 {
     if (!check_scalars(call) || !check_one_device(call))
         return NULL;
-    return call->op->sized_by_values ? husk_capture_whole(call, run) : run(call);
+    if (husk_current_capture() && (call->op->compose || call->in_place))
+        return husk_capture_whole(call, run);
+    return run(call);
 }
 
 static HuskTensor *run_observed(HuskCall *call, HuskAsker asker)
@@ -308,7 +316,9 @@ static HuskTensor *start_enclosed(HuskCall *call)
     HuskCall admitted = *call;
     HuskTensor *out;
 
-    for (int i = 0; in && i < call->n_in; i++)
+    if (!in)
+        return NULL;
+    for (int i = 0; i < call->n_in; i++)
         in[i] = husk_admit(call->in[i]);
     admitted.in = in;
     out = husk_thread.failed ? NULL : start(&admitted);

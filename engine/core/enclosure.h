@@ -28,6 +28,7 @@ struct HuskEnclosure {
     HuskPosture outside;
     HuskTensorMap replaced;
     bool wanted_values;
+    bool drew, wrote; /* in a kernel of its own */
 };
 
 /* An enclosure inside one that fakes does so too. */

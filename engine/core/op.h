@@ -78,8 +78,7 @@ struct HuskOp {
 
     HuskTensor *(*batch)(HuskBatch *batch);
     bool random;
-    bool sized_by_values; /* a composite whose steps may depend on how many elements a mask picks */
-    bool keeps_layout;    /* the result has the strides of input 0, if that is dense */
+    bool keeps_layout; /* the result has the strides of input 0, if that is dense */
 
     /* Without these the result is a constant. A linear op is its own jvp. */
     HuskChainRule vjp;

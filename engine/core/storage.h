@@ -13,8 +13,9 @@ typedef struct {
     uint32_t generation; /* counts them all */
     bool shared;         /* with code that writes to it unannounced, such as NumPy */
     bool read_only;
-    bool fake;    /* it tells aliases apart, but holds no values */
-    uint64_t era; /* see enclosure.h */
+    bool for_a_view; /* a copy that a capture took where the code expects a view */
+    bool fake;       /* it tells aliases apart, but holds no values */
+    uint64_t era;    /* see enclosure.h */
     size_t bytes;
     char *data;
     HuskNote *notes;

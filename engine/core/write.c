@@ -151,6 +151,18 @@ static HuskTensor *write_by_copy(const HuskCall *call)
     return result == before ? self : husk_copy_(self, result);
 }
 
+static bool check_is_no_stand_in(const HuskCall *call)
+{
+    const HuskStorage *storage = husk_innermost(call->in[0])->storage;
+
+    return !storage || !storage->for_a_view || !husk_thread.enclosure ||
+           husk_fail_on(
+               call->in[0], HUSK_ERROR_RUNTIME, HUSK_DATA_DEPENDENT,
+               "%s: in a captured graph, x[i] with a tensor i is a copy, so the write would "
+               "not reach x. Assign instead, as in x[i] = x[i] + y or x[i, j] = y",
+               husk_asked_name(call));
+}
+
 HuskTensor *husk_write(HuskCall *call)
 {
     HuskShape shape;
@@ -159,6 +171,8 @@ HuskTensor *husk_write(HuskCall *call)
         return husk_fail(HUSK_ERROR_TYPE, NULL, "%s: a number cannot be written to",
                          call->in_place);
     if (!husk_enclosure_check_write(call->in[0], husk_asked_name(call)))
+        return NULL;
+    if (!check_is_no_stand_in(call))
         return NULL;
     if (call->op->random && husk_is_meta(call->in[0]))
         return call->in[0];

@@ -37,7 +37,8 @@ struct HuskGraphNode {
     HuskPlace *place;
     HuskTensor *layout; /* without data; NULL for a control node */
     bool no_grad;
-    bool fixes_shape; /* its values decide its shape, which must be that of @layout */
+    bool is_literal;         /* made from nothing but the function's own data */
+    const char *fixes_shape; /* what counts on the shape of @layout; NULL if nothing does */
 
     HuskCall call; /* of a call, but for its inputs */
     struct HuskControl *control;

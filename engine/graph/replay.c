@@ -1,12 +1,14 @@
 /* Runs a graph. Each node is an ordinary call, so transforms and captures need no case for it. */
-#include <inttypes.h>
 #include <string.h>
 
+#include "engine/core/describe.h"
 #include "engine/core/dispatch.h"
 #include "engine/core/scope.h"
 #include "engine/core/view.h"
+#include "engine/core/write.h"
 #include "engine/graph/graph.h"
 #include "engine/higher_order/control.h"
+#include "engine/ops/fitting.h"
 #include "engine/ops/table.h"
 #include "engine/transforms/capture.h"
 
@@ -34,21 +36,23 @@ static HuskTensors operands_of(const Replay *replay, const HuskGraphNode *node)
 static HuskTensor *take_input(const Replay *replay, const HuskGraphNode *node)
 {
     HuskTensor *input = replay->inputs.items[node->position];
-    bool needs_copy =
-        replay->graph->writes && husk_graph_is_body(replay->graph) && !husk_looks_contiguous(input);
+    bool needs_layout =
+        replay->graph->writes && husk_graph_is_body(replay->graph) && husk_is_dense(node->layout);
 
-    return needs_copy ? husk_contiguous(input) : input;
+    husk_thread.asker = HUSK_ASKER_TRANSFORM;
+    return needs_layout ? husk_lay_out_like(input, node->layout) : input;
 }
 
-static HuskTensor *check_shape(const HuskGraphNode *node, HuskTensor *out)
+static void check_shape(const HuskGraphNode *node, HuskTensor *value)
 {
-    if (!out || !node->fixes_shape ||
-        husk_sizes_eq(husk_sizes_of(out), husk_sizes_of(node->layout)))
-        return out;
-    return husk_fail_on(out, HUSK_ERROR_RUNTIME, HUSK_DATA_DEPENDENT,
-                        "a mask picks %" PRId64 " elements, but the graph was captured for %" PRId64
-                        ". Use torch.where in place of the mask, or capture it again",
-                        out->sizes[0], node->layout->sizes[0]);
+    if (value && node->fixes_shape &&
+        !husk_sizes_eq(husk_sizes_of(value), husk_sizes_of(node->layout))) {
+        husk_error_format(HUSK_ERROR_RUNTIME, HUSK_SHAPE_MISMATCH, value,
+                          "%s is %s, but the steps of %s were captured for %s. Capture the "
+                          "function again for these inputs",
+                          husk_graph_spell(node->name).text, husk_show(value).text,
+                          node->fixes_shape, husk_show(node->layout).text);
+    }
 }
 
 static HuskTensor *run_call(const Replay *replay, const HuskGraphNode *node)
@@ -60,7 +64,7 @@ static HuskTensor *run_call(const Replay *replay, const HuskGraphNode *node)
     call.n_in = in.count;
     if (call.op == &husk_op_view && !replay->graph->writes && in.items)
         return husk_view_replay(&call, in.items[0]);
-    return check_shape(node, husk_dispatch(&call));
+    return husk_dispatch(&call);
 }
 
 static void run_control(Replay *replay, const HuskGraphNode *node)
@@ -72,9 +76,13 @@ static void run_control(Replay *replay, const HuskGraphNode *node)
     if (!husk_control_apply(&control, &results))
         return;
     husk_thread.asker = HUSK_ASKER_TRANSFORM;
-    results = husk_lay_out_plainly(results);
-    for (int i = 0; i < results.count; i++)
-        replay->values[node->index + 1 + i] = husk_tensor_ref(results.items[i]);
+    for (int i = 0; i < results.count; i++) {
+        const HuskGraphNode *item = husk_graph_node(&replay->graph->nodes, node->index + 1 + i);
+
+        /* The ops after it count on one layout, whichever branch has run. */
+        replay->values[item->index] =
+            husk_tensor_ref(husk_lay_out_like(results.items[i], item->layout));
+    }
 }
 
 static void run_node(Replay *replay, const HuskGraphNode *node)
@@ -92,6 +100,7 @@ static void run_node(Replay *replay, const HuskGraphNode *node)
         *value = husk_tensor_ref(run_call(replay, node));
     else if (node->kind == HUSK_GRAPH_CONTROL)
         run_control(replay, node);
+    check_shape(node, *value);
 }
 
 static void let_go(Replay *replay, const HuskGraphNode *node, int now)

@@ -51,7 +51,7 @@ typedef struct {
     int which;
 } Callee;
 
-static bool check_aliases(const Callee *callee, HuskTensors outputs)
+static bool check_results(const Callee *callee, HuskTensors outputs)
 {
     const HuskFunction *f = &callee->control->bodies[callee->which].function;
     const char *name = callee->control->op->name;
@@ -60,6 +60,13 @@ static bool check_aliases(const Callee *callee, HuskTensors outputs)
     for (int i = 0; i < outputs.count; i++) {
         HuskTensor *output = outputs.items[i];
 
+        if (husk_is_fake(output) && !husk_is_faking()) {
+            return husk_refuse_result(
+                f, HUSK_ESCAPED_TENSOR, output,
+                "%s: %s returns a result without values. It has used a tensor "
+                "that a function kept while it was only traced",
+                name, role);
+        }
         if (husk_memory_predates(output, husk_thread.enclosure)) {
             return husk_refuse_result(f, HUSK_BRANCH_ALIAS, output,
                                       "%s: %s returns %s, which is a tensor from outside it or a "
@@ -93,7 +100,7 @@ static bool call_body(HuskTensors inputs, HuskReturn *result, void *context)
     if (body->derived)
         result->outputs = husk_unalias(result->outputs, inputs);
     return !husk_thread.failed &&
-           (body->derived || is_test || check_aliases(callee, result->outputs));
+           (body->derived || is_test || check_results(callee, result->outputs));
 }
 
 /* ---- Running ---- */
@@ -207,12 +214,27 @@ HuskTensors husk_tie_skipped(HuskTensors outputs, const HuskTurn *turn)
 
 /* ---- Capturing ---- */
 
-/* The axis of input @i that a body does not see, or -1. */
+/* The axis of input @i that a body does not see, or a negative number. */
 static int64_t mapped_dim(const HuskControl *control, int i)
 {
-    if (control->op == &husk_control_vmap)
-        return control->modes[i] == HUSK_UNMAPPED ? -1 : control->modes[i];
+    if (control->modes)
+        return control->op == &husk_control_vmap ? control->modes[i] : -1;
     return i >= control->n_leading && i < control->n_leading + control->n_mapped ? 0 : -1;
+}
+
+/* The layout of @tensor, less its axis @hidden. */
+static HuskTensor *layout_without(const HuskTensor *tensor, int64_t hidden)
+{
+    HuskTensor *whole = husk_layout_of(tensor);
+    HuskSizes sizes = {.count = 0}, strides = {.count = 0};
+
+    for (int dim = 0; whole && dim < whole->ndim; dim++) {
+        if (dim != hidden) {
+            husk_sizes_push(&sizes, whole->sizes[dim]);
+            husk_sizes_push(&strides, husk_strides(whole)[dim]);
+        }
+    }
+    return whole ? husk_tensor_view(whole, husk_ints(&sizes), strides.items, 0) : NULL;
 }
 
 /* What the bodies of @control are given, without data. A transform's gets only the primals. */
@@ -222,16 +244,8 @@ static HuskTensors examples_for(const HuskControl *control)
     int end = control->modes ? control->n_leading : control->inputs.count;
     HuskTensor **examples = HUSK_SCRATCH(HuskTensor *, end - first);
 
-    for (int i = first; examples && i < end; i++) {
-        const HuskTensor *input = control->inputs.items[i];
-        HuskSizes sizes = {.count = 0};
-
-        for (int dim = 0; dim < input->ndim; dim++) {
-            if (dim != mapped_dim(control, i))
-                husk_sizes_push(&sizes, input->sizes[dim]);
-        }
-        examples[i - first] = husk_tensor_without_data(input->dtype, husk_ints(&sizes));
-    }
+    for (int i = first; examples && i < end; i++)
+        examples[i - first] = layout_without(control->inputs.items[i], mapped_dim(control, i));
     return (HuskTensors){examples, end - first};
 }
 
@@ -267,7 +281,7 @@ bool husk_capture_bodies(HuskControl *control)
     HuskTensors examples = examples_for(control);
     HuskTensors closed_over = {0};
     HuskTensors results[2] = {0};
-    HuskGraph *first;
+    int n_of_first = 0;
 
     for (int i = 0; i < control->op->n_bodies && !husk_thread.failed; i++) {
         HuskGraph *graph = capture_body(control, i, examples, closed_over);
@@ -275,14 +289,14 @@ bool husk_capture_bodies(HuskControl *control)
         control->bodies[i].graph = graph;
         if (graph) {
             closed_over = husk_graph_take_constants(graph);
+            n_of_first = i == 0 ? closed_over.count : n_of_first;
             results[i] = layouts_of_outputs(graph);
         }
     }
     if (husk_thread.failed || (control->op->check && !control->op->check(control, results)))
         return false;
-    first = control->bodies[0].graph;
-    for (int i = first->inputs.count - examples.count; i < closed_over.count; i++)
-        husk_graph_add_input(first, NULL, closed_over.items[i]);
+    for (int i = n_of_first; i < closed_over.count; i++)
+        husk_graph_add_input(control->bodies[0].graph, NULL, closed_over.items[i]);
     control->inputs = husk_tensors_join(control->inputs, closed_over);
     return !husk_thread.failed;
 }

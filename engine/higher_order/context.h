@@ -11,6 +11,11 @@ typedef struct {
     int count;
 } HuskOwnedTensors;
 
+static inline HuskTensors husk_tensors_held(const HuskOwnedTensors *list)
+{
+    return (HuskTensors){list->items, list->count};
+}
+
 /* Replaces what @list holds. */
 bool husk_tensors_hold(HuskOwnedTensors *list, HuskTensors tensors);
 void husk_tensors_let_go(HuskOwnedTensors *list);

@@ -99,18 +99,6 @@ HuskTensors husk_unalias(HuskTensors outputs, HuskTensors inputs)
     return husk_thread.failed ? (HuskTensors){0} : (HuskTensors){apart, outputs.count};
 }
 
-HuskTensors husk_lay_out_plainly(HuskTensors results)
-{
-    HuskTensor **plain = HUSK_SCRATCH(HuskTensor *, results.count);
-
-    for (int i = 0; i < results.count && !husk_thread.failed; i++) {
-        HuskTensor *result = results.items[i];
-
-        plain[i] = husk_looks_contiguous(result) ? result : husk_contiguous(result);
-    }
-    return husk_thread.failed ? (HuskTensors){0} : (HuskTensors){plain, results.count};
-}
-
 bool husk_control_apply(const HuskControl *control, HuskTensors *outputs)
 {
     HUSK_SCOPE(scope);

@@ -93,14 +93,11 @@ static inline HuskTensors husk_tensors_from(HuskTensors all, int first)
     return husk_tensors_part(all, first, all.count - first);
 }
 
-/* These three give a list in the innermost scope, or an empty one on failure. */
+/* These two give a list in the innermost scope, or an empty one on failure. */
 HuskTensors husk_tensors_join(HuskTensors first, HuskTensors second);
 
 /* @outputs, with a clone of each that is an alias of one of @inputs or of an earlier output. */
 HuskTensors husk_unalias(HuskTensors outputs, HuskTensors inputs);
-
-/* @results, contiguous. The ops after them in a graph count on one layout. */
-HuskTensors husk_lay_out_plainly(HuskTensors results);
 
 /* ---- staged.c ---- */
 

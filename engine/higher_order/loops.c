@@ -52,7 +52,7 @@ static bool check_carried(const HuskControl *loop, HuskTensors results)
 /* The result of a loop that took no step must be no alias of its input either. */
 static HuskTensors finish_carrying(const HuskControl *loop, HuskOwnedTensors *carried)
 {
-    HuskTensors last = husk_tensors_copy((HuskTensors){carried->items, carried->count});
+    HuskTensors last = husk_tensors_copy(husk_tensors_held(carried));
 
     for (int i = 0; i < carried->count; i++)
         husk_scope_adopt(husk_tensor_ref(carried->items[i]));
@@ -83,17 +83,22 @@ static bool check_while(const HuskControl *loop, const HuskTensors results[2])
     return check_predicate(loop, results[0]) && check_carried(loop, results[1]);
 }
 
+/* The lanes that run all take the same steps, so a counter stays one number for them. Only the
+ * results get each lane's own last values. */
 typedef struct {
     const HuskControl *control;
     HuskOwnedTensors carried;
+    HuskOwnedTensors results;
     HuskTensor *running; /* owned: the lanes that have not stopped, once some have */
 } While;
 
 /* A lane that has stopped stays so, even if the test draws random numbers. */
 static HuskTensor *lanes_to_run(While *loop, HuskTensors inputs, HuskTurn turn)
 {
-    HuskTensors results = husk_body_run(loop->control, 0, inputs, &turn);
+    turn.mask = loop->running;
+    turn.has_idle_lanes = loop->running != NULL;
 
+    HuskTensors results = husk_body_run(loop->control, 0, inputs, &turn);
     if (husk_thread.failed || !check_predicate(loop->control, results))
         return NULL;
     return loop->running ? husk_logical_and(results.items[0], loop->running) : results.items[0];
@@ -106,7 +111,7 @@ static void skip_body(While *loop, HuskTensors inputs)
     HuskTensors results = husk_body_run(loop->control, 1, inputs, &turn);
 
     if (!results.items || check_carried(loop->control, results))
-        husk_tensors_hold(&loop->carried, husk_tie_skipped(initial_of(loop->control), &turn));
+        husk_tensors_hold(&loop->results, husk_tie_skipped(initial_of(loop->control), &turn));
 }
 
 /* Returns whether to go on. */
@@ -114,8 +119,7 @@ static bool take_step(While *loop, HuskSize iteration)
 {
     HUSK_SCOPE(scope);
     const HuskControl *control = loop->control;
-    HuskTensors carried = {loop->carried.items, loop->carried.count};
-    HuskTensors inputs = husk_tensors_join(carried, shared_of(control));
+    HuskTensors inputs = husk_tensors_join(husk_tensors_held(&loop->carried), shared_of(control));
     HuskTurn turn = {.is_iteration = true, .iteration = iteration};
     HuskTensor *predicate = lanes_to_run(loop, inputs, turn);
     HuskShare share = predicate ? husk_share_of(predicate) : HUSK_NO_LANES;
@@ -132,11 +136,14 @@ static bool take_step(While *loop, HuskSize iteration)
     HuskTensors next = husk_body_run(control, 1, inputs, &turn);
     if (husk_thread.failed || !check_carried(control, next))
         return false;
+
+    HuskTensors results = next;
     if (husk_differs_by_lane(predicate))
-        next = husk_merge_lanes(predicate, next, carried);
+        results = husk_merge_lanes(predicate, next, husk_tensors_held(&loop->results));
     if (turn.has_idle_lanes)
         husk_tensor_set(&loop->running, predicate);
-    return husk_tensors_hold(&loop->carried, next) && !turn.traced;
+    return husk_tensors_hold(&loop->carried, next) && husk_tensors_hold(&loop->results, results) &&
+           !turn.traced;
 }
 
 static bool run_while(const HuskControl *control, HuskTensors *outputs)
@@ -145,10 +152,12 @@ static bool run_while(const HuskControl *control, HuskTensors *outputs)
     HuskSize iteration = 0;
 
     husk_tensors_hold(&loop.carried, initial_of(control));
+    husk_tensors_hold(&loop.results, initial_of(control));
     while (husk_check_interrupt() && take_step(&loop, iteration))
         iteration++;
     husk_tensor_unref(loop.running);
-    *outputs = finish_carrying(control, &loop.carried);
+    husk_tensors_let_go(&loop.carried);
+    *outputs = finish_carrying(control, &loop.results);
     return !husk_thread.failed;
 }
 
@@ -277,9 +286,9 @@ static bool scan_row(Scan *scan, HuskSize row)
         return false;
     for (int i = 0; i < control->n_mapped; i++)
         rows[i] = scan->rows[i].items[row];
-    results = step(control, (HuskTensors){scan->carried.items, scan->carried.count},
-                   (HuskTensors){rows, control->n_mapped},
-                   &(HuskTurn){.is_iteration = true, .iteration = row});
+    results =
+        step(control, husk_tensors_held(&scan->carried), (HuskTensors){rows, control->n_mapped},
+             &(HuskTurn){.is_iteration = true, .iteration = row});
     if (husk_thread.failed)
         return false;
     scan->results[row] = husk_tensors_from(results, control->n_leading);

@@ -6,9 +6,11 @@
  * transform itself, around the op: how many lanes take a branch, or how many steps a backward pass
  * must remember, is known only when the graph runs.
  */
+#include <husk/ops.h>
 #include <string.h>
 
 #include "engine/core/dispatch.h"
+#include "engine/core/write.h"
 #include "engine/higher_order/body.h"
 #include "engine/higher_order/custom.h"
 #include "engine/transforms/capture.h"
@@ -206,6 +208,18 @@ static bool push_forward(HuskContext *context, HuskTensors tangents, HuskTensor 
     return true;
 }
 
+static HuskTensors without_gaps(HuskTensors results)
+{
+    HuskTensor **dense = HUSK_SCRATCH(HuskTensor *, results.count);
+
+    for (int i = 0; dense && i < results.count; i++) {
+        HuskTensor *result = results.items[i];
+
+        dense[i] = husk_is_dense(result) ? result : husk_contiguous(result);
+    }
+    return (HuskTensors){dense, results.count};
+}
+
 /* The ops that follow need its results, so it runs too, unseen by the capture. */
 static bool add_node(HuskTensors inputs, HuskReturn *result, void *context)
 {
@@ -219,7 +233,7 @@ static bool add_node(HuskTensors inputs, HuskReturn *result, void *context)
     husk_thread.no_duals = true;
     husk_enclosure_open(&unseen);
     if (control.op->run(&control, &result->outputs))
-        result->outputs = husk_lay_out_plainly(result->outputs);
+        result->outputs = without_gaps(result->outputs);
     husk_enclosure_close(&unseen);
     husk_posture_restore(&asked);
     if (!husk_thread.failed)

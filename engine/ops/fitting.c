@@ -26,6 +26,42 @@ HuskTensor *husk_reduce_like(HuskTensor *tensor, const HuskTensor *like)
     return cast_like(tensor, like);
 }
 
+static bool has_order(const HuskTensor *tensor, const int64_t *outermost_first)
+{
+    HuskSize strides[HUSK_MAX_DIMS];
+    HuskSize expected = 1;
+
+    husk_lane_strides(tensor, strides);
+    for (int place = tensor->ndim - 1; place >= 0; place--) {
+        int64_t dim = outermost_first[place];
+
+        if (tensor->sizes[dim] > 1 && strides[dim] != expected)
+            return false;
+        expected *= tensor->sizes[dim];
+    }
+    return true;
+}
+
+HuskTensor *husk_lay_out_like(HuskTensor *tensor, const HuskTensor *like)
+{
+    const HuskSize *strides = husk_strides(like);
+    int64_t order[HUSK_MAX_DIMS] = {0};
+    int64_t places[HUSK_MAX_DIMS] = {0};
+
+    if (!tensor || tensor->ndim != like->ndim)
+        return tensor;
+    for (int dim = 0; dim < like->ndim; dim++) {
+        for (int other = 0; other < like->ndim; other++)
+            places[dim] +=
+                strides[other] > strides[dim] || (strides[other] == strides[dim] && other < dim);
+        order[places[dim]] = dim;
+    }
+    if (has_order(tensor, order))
+        return tensor;
+    tensor = husk_contiguous(husk_permute(tensor, (HuskInts){order, like->ndim}));
+    return husk_permute(tensor, (HuskInts){places, like->ndim});
+}
+
 HuskTensor *husk_restore_dims(HuskTensor *reduced, const HuskTensor *like, HuskInts dims)
 {
     HuskSizes sizes;

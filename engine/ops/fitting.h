@@ -10,6 +10,10 @@ HuskTensor *husk_reshape_if_needed(HuskTensor *tensor, HuskInts sizes);
 HuskTensor *husk_expand_like(HuskTensor *tensor, const HuskTensor *like);
 HuskTensor *husk_reduce_like(HuskTensor *tensor, const HuskTensor *like);
 
+/* @tensor without gaps, and with its axes in memory in the order that those of the plain @like
+ * have. */
+HuskTensor *husk_lay_out_like(HuskTensor *tensor, const HuskTensor *like);
+
 /* Gives @reduced back the axes @dims of @like, with size 1. */
 HuskTensor *husk_restore_dims(HuskTensor *reduced, const HuskTensor *like, HuskInts dims);
 

@@ -33,13 +33,13 @@ static HuskTensor *compose_nonzero(HuskCall *call)
                                   positions);
     return husk_lift_fresh(positions);
 }
-HUSK_COMPOSITE(nonzero, nonzero, "Tensor self", .sized_by_values = true);
+HUSK_COMPOSITE(nonzero, nonzero, "Tensor self");
 
 static HuskTensor *compose_argwhere(HuskCall *call)
 {
     return husk_nonzero(call->in[0]);
 }
-HUSK_COMPOSITE(argwhere, argwhere, "Tensor self", .sized_by_values = true);
+HUSK_COMPOSITE(argwhere, argwhere, "Tensor self");
 
 static HuskTensor *compose_where_true(HuskCall *call)
 {
@@ -170,8 +170,7 @@ static HuskTensor *compose_index(HuskCall *call)
     return husk_reshape_if_needed(husk_index_select(picked.merged, picked.place, picked.rows),
                                   husk_ints(&picked.result));
 }
-HUSK_COMPOSITE(index, index, "Tensor self, Tensor[] indices", .home = HUSK_HIDDEN,
-               .sized_by_values = true);
+HUSK_COMPOSITE(index, index, "Tensor self, Tensor[] indices", .home = HUSK_HIDDEN);
 
 /* The mask among @indices, shaped to broadcast against @self, if it is the only index there. */
 static HuskTensor *lone_mask(HuskTensor *self, HuskTensors indices)
@@ -257,8 +256,7 @@ static HuskTensor *compose_index_put(HuskCall *call)
     return values && pick(&picked, self, indices) ? put_picked(&picked, values, accumulate) : NULL;
 }
 HUSK_COMPOSITE(index_put, index_put,
-               "Tensor self, Tensor values, Tensor[] indices, bool accumulate",
-               .sized_by_values = true);
+               "Tensor self, Tensor values, Tensor[] indices, bool accumulate");
 
 static HuskTensor *compose_masked_select(HuskCall *call)
 {
@@ -273,7 +271,7 @@ static HuskTensor *compose_masked_select(HuskCall *call)
     HuskTensor *mask = husk_flatten(husk_expand(call->in[1], husk_ints(&sizes)), 0, -1);
     return husk_call(&husk_op_index, HUSK_TENSORS(values, mask), NULL);
 }
-HUSK_COMPOSITE(masked_select, masked_select, "Tensor self, Tensor mask", .sized_by_values = true);
+HUSK_COMPOSITE(masked_select, masked_select, "Tensor self, Tensor mask");
 
 /* Each place counts the set ones before it, so the mask is not read and may differ by lane. */
 static HuskTensor *compose_masked_scatter(HuskCall *call)

@@ -3,6 +3,7 @@
 #include <husk/ops.h>
 
 #include "engine/core/describe.h"
+#include "engine/core/enclosure.h"
 #include "engine/core/scope.h"
 #include "engine/core/view.h"
 #include "engine/higher_order/context.h"
@@ -179,7 +180,7 @@ static void visit(const HuskPass *pass, HuskRoute *route, HuskStop *stop)
         add_to(&husk_route_find(route, node->sources[0])->gradients[node->output], seeds.items[0]);
     else
         step_back(route, pass->level, node, seeds);
-    if (pass->releases && !husk_thread.failed)
+    if (pass->releases && !husk_thread.failed && !husk_is_faking())
         husk_node_release(node);
 }
 

@@ -41,7 +41,7 @@ static HuskGraphNode *known_node(const HuskCapture *capture, const HuskTensor *t
 }
 
 /* A tensor from outside may be in other captures too, so the node's layout bears its mark. */
-static HuskGraphNode *bind(HuskCapture *capture, HuskTensor *tensor, HuskGraphNode *node)
+static HuskGraphNode *identify(HuskCapture *capture, HuskTensor *tensor, HuskGraphNode *node)
 {
     if (!node || !tensor)
         return NULL;
@@ -122,8 +122,10 @@ static HuskGraphNode *add_literal(HuskGraph *graph, HuskTensor *literal)
     copy->era = copy->storage->era = 0;
     constant = add_constant(graph, copy, copy);
     node = constant ? add_call(graph, &call, copy) : NULL;
-    if (node)
-        use(node, 0, constant);
+    if (!node)
+        return NULL;
+    use(node, 0, constant);
+    node->is_literal = true;
     return node;
 }
 
@@ -136,9 +138,9 @@ static HuskGraphNode *node_of(HuskCapture *capture, HuskTensor *tensor)
     if (node || !tensor)
         return node;
     if (tensor->era < capture->enclosure.era || husk_is_meta(tensor))
-        return bind(capture, tensor, add_constant(capture->graph, tensor, tensor));
+        return identify(capture, tensor, add_constant(capture->graph, tensor, tensor));
     if (!husk_is_fake(tensor))
-        return bind(capture, tensor, add_literal(capture->graph, tensor));
+        return identify(capture, tensor, add_literal(capture->graph, tensor));
     return husk_fail_on(tensor, HUSK_ERROR_RUNTIME, HUSK_ESCAPED_TENSOR,
                         "the tensor %s has escaped from a function that was only traced. Return it "
                         "from there instead of keeping it elsewhere",
@@ -157,7 +159,7 @@ static HuskGraphNode **nodes_of(HuskCapture *capture, HuskTensors tensors)
 
 static void connect(HuskGraphNode *node, HuskGraphNode **operands, HuskTensors tensors)
 {
-    for (int i = 0; node && i < tensors.count; i++) {
+    for (int i = 0; i < tensors.count; i++) {
         if (operands[i])
             use(node, i, operands[i]);
         else
@@ -167,16 +169,28 @@ static void connect(HuskGraphNode *node, HuskGraphNode **operands, HuskTensors t
 
 /* ---- What the rest of the engine tells it ---- */
 
+static bool takes_only_literals(const HuskCall *call, HuskGraphNode **operands)
+{
+    for (int i = 0; i < call->n_in; i++) {
+        if (operands[i] && (!operands[i]->is_literal || husk_version(call->in[i]) != 0))
+            return false;
+    }
+    return true;
+}
+
 static HuskGraphNode *record(HuskCapture *capture, const HuskCall *call, HuskGraphNode **operands,
                              HuskTensor *out)
 {
     HuskGraphNode *node = operands && out ? add_call(capture->graph, call, out) : NULL;
 
+    if (!node)
+        return NULL;
     connect(node, operands, husk_inputs(call));
-    return bind(capture, out, node);
+    node->is_literal = !call->op->random && takes_only_literals(call, operands);
+    return identify(capture, out, node);
 }
 
-static bool is_literal(const HuskGraphNode *node)
+static bool is_fresh(const HuskGraphNode *node)
 {
     return node->call.op == &husk_op_lift_fresh_copy;
 }
@@ -187,9 +201,9 @@ static HuskTensor *process(HuskLevel *level, const HuskCall *call)
     HuskCapture *capture = husk_current_capture();
     HuskGraphNode **operands = nodes_of(capture, husk_inputs(call));
     HuskTensor *out = operands ? husk_run_kernel(call) : NULL;
-    bool only_lifts = out && call->op == &husk_op_lift_fresh && is_literal(operands[0]);
+    bool only_lifts = out && call->op == &husk_op_lift_fresh && is_fresh(operands[0]);
     HuskGraphNode *node =
-        only_lifts ? bind(capture, out, operands[0]) : record(capture, call, operands, out);
+        only_lifts ? identify(capture, out, operands[0]) : record(capture, call, operands, out);
 
     return node ? out : NULL;
 }
@@ -199,7 +213,7 @@ static void plan(const HuskLevel *level, const HuskCall *call, HuskEvent *event)
 {
     HuskCapture *capture = husk_current_capture();
     HuskGraphNode **operands = nodes_of(capture, husk_inputs(call));
-    bool only_lifts = operands && call->op == &husk_op_lift_fresh && is_literal(operands[0]);
+    bool only_lifts = operands && call->op == &husk_op_lift_fresh && is_fresh(operands[0]);
 
     event->action = ACTION;
     event->mode = husk_capture_interpreter.name;
@@ -208,32 +222,93 @@ static void plan(const HuskLevel *level, const HuskCall *call, HuskEvent *event)
 
 const HuskInterpreter husk_capture_interpreter = {"capture", HUSK_PLAIN, plan, process};
 
-static bool is_followed(const HuskCall *call)
+/* For a node that has been added without a dispatch of the interpreter. */
+static void announce(const HuskGraphNode *node, const char *name, HuskTensors inputs,
+                     HuskTensors outputs)
+{
+    HuskEvent event = {.step = HUSK_STEP_DISPATCH,
+                       .name = name,
+                       .action = ACTION,
+                       .mode = husk_capture_interpreter.name,
+                       .inputs = inputs,
+                       .graph_line = node->line};
+
+    husk_observe_begin(&event);
+    husk_observe_end(&event, outputs);
+}
+
+static bool can_be_one_node(const HuskCall *call)
 {
     for (int i = 0; i < call->n_in; i++) {
         const HuskTensor *input = call->in[i];
 
         if (input->level || input->tangent || husk_view_is_stale(input) ||
             (input->node && !husk_thread.no_grad))
+            return false;
+    }
+    return !husk_thread.top && !call->signature->returns_many;
+}
+
+/* A count or a position that was worked out from a size would pass unnoticed at another. */
+static bool may_hide_a_size(const HuskGraphNode *step)
+{
+    const HuskOp *op = step->call.op;
+
+    return op == &husk_op_slice || op == &husk_op_arange ||
+           (op == &husk_op_div && step->operands[1].number);
+}
+
+static HuskTensor *record_steps(HuskCapture *capture, HuskCall *call,
+                                HuskTensor *(*run)(HuskCall *call))
+{
+    const HuskGraphList *nodes = &capture->graph->nodes;
+    int first = nodes->count;
+    HuskTensor *out = run(call);
+    bool hides_sizes = false;
+
+    for (int i = first; out && call->op->compose && i < nodes->count; i++)
+        hides_sizes |= may_hide_a_size(husk_graph_node(nodes, i));
+    for (int i = 0; hides_sizes && i < call->n_in; i++) {
+        HuskGraphNode *input = known_node(capture, husk_innermost(call->in[i]));
+
+        if (input)
+            input->fixes_shape = husk_call_name(call);
+    }
+    return out;
+}
+
+static bool returns_an_input(const HuskCall *call, const HuskTensor *out)
+{
+    for (int i = 0; i < call->n_in && !call->in_place; i++) {
+        if (call->in[i] == out)
             return true;
     }
-    return husk_thread.top != NULL;
+    return false;
 }
 
 HuskTensor *husk_capture_whole(HuskCall *call, HuskTensor *(*run)(HuskCall *call))
 {
     HuskCapture *capture = husk_current_capture();
     HuskEnclosure unseen = {0};
-    HuskGraphNode **operands;
+    HuskGraphNode **operands, *node;
     HuskTensor *out;
 
-    if (!capture || is_followed(call))
-        return run(call);
+    if (!can_be_one_node(call))
+        return record_steps(capture, call, run);
     operands = nodes_of(capture, husk_inputs(call));
     husk_enclosure_open(&unseen);
     out = operands ? run(call) : NULL;
     husk_enclosure_close(&unseen);
-    return record(capture, call, operands, out) ? out : NULL;
+    if (!out || returns_an_input(call, out))
+        return out;
+    node = record(capture, call, operands, out);
+    if (!node)
+        return NULL;
+    node->is_literal &= !unseen.drew;
+    capture->graph->draws |= unseen.drew;
+    capture->graph->writes |= unseen.wrote;
+    announce(node, husk_call_name(call), husk_inputs(call), HUSK_TENSORS(out));
+    return out;
 }
 
 void husk_capture_fixing_shape(const HuskCall *call, HuskTensor *out)
@@ -243,7 +318,7 @@ void husk_capture_fixing_shape(const HuskCall *call, HuskTensor *out)
         capture ? record(capture, call, nodes_of(capture, husk_inputs(call)), out) : NULL;
 
     if (node)
-        node->fixes_shape = true;
+        node->fixes_shape = "a mask";
 }
 
 static void add_subgraphs(HuskGraph *graph, HuskGraphNode *node)
@@ -264,25 +339,12 @@ static void add_item(HuskCapture *capture, HuskGraphNode *whole, int position, H
 {
     HuskGraphNode *item = husk_graph_add(capture->graph, HUSK_GRAPH_ITEM, result, 1, 0);
 
-    if (!bind(capture, result, item))
+    if (!identify(capture, result, item))
         return;
     item->name = husk_graph_name(capture->graph, "getitem", -1);
     item->position = position;
     item->place = whole->place;
     use(item, 0, whole);
-}
-
-static void announce(const HuskGraphNode *node, const HuskControl *control, HuskTensors outputs)
-{
-    HuskEvent event = {.step = HUSK_STEP_DISPATCH,
-                       .name = control->op->name,
-                       .action = ACTION,
-                       .mode = husk_capture_interpreter.name,
-                       .inputs = control->inputs,
-                       .graph_line = node->line};
-
-    husk_observe_begin(&event);
-    husk_observe_end(&event, outputs);
 }
 
 void husk_capture_control(const HuskControl *control, HuskTensors outputs)
@@ -304,7 +366,7 @@ void husk_capture_control(const HuskControl *control, HuskTensors outputs)
     add_subgraphs(graph, node);
     for (int i = 0; i < outputs.count; i++)
         add_item(capture, node, i, outputs.items[i]);
-    announce(node, control, outputs);
+    announce(node, control->op->name, control->inputs, outputs);
 }
 
 void husk_capture_alias(HuskTensor *alias, HuskTensor *original)
@@ -312,7 +374,7 @@ void husk_capture_alias(HuskTensor *alias, HuskTensor *original)
     HuskCapture *capture = husk_current_capture();
 
     if (capture && alias)
-        bind(capture, alias, node_of(capture, original));
+        identify(capture, alias, node_of(capture, original));
 }
 
 void husk_capture_custom_forward(void)
@@ -328,17 +390,14 @@ bool husk_capture_tracks(HuskTensor *tensor)
     const HuskGraphNode *node = capture ? known_node(capture, plain) : NULL;
 
     return node && node->kind != HUSK_GRAPH_CONSTANT &&
-           !(is_literal(node) && husk_version(plain) == 0);
+           !(node->is_literal && husk_version(plain) == 0);
 }
 
 /* ---- One capture from start to end ---- */
 
-/* A body is given tensors that are laid out in any way. */
-static HuskTensor *new_stand_in(const HuskGraph *graph, const HuskTensor *like)
+static HuskTensor *new_stand_in(const HuskTensor *like)
 {
-    HuskTensor *fake = husk_graph_is_body(graph)
-                           ? husk_tensor_without_data(like->dtype, husk_sizes_of(like))
-                           : husk_layout_of(like);
+    HuskTensor *fake = husk_layout_of(like);
 
     if (husk_tensor_make_fake(fake))
         fake->era = fake->storage->era = 0;
@@ -348,15 +407,15 @@ static HuskTensor *new_stand_in(const HuskGraph *graph, const HuskTensor *like)
 static HuskTensor *replace_by_constant(HuskEnclosure *enclosure, HuskTensor *outside)
 {
     HuskCapture *capture = enclosure->capture;
-    HuskTensor *fake = new_stand_in(capture->graph, outside);
+    HuskTensor *fake = new_stand_in(outside);
 
-    return bind(capture, fake, add_constant(capture->graph, outside, fake)) ? fake : NULL;
+    return identify(capture, fake, add_constant(capture->graph, outside, fake)) ? fake : NULL;
 }
 
 static HuskTensor *enter_input(HuskCapture *capture, HuskTensor *input, const HuskLabel *label)
 {
     HuskEnclosure *enclosure = &capture->enclosure;
-    HuskTensor *entered = enclosure->fakes ? new_stand_in(capture->graph, input) : input;
+    HuskTensor *entered = enclosure->fakes ? new_stand_in(input) : input;
 
     if (enclosure->fakes) {
         husk_tensor_map_put(&enclosure->replaced, entered, entered);
@@ -369,8 +428,8 @@ static HuskTensor *enter_input(HuskCapture *capture, HuskTensor *input, const Hu
             entered->node = husk_node_ref(input->node);
     }
     if (entered)
-        bind(capture, entered,
-             husk_graph_add_input(capture->graph, label ? label->name : NULL, entered));
+        identify(capture, entered,
+                 husk_graph_add_input(capture->graph, label ? label->name : NULL, entered));
     return entered;
 }
 

@@ -25,11 +25,12 @@ HuskGraph *husk_capture_as(const HuskCaptureTask *task, const HuskFunction *f, H
 
 /* Each of the following is for the current capture, and adds nothing if there is none. */
 
-/* Runs @call, whose op is sized by values, by @run. If nothing differentiates or transforms it, it
- * becomes one node, so that its steps may differ when the graph runs. */
+/* Runs @call, a composite or a write, by @run. If nothing differentiates or transforms it, it
+ * becomes one node, since its steps may differ with the sizes, values and transforms that the graph
+ * meets. */
 HuskTensor *husk_capture_whole(HuskCall *call, HuskTensor *(*run)(HuskCall *call));
 
-/* Adds a node for a step of such an op, which has given @out without going through the interpreter.
+/* Adds a node for @call, which has given @out without going through the interpreter.
  * The steps after it count on its shape. */
 void husk_capture_fixing_shape(const HuskCall *call, HuskTensor *out);
 

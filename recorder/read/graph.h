@@ -13,7 +13,7 @@ typedef struct {
 } HuskListing;
 
 /* NULL if the trace lacks it, as when the recording was cut short inside its capture. */
-HuskListing *husk_listing_read(HuskTrace *trace, HuskId graph);
+HuskListing *husk_listing_read(HuskTrace *trace, HuskId id);
 void husk_listing_free(HuskListing *graph);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(HuskListing, husk_listing_free)
 
@@ -23,7 +23,7 @@ typedef struct {
     int64_t line;    /* 0 if the event belongs to no one line */
 } HuskGraphPlace;
 
-HuskGraphPlace husk_graph_place(HuskTrace *trace, HuskId event);
+HuskGraphPlace husk_graph_place(HuskTrace *trace, HuskId id);
 
 /* The event in @scope for @line of its graph: that of the nearest line above, if it has none. */
 HuskId husk_graph_event_at(HuskTrace *trace, const HuskEvent *scope, int64_t line);

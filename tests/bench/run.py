@@ -171,8 +171,9 @@ class Bench:
         for kind in ("graph", "while_loop", "scan"):
             program = [HERE / "long_programs.py", kind]
             theirs = [run([self.pytorch, *program, str(LENGTHS[0])])] if self.pytorch else []
-            short, long = ([run([self.husk, "run", "--python", sys.executable, *program, str(length)])
-                            for _ in range(self.repeats)] for length in LENGTHS)
+            ours = [self.husk, "run", "--python", sys.executable, *program]
+            short, long = ([run([*ours, str(length)]) for _ in range(self.repeats)]
+                           for length in LENGTHS)
             growth = statistics.median(loop_seconds(long)) / statistics.median(loop_seconds(short))
             if theirs:
                 row(f"PyTorch, {kind} of {LENGTHS[0]}", spread(loop_seconds(theirs)))

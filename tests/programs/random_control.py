@@ -124,7 +124,8 @@ def draw_program(seed):
     # make_fx keeps no grad mode outside bodies.
     if rng.random() < 0.5:
         function = f"make_fx({function.replace('frozen', 'torch.sin')})(torch.ones(3))"
-        function = rng.choice(["{}", "{}", "make_fx({})(-ramp)", "functionalize({})"]).format(function)
+        around = rng.choice(["{}", "{}", "make_fx({})(-ramp)", "functionalize({})"])
+        function = around.format(function)
     call = rng.choice(["f(x)", "f(x)", "vmap(f)(x * spread)"])
     return (f"w = torch.tensor([0.9, -0.4, 0.2])\nf = {function}\n"
             f"x = (ramp * {rng.uniform(-4, 4)}).sin().requires_grad_({needs_grad})\n"

@@ -32,7 +32,7 @@ class ControlTest(HuskTest):
 
 class Scopes(ControlTest):
     def test_the_untaken_branch_is_marked_and_has_no_values(self):
-        self.record(SIGNED_ROOT + "    signed(torch.tensor(4.0))")
+        self.record(SIGNED_ROOT + "    signed(torch.tensor(4.0)).sin()")
         self.assertEqual(self.rows("SELECT name, action, line, arguments ->> 'function' FROM events"
                                    " WHERE kind = 'scope'"),
                          [("true_fn", "ran", 2, "root"), ("false_fn", "traced", 4, "flip")])
@@ -71,6 +71,27 @@ class Scopes(ControlTest):
         self.assertEqual(self.rows("SELECT arguments ->> 'iteration' FROM events"
                                    " WHERE kind = 'scope'"), [(2,), (1,), (0,)])
         self.assertEqual(self.step(*["line"] * 6).count("return total + x"), 3)
+
+
+class Counters(ControlTest):
+    FILL = """
+        def fill(i, rows):
+            rows = rows.clone()
+            rows[i][0] = 9
+            return i + 1, rows
+        def filled(rows, count):
+            return torch.while_loop(lambda i, _: i < count, fill, (torch.tensor(0), rows))[1]
+    """
+
+    def test_a_counter_indexes_a_view_though_lanes_stop_apart(self):
+        done = self.record(self.FILL + """\
+    print(vmap(filled)(torch.zeros(2, 3, 1), torch.tensor([3, 1])).flatten().tolist())""")
+        self.assertEqual(done.stdout, "[9.0, 9.0, 9.0, 9.0, 0.0, 0.0]\n")
+
+    def test_a_graph_refuses_the_write_that_it_would_lose(self):
+        done = self.record(self.FILL + "    make_fx(filled)(torch.zeros(3, 1), torch.tensor(3))",
+                           status=1)
+        self.assertIn("x[i] with a tensor i is a copy", done.stderr)
 
 
 class Graphs(ControlTest):
@@ -117,7 +138,8 @@ class Refusals(ControlTest):
             ("x.add_(1)", "torch.cond(no, body, torch.neg, (x,))", "branch-mutation"),
             ("outer[0].mul_(2)", "map(body, x)", "branch-mutation"),
             ("x[:]", "torch.cond(no, body, torch.neg, (x,))", "branch-alias"),
-            ("outer", "vmap(lambda p: torch.cond(p, torch.neg, body, (x,)))(x > 1)", "branch-alias"),
+            ("outer", "vmap(lambda p: torch.cond(p, torch.neg, body, (x,)))(x > 1)",
+             "branch-alias"),
             ("x + 1, x + 2", "torch.cond(no, torch.neg, body, (x,))", "branch-mismatch"),
             ("x.long(),", "torch.while_loop(lambda x: no.clone(), body, (x,))", "branch-mismatch"),
             ("x[:1] * 1", "make_fx(lambda x: torch.cond(no, torch.neg, body, (x,)))(x)",
@@ -150,7 +172,17 @@ class Refusals(ControlTest):
         done = self.record("""
             slope = make_fx(grad(lambda x: x[x > 0].sum()))(torch.ones(3))
             slope(torch.tensor([1.0, -1.0, -1.0]))""", status=1)
-        self.assertIn("a mask picks 1 elements, but the graph was captured for 3", done.stderr)
+        self.assertIn("the steps of a mask were captured for i64[3, 1]", done.stderr)
+
+    def test_what_would_be_wrong_later_is_refused(self):
+        for program, words in [
+            ("make_fx(lambda: torch.rand(1, generator=torch.Generator()))()", "keep a generator"),
+            ("make_fx(grad(torch.var))(torch.rand(3))(torch.rand(5))", "captured for f32[3]"),
+            ("kept = []; torch.cond(torch.tensor(False), lambda: kept.append(torch.ones(1)) or "
+             "kept[0], lambda: kept[0] * 2)", "kept while it was only traced"),
+        ]:
+            with self.subTest(program):
+                self.assertIn(words, self.record(program, status=1).stderr)
 
     def test_ctrl_c_ends_a_loop_in_a_graph(self):
         script = self.write(f"""

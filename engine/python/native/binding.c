@@ -119,13 +119,30 @@ static bool convert_arg(const HuskParameter *parameter, PyObject *object, HuskAr
     }
 }
 
+/* None leaves an axis whole. */
+static bool convert_indices(PyObject *object, HuskTensors *indices)
+{
+    HuskTensor **items;
+
+    if (!husk_py_parse_optional_tensors(object, indices)) {
+        PyErr_Clear();
+        return false;
+    }
+    items = HUSK_SCRATCH(HuskTensor *, indices->count);
+    for (int i = 0; items && i < indices->count; i++)
+        items[i] = indices->items[i] ? indices->items[i] : husk_none();
+    indices->items = items;
+    return items != NULL;
+}
+
 static bool append_list(HuskPyBinding *binding, PyObject *object)
 {
     HuskCall *call = &binding->call;
+    bool takes_indices = call->op == &husk_op_index || call->op == &husk_op_index_put;
     HuskTensors list;
     HuskTensor **in;
 
-    if (!husk_py_tensors(object, &list))
+    if (!(takes_indices ? convert_indices : husk_py_tensors)(object, &list))
         return false;
     in = HUSK_SCRATCH(HuskTensor *, call->n_in + list.count);
     for (int i = 0; in && i < call->n_in + list.count; i++)

@@ -2,6 +2,7 @@
  * process's own. */
 #include "engine/python/native/streams.h"
 
+#include "engine/core/enclosure.h"
 #include "engine/kernels/walk.h"
 
 #define CAPSULE "_husk.stream"
@@ -45,6 +46,12 @@ bool husk_py_use_generator(PyObject *generator)
         return true;
 
     HUSK_PY_OWNED *stream = PyObject_GetAttrString(generator, "_stream");
+    if (stream && stream != Py_None && husk_current_capture()) {
+        husk_error_raise(HUSK_ERROR_NOT_IMPLEMENTED,
+                         "a captured graph cannot keep a generator. Draw "
+                         "from it outside, and pass the numbers in");
+        return true;
+    }
     if (stream && use_stream(stream, NULL))
         return true;
     PyErr_Clear();

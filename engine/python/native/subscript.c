@@ -1,5 +1,6 @@
 /* tensor[key], read or assigned to. Integers, slices and None make views; what is left is indexing
  * by tensors. */
+#include "engine/core/enclosure.h"
 #include "engine/core/inspect.h"
 #include "engine/ops/table.h"
 #include "engine/python/native/native.h"
@@ -10,7 +11,8 @@ typedef struct {
     int dim;              /* the axis of @view that the next item applies to */
     HuskTensor **pending; /* room for the op's leading inputs, then an entry for each axis so far */
     int n_pending;
-    int n_used; /* up to the last entry that is a tensor */
+    int n_used;            /* up to the last entry that is a tensor */
+    bool has_index_tensor; /* one that does not merely stand for an integer */
     bool reads;
 } Subscript;
 
@@ -101,7 +103,11 @@ static bool apply_item(Subscript *subscript, PyObject *item, int *n_unnamed)
             husk_index_select(subscript->view, subscript->dim, wrapped(subscript, tensor));
 
         subscript->view = husk_squeeze(slices, HUSK_INTS(subscript->dim));
+        if (subscript->view && husk_current_capture() && husk_innermost(tensor)->ndim == 0 &&
+            !husk_is_meta(subscript->view))
+            husk_innermost(subscript->view)->storage->for_a_view = true;
     } else if (tensor && (!is_integer(tensor) || is_open_integer(tensor))) {
+        subscript->has_index_tensor |= !is_integer(tensor);
         apply_tensor(subscript, husk_scope_adopt(husk_tensor_ref(tensor)), axes_taken(item));
     } else if (PyBool_Check(item)) {
         apply_tensor(subscript, husk_tensor_new(HUSK_BOOL, HUSK_NO_INTS, &(bool){item == Py_True}),
@@ -197,8 +203,10 @@ static HuskTensor *assign(Subscript *subscript, HuskTensor *value)
 
     if (subscript->n_used > 0) {
         subscript->pending[0] = view;
+        if (!value->is_number && !subscript->has_index_tensor)
+            value = husk_to(value, view->dtype);
         subscript->pending[1] =
-            value->is_number ? husk_full(HUSK_NO_INTS, value, view->dtype) : value;
+            value && value->is_number ? husk_full(HUSK_NO_INTS, value, view->dtype) : value;
         return husk_call_in_place(&husk_op_index_put,
                                   (HuskTensors){subscript->pending, subscript->n_used},
                                   &(HuskArg){.flag = false});

@@ -18,6 +18,8 @@ Tensors = Sequence[Tensor]
 class OpOverload:
     """The engine picks an overload by the arguments, so all of an op's are this one object."""
 
+    namespace = "aten"
+
     def __init__(self, name: str, operator: Function) -> None:
         self.__module__ = "torch.ops.aten"
         self.__name__ = name
@@ -28,7 +30,7 @@ class OpOverload:
         return self._operator(*args, **kwargs)
 
     def __getattr__(self, overload: str) -> OpOverload:
-        if overload.startswith("_"):
+        if overload.startswith(("_", "is_", "has_")) or overload == "tags":
             raise AttributeError(lacks(f"OpOverload.{overload}"))
         return self
 
@@ -108,7 +110,7 @@ def _vjp(f: Function, primals: Tensors, seeds: Tensors, *, varies: Sequence[int]
 
 aten = _Namespace("aten", {name: OpOverload(name, operator)
                            for name, operator in _husk.operators("aten").items()})
-higher_order = _Namespace("higher_order", {
-    op.__name__: op for op in map(HigherOrderOperator, (control.cond, _while_loop, _map_impl, _scan,
-                                                        _vmap, _jvp, _vjp))})
+_flat_forms: list[Function] = [control.cond, _while_loop, _map_impl, _scan, _vmap, _jvp, _vjp]
+higher_order = _Namespace("higher_order",
+                          {op.__name__: op for op in map(HigherOrderOperator, _flat_forms)})
 __getattr__ = no_attribute(__name__)

@@ -10,6 +10,7 @@ import _husk
 from _husk import Tensor
 
 from torch._data import tensor
+from torch._types import float64
 from torch.func._call import Flat, Function, Label, Tree, name_of
 from torch.utils._pytree import tree_flatten, tree_map
 
@@ -33,12 +34,16 @@ def tensors_of(tree: Any, what: str) -> Tree:
 
 
 class Values:
-    """What is carried or returned: a pytree of tensors, of numbers, which travel as 0-d tensors,
-    and of None."""
+    """What is carried or returned: a pytree of tensors, numbers and None.
+
+    A number travels as a 0-d tensor. The user's code gets it back as a number, unless it differs by
+    lane or by a graph's run.
+    """
 
     def __init__(self, tree: Any) -> None:
         self.leaves, self.spec = tree_flatten(tree)
         self.slots = [i for i, leaf in enumerate(self.leaves) if leaf is not None]
+        self.numbers = {slot for slot in self.slots if isinstance(self.leaves[slot], _NUMBERS)}
 
     def tensors_in(self, tree: Any, who: str, expected: str) -> list[Tensor]:
         """`who` has given `tree`, which must be built like this one."""
@@ -46,40 +51,42 @@ class Values:
             leaves = self.spec.flatten_up_to(tree)
         except ValueError:
             leaves = None
-        if leaves is None or not all(map(self._fits, leaves, self.leaves)):
+        if leaves is None or not all(map(_fits, leaves, self.leaves)):
             raise Mismatch(f"{who} returns {_outline(tree)}, but {expected} "
                            f"{_outline(self.spec.unflatten(self.leaves))}")
-        return [self._as_tensor(leaves[slot], self.leaves[slot]) for slot in self.slots]
+        self.numbers = {slot for slot in self.numbers if not _is_real_tensor(leaves[slot])}
+        return [_as_tensor(leaves[slot]) for slot in self.slots]
 
     def tensors(self, what: str) -> list[Tensor]:
         for leaf in self.leaves:
-            if not self._fits(leaf, leaf):
+            if not _fits(leaf, leaf):
                 raise RuntimeError(f"{what} must be tensors or numbers, not {type(leaf).__name__}")
-        return [self._as_tensor(self.leaves[slot], None) for slot in self.slots]
+        return [_as_tensor(self.leaves[slot]) for slot in self.slots]
 
-    def holding(self, tensors: Sequence[Any]) -> Any:
-        leaves = [None] * len(self.leaves)
+    def holding(self, tensors: Sequence[Tensor]) -> Any:
+        leaves: list[Any] = [None] * len(self.leaves)
         for slot, value in zip(self.slots, tensors):
-            leaves[slot] = value
+            leaves[slot] = _as_number(value) if slot in self.numbers else value
         return self.spec.unflatten(leaves)
 
-    def finally_holding(self, tensors: Sequence[Tensor]) -> Any:
-        """What began as a number ends as one, unless it differs by lane or by a graph's run."""
-        return self.holding([
-            value.item() if isinstance(self.leaves[slot], _NUMBERS) and value.ndim == 0
-            and _husk.has_fixed_values(value) else value
-            for slot, value in zip(self.slots, tensors)])
 
-    @staticmethod
-    def _fits(leaf: Any, model: Any) -> bool:
-        return leaf is None if model is None else isinstance(leaf, (Tensor, *_NUMBERS))
+def _fits(leaf: Any, model: Any) -> bool:
+    return leaf is None if model is None else isinstance(leaf, (Tensor, *_NUMBERS))
 
-    @staticmethod
-    def _as_tensor(leaf: Any, model: Any) -> Tensor:
-        if not isinstance(leaf, Tensor):
-            return tensor(leaf)
-        # To the user it is a number, which may be handed on as it is.
-        return leaf.clone() if isinstance(model, _NUMBERS) else leaf
+
+def _is_real_tensor(leaf: Any) -> bool:
+    return isinstance(leaf, Tensor) and _husk.has_fixed_values(leaf)
+
+
+def _as_tensor(leaf: Tensor | float) -> Tensor:
+    if isinstance(leaf, Tensor):
+        return leaf
+    return tensor(leaf, dtype=float64 if isinstance(leaf, float) else None)
+
+
+def _as_number(value: Tensor) -> Any:
+    """Where that cannot be, a copy, which may be updated by `+=` and handed on like a number."""
+    return value.item() if _is_real_tensor(value) else value.clone()
 
 
 class Results:
@@ -95,7 +102,7 @@ class Results:
 
     def holding(self, tensors: Sequence[Tensor]) -> Any:
         assert self.first, "the engine runs a body at least once"
-        return self.first.finally_holding(tensors)
+        return self.first.holding(tensors)
 
 
 @cache

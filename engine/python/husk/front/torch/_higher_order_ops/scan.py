@@ -46,4 +46,4 @@ def scan(combine_fn: Function, init: Any, xs: Any, *, dim: int = 0, reverse: boo
     results = _husk.scan(Body("scan", combine_fn, arguments, flatten), initial, wholes, length or 0,
                          reverse)
     stacked = [y.movedim(0, dim) if 0 < dim < y.ndim else y for y in results[len(initial):]]
-    return carried.finally_holding(results[:len(initial)]), ys.holding(stacked)
+    return carried.holding(results[:len(initial)]), ys.holding(stacked)

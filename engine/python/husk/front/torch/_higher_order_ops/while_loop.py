@@ -29,7 +29,7 @@ def while_loop(cond_fn: Function, body_fn: Function,
         return carried.tensors_in(tuple(returned) if container else (returned,), "body_fn",
                                   "the loop carries")
 
-    last = carried.finally_holding(_husk.while_loop(
+    last = carried.holding(_husk.while_loop(
         Body("while_loop", cond_fn, carried.holding, _predicate),
         Body("while_loop", body_fn, carried.holding, next_carried),
         carried.tensors("while_loop: the carried inputs")))

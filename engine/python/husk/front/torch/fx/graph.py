@@ -121,6 +121,8 @@ class Graph:
         output = Node("output", "output", "output", (_returned(outputs, signature),), {}, {})
         self = object.__new__(cls)
         self.nodes = (*builder.inputs, *builder.steps, output)
+        for before, after in zip(self.nodes, self.nodes[1:]):
+            vars(before)["next"], vars(after)["prev"] = after, before
         return self
 
     def find_nodes(self, *, op: str, target: Any = None, sort: bool = True) -> list[Node]:

@@ -37,6 +37,8 @@ class Node:
     users: dict[Node, None]
     all_input_nodes: list[Node]
     meta: dict[str, Any]
+    next: Node
+    prev: Node
 
     def __init__(self, name: str, op: str, target: Any, args: tuple[Any, ...],
                  kwargs: dict[str, Any], meta: dict[str, Any]) -> None:
@@ -69,7 +71,8 @@ class Node:
         if self.op != "call_function":
             return f"{text}[target={self.target}]"
         target = f"{self.target.__module__.lstrip('_')}.{self.target.__name__}"
-        return f"{text}[target={target}](args = {_spell(self.args)}, kwargs = {_spell(self.kwargs)})"
+        arguments = f"args = {_spell(self.args)}, kwargs = {_spell(self.kwargs)}"
+        return f"{text}[target={target}]({arguments})"
 
 
 __getattr__ = no_attribute(__name__)
