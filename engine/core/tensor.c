@@ -18,17 +18,20 @@ static size_t block_size(HuskWrapper wrapper, int ndim)
     return sizeof(HuskTensor) + (wrapper == HUSK_PLAIN ? 2 : 1) * (size_t)ndim * sizeof(HuskSize);
 }
 
+/* Copying this takes a few vector moves, where an initialiser becomes a slow string instruction.
+ * That holds only while the compiler cannot take it for a constant. */
+HuskTensor husk_blank_tensor = {.refs = 1, .batch_dim = -1};
+
 static HuskTensor *allocate(HuskWrapper wrapper, HuskDType dtype, int ndim)
 {
     HuskTensor *tensor = husk_alloc(block_size(wrapper, ndim));
 
     if (tensor) {
-        *tensor = (HuskTensor){.refs = 1,
-                               .wrapper = wrapper,
-                               .dtype = dtype,
-                               .ndim = ndim,
-                               .batch_dim = -1,
-                               .era = husk_thread.era};
+        memcpy(tensor, &husk_blank_tensor, sizeof *tensor);
+        tensor->wrapper = wrapper;
+        tensor->dtype = dtype;
+        tensor->ndim = ndim;
+        tensor->era = husk_thread.era;
     }
     return husk_scope_adopt(tensor);
 }
