@@ -84,7 +84,7 @@ static void describe_kernel(HuskText *text, HuskTrace *trace, const HuskEvent *e
     if (husk_event_is_custom(trace, event))
         husk_text_plain(text, "Runs the function's own forward");
     else if (event->traced)
-        husk_text_plain(text, "Only traced: finds the shape, and computes nothing");
+        husk_text_plain(text, "Only traced: finds the shape");
     else if (g_str_has_suffix(event->name, "_"))
         husk_text_plain(text, "Writes into a plain tensor");
     else
