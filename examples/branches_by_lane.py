@@ -17,7 +17,7 @@ def root(target: Tensor) -> Tensor:
 
 
 def signed_root(x: Tensor) -> Tensor:
-    chosen: Tensor = torch.cond(x > 0, root, lambda negative: negative * 0.1, (x,))
+    chosen: Tensor = torch.cond(x.gt(0), root, lambda negative: negative * 0.1, (x,))
     return chosen
 
 

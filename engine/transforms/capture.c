@@ -192,7 +192,7 @@ static HuskGraphNode *record(HuskCapture *capture, const HuskCall *call, HuskGra
 
 static bool is_fresh(const HuskGraphNode *node)
 {
-    return node->call.op == &husk_op_lift_fresh_copy;
+    return node && node->call.op == &husk_op_lift_fresh_copy;
 }
 
 /* The operands are looked up first, since the kernel may write to one that is a literal. */
