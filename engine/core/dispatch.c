@@ -57,6 +57,13 @@ HuskTensor **husk_receive(HuskTensors inputs, const char *who)
     return husk_thread.failed ? NULL : in;
 }
 
+bool husk_receive_all(HuskTensors *tensors, const char *who)
+{
+    if (husk_tensors_check(*tensors))
+        tensors->items = husk_receive(*tensors, who);
+    return !husk_thread.failed;
+}
+
 static bool has_outdated_input(const HuskCall *call)
 {
     for (int i = 0; i < call->n_in; i++) {
@@ -82,20 +89,28 @@ HuskTensor *husk_make_view(const HuskCall *call, const HuskShape *shape)
     return husk_tensor_view(base, layout.sizes, layout.strides, layout.offset);
 }
 
+bool husk_is_faked(const HuskCall *call)
+{
+    bool fakes = husk_is_faking();
+
+    for (int i = 0; i < call->n_in; i++)
+        fakes |= husk_is_fake(call->in[i]);
+    return fakes;
+}
+
 HuskTensor *husk_compute(const HuskCall *call)
 {
     const HuskOp *op = call->op;
     HuskCall filling = *call;
     bool has_data = true;
     bool is_factory = true;
-    bool fakes = husk_is_faking();
+    bool fakes = husk_is_faked(call);
     HuskShape shape;
 
     for (int i = 0; i < call->n_in; i++) {
         if (call->in[i]->level)
             return refuse_escaped(call->in[i], husk_asked_name(call));
         has_data &= !husk_is_meta(call->in[i]);
-        fakes |= husk_is_fake(call->in[i]);
         is_factory &= call->in[i]->is_number;
     }
     if (call->in_place)

@@ -26,6 +26,12 @@ HuskTensor *husk_return_many(HuskCall *call, HuskTensors results);
 /* @inputs, revived and up to date for the top of the stack, in the innermost scope. */
 HuskTensor **husk_receive(HuskTensors inputs, const char *who);
 
+/* The same, in place, for tensors from the user's code: raises if one is NULL. */
+bool husk_receive_all(HuskTensors *tensors, const char *who);
+
+/* Whether @call, on plain tensors, runs on shapes alone. */
+bool husk_is_faked(const HuskCall *call);
+
 /* Hands a call on plain tensors to what lies below autograd: the capture, or else the kernel. */
 HuskTensor *husk_descend_to_kernel(const HuskCall *call);
 

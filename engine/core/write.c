@@ -277,15 +277,6 @@ static HuskTensor *write_fake(const HuskCall *call)
     return self;
 }
 
-static bool is_faked(const HuskCall *call)
-{
-    bool fakes = husk_is_faking();
-
-    for (int i = 0; i < call->n_in; i++)
-        fakes |= husk_is_fake(call->in[i]);
-    return fakes;
-}
-
 HuskTensor *husk_write_memory(const HuskCall *call)
 {
     HuskTensor *self = call->in[0];
@@ -294,7 +285,7 @@ HuskTensor *husk_write_memory(const HuskCall *call)
 
     if (!self->storage)
         return self;
-    if (is_faked(call))
+    if (husk_is_faked(call))
         return write_fake(call);
     if (!check_memory(call))
         return NULL;

@@ -147,7 +147,7 @@ static HuskEvent scope_of(const HuskControl *control, int which, HuskTensors inp
                   : shows_mask     ? HUSK_SCOPE_MASKED
                                    : HUSK_SCOPE_RAN,
         .inputs = shows_mask ? husk_tensors_join(HUSK_TENSORS(turn->mask), inputs) : inputs,
-        .function = body->graph ? body->graph->name : body->function.name,
+        .function = husk_body_name(body),
         .origin = body->function.origin,
         .graph = body->graph,
         .iteration = turn->is_iteration ? &turn->iteration : NULL,

@@ -20,6 +20,11 @@ typedef struct {
     const char *derived; /* if a rule wrote @function: the kind of graph that it makes */
 } HuskBody;
 
+static inline const char *husk_body_name(const HuskBody *body)
+{
+    return body->graph ? body->graph->name : body->function.name;
+}
+
 typedef struct {
     const char *name;
     const char *graph_name; /* in torch.ops.higher_order */

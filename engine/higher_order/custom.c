@@ -19,11 +19,10 @@ bool husk_custom_forward(const HuskCustomCall *call, HuskTensors *outputs)
     husk_thread.no_grad = husk_thread.no_forward = true;
     if (!husk_leave_user_code(&outside, function->forward(call->inputs, &returned, call->data),
                               function->name) ||
-        !husk_tensors_check(returned.outputs))
+        !husk_receive_all(&returned.outputs, function->name))
         return false;
-    *outputs =
-        (HuskTensors){husk_receive(returned.outputs, function->name), returned.outputs.count};
-    return !husk_thread.failed;
+    *outputs = returned.outputs;
+    return true;
 }
 
 HuskTensor *husk_input_around(const HuskCustomCall *call, const HuskLevel *level,
@@ -137,8 +136,7 @@ static void push_tangents(HuskLevel *level, const HuskCustomCall *call, HuskCont
             tangents[i] = husk_clone(tangents[i]);
     }
     if (!husk_thread.failed) {
-        husk_context_jvp(context,
-                         (HuskTensors){context->for_forward.items, context->for_forward.count},
+        husk_context_jvp(context, husk_tensors_held(&context->for_forward),
                          (HuskTensors){tangents, call->inputs.count}, pushed);
     }
     for (int i = 0; i < outputs.count && !husk_thread.failed; i++) {
@@ -196,7 +194,7 @@ static bool differentiate(HuskLevel *level, const HuskCustomCall *call, HuskTens
     if (pushes && !husk_thread.failed)
         push_tangents(level, call, context, *outputs);
     if (taped && !husk_thread.failed) {
-        husk_observe_saved((HuskTensors){context->for_backward.items, context->for_backward.count});
+        husk_observe_saved(husk_tensors_held(&context->for_backward));
         husk_custom_step_record(level, context, call->inputs, *outputs);
     } else {
         husk_context_free(context);

@@ -10,10 +10,7 @@ static bool call_body(HuskTensors inputs, HuskReturn *result, void *control)
 
 static HuskFunction body_of(const HuskControl *control)
 {
-    const HuskBody *body = &control->bodies[0];
-
-    return (HuskFunction){call_body, (void *)control,
-                          body->graph ? body->graph->name : body->function.name, NULL};
+    return (HuskFunction){call_body, (void *)control, husk_body_name(&control->bodies[0]), NULL};
 }
 
 static HuskTensors primals_of(const HuskControl *control)

@@ -275,7 +275,7 @@ typedef struct {
     HuskTensors *results; /* of each step, less what it carried on */
 } Scan;
 
-static bool scan_row(Scan *scan, HuskSize row)
+static void scan_row(Scan *scan, HuskSize row)
 {
     HUSK_SCOPE(scope);
     const HuskControl *control = scan->control;
@@ -283,17 +283,17 @@ static bool scan_row(Scan *scan, HuskSize row)
     HuskTensors results;
 
     if (!rows)
-        return false;
+        return;
     for (int i = 0; i < control->n_mapped; i++)
         rows[i] = scan->rows[i].items[row];
     results =
         step(control, husk_tensors_held(&scan->carried), (HuskTensors){rows, control->n_mapped},
              &(HuskTurn){.is_iteration = true, .iteration = row});
     if (husk_thread.failed)
-        return false;
+        return;
     scan->results[row] = husk_tensors_from(results, control->n_leading);
-    return husk_tensors_hold(&scan->carried, husk_tensors_part(results, 0, control->n_leading)) &&
-           husk_scope_keep_all(scope, &scan->results[row]);
+    if (husk_tensors_hold(&scan->carried, husk_tensors_part(results, 0, control->n_leading)))
+        husk_scope_keep_all(scope, &scan->results[row]);
 }
 
 static HuskTensor *stack_result(const Scan *scan, int position)

@@ -48,7 +48,7 @@ const HuskOp husk_op_clone = {
     .batch = husk_batch_unary,        HUSK_CHAIN(husk_pass_seed),
 };
 
-/* In a graph: such a tensor, made anew from the constant that holds its data. */
+/* In a graph: a tensor from lift_fresh, made anew from the constant that holds its data. */
 const HuskOp husk_op_lift_fresh_copy = {
     HUSK_NAMED(lift_fresh_copy, "Tensor self"),
     .home = HUSK_HIDDEN,

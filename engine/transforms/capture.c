@@ -509,7 +509,5 @@ HuskGraph *husk_capture(const HuskFunction *f, HuskTensors inputs,
     HuskOrigin origin = {.api = task.name};
     HuskFunction function = husk_function_from(f, &origin);
 
-    if (husk_tensors_check(inputs))
-        inputs.items = husk_receive(inputs, task.name);
-    return husk_thread.failed ? NULL : husk_capture_as(&task, &function, inputs);
+    return husk_receive_all(&inputs, task.name) ? husk_capture_as(&task, &function, inputs) : NULL;
 }

@@ -23,12 +23,12 @@ typedef struct {
 
 HuskGraph *husk_capture_as(const HuskCaptureTask *task, const HuskFunction *f, HuskTensors inputs);
 
-/* Each of the following is for the current capture, and adds nothing if there is none. */
-
-/* Runs @call, a composite or a write, by @run. If nothing differentiates or transforms it, it
- * becomes one node, since its steps may differ with the sizes, values and transforms that the graph
- * meets. */
+/* Under a capture, runs @call, a composite or a write, by @run. If nothing differentiates or
+ * transforms it, it becomes one node, since its steps may differ with the sizes, values and
+ * transforms that the graph meets. */
 HuskTensor *husk_capture_whole(HuskCall *call, HuskTensor *(*run)(HuskCall *call));
+
+/* Each of the following is for the current capture, and adds nothing if there is none. */
 
 /* Adds a node for @call, which has given @out without going through the interpreter.
  * The steps after it count on its shape. */

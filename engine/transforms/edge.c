@@ -117,13 +117,6 @@ bool husk_leave_user_code(const HuskPosture *outside, bool succeeded, const char
     return !husk_thread.failed;
 }
 
-static bool receive_all(HuskTensors *tensors, const char *who)
-{
-    if (husk_tensors_check(*tensors))
-        tensors->items = husk_receive(*tensors, who);
-    return !husk_thread.failed;
-}
-
 bool husk_call_function(const HuskFunction *f, HuskTensors inputs, HuskReturn *returned,
                         const char *who)
 {
@@ -136,7 +129,7 @@ bool husk_call_function(const HuskFunction *f, HuskTensors inputs, HuskReturn *r
         return false;
     outside = husk_enter_user_code();
     return husk_leave_user_code(&outside, f->body(inputs, returned, f->context), who) &&
-           receive_all(&returned->outputs, who) && receive_all(&returned->aux, who);
+           husk_receive_all(&returned->outputs, who) && husk_receive_all(&returned->aux, who);
 }
 
 bool husk_run_body(HuskRun *run, HuskTensors inputs, HuskReturn *returned)

@@ -14,8 +14,8 @@
 #define EXPANDER_WIDTH 16
 #define GAP 6
 #define ROOM_FOR_BADGE 72
-#define TRACED_OPACITY 0.5
 #define ROOM_FOR_NAME 150 /* indentation stops short of this */
+#define TRACED_OPACITY 0.5
 
 struct _HuskEventRow {
     GtkWidget parent_instance;

@@ -11,7 +11,7 @@ bool husk_scope_around(HuskTrace *trace, HuskId event, HuskEvent *scope);
 /* "true_fn root", "body_fn improve, step 2" */
 void husk_describe_scope(HuskText *text, HuskTrace *trace, const HuskEvent *scope);
 
-/* "3 of 4 lanes: 0, 2, 3", "only traced" or "captured". Nothing for a scope that simply ran. */
+/* "lanes 0, 2, 3", "only traced" or "captured". Nothing for a scope that simply ran. */
 void husk_describe_scope_reach(HuskText *text, HuskTrace *trace, const HuskEvent *scope);
 
 /* Says so if @lanes names a lane that sits out a scope around @event; else nothing. */

@@ -1,4 +1,4 @@
-/* A function captured as a graph of primitive ops, as by make_fx. */
+/* A function captured as a graph of ops, as by make_fx. */
 #pragma once
 
 #include <husk/transforms.h>

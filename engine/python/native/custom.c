@@ -90,24 +90,12 @@ static bool jvp(HuskContext *context, HuskTensors tangents, HuskTensor **pushed)
     return run_rule(context, "_jvp", tangents, pushed, context->n_outputs);
 }
 
-static PyObject *list_of(const int64_t *items, int count)
-{
-    HUSK_PY_OWNED *list = PyList_New(count);
-
-    for (int i = 0; list && i < count; i++) {
-        PyObject *item = PyLong_FromLongLong(items[i]);
-
-        if (!item || PyList_SetItem(list, i, item) < 0)
-            return NULL;
-    }
-    return Py_XNewRef(list);
-}
-
 static bool vmap(const HuskBatchInfo *info, HuskTensors inputs, HuskReturn *result,
                  void *invocation)
 {
     HUSK_PY_OWNED *given = husk_py_from_tensors(inputs);
-    HUSK_PY_OWNED *in_dims = given ? list_of(info->in_dims, inputs.count) : NULL;
+    HUSK_PY_OWNED *in_dims =
+        given ? husk_py_from_ints((HuskInts){info->in_dims, inputs.count}) : NULL;
     HUSK_PY_OWNED *returned =
         in_dims ? PyObject_CallMethod(invocation, "vmap", "LiOO", (long long)info->batch_size,
                                       (int)info->randomness, in_dims, given)

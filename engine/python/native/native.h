@@ -55,6 +55,7 @@ HuskTensor *husk_py_tensor(PyObject *object);
 /* Each returns a new reference, or raises what made the engine fail. */
 PyObject *husk_py_from_tensor(HuskTensor *tensor);
 PyObject *husk_py_from_tensors(HuskTensors tensors); /* with None for NULL */
+PyObject *husk_py_from_ints(HuskInts ints);          /* a tuple */
 
 /* Converters for PyArg_ParseTuple. Lists go in the innermost scope; the last takes None for NULL.
  */

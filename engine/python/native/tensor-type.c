@@ -86,6 +86,19 @@ static PyObject *swap(PyObject *self, PyObject *other)
     Py_RETURN_NONE;
 }
 
+PyObject *husk_py_from_ints(HuskInts ints)
+{
+    HUSK_PY_OWNED *tuple = PyTuple_New(ints.count);
+
+    for (int i = 0; tuple && i < ints.count; i++) {
+        PyObject *item = PyLong_FromLongLong(ints.items[i]);
+
+        if (!item || PyTuple_SetItem(tuple, i, item) < 0)
+            return NULL;
+    }
+    return Py_XNewRef(tuple);
+}
+
 PyObject *husk_py_from_tensors(HuskTensors tensors)
 {
     HUSK_PY_OWNED *tuple = husk_thread.failed ? husk_py_raise() : PyTuple_New(tensors.count);
@@ -131,22 +144,9 @@ static void dealloc(PyObject *self)
 
 /* ---- Attributes ---- */
 
-static PyObject *tuple_of(const int64_t *items, int count)
-{
-    HUSK_PY_OWNED *tuple = PyTuple_New(count);
-
-    for (int i = 0; tuple && i < count; i++) {
-        PyObject *item = PyLong_FromLongLong(items[i]);
-
-        if (!item || PyTuple_SetItem(tuple, i, item) < 0)
-            return NULL;
-    }
-    return Py_XNewRef(tuple);
-}
-
 static PyObject *get_shape(PyObject *self, void *closure)
 {
-    HUSK_PY_OWNED *sizes = tuple_of(tensor_of(self)->sizes, tensor_of(self)->ndim);
+    HUSK_PY_OWNED *sizes = husk_py_from_ints(husk_sizes_of(tensor_of(self)));
 
     return sizes ? PyObject_CallFunctionObjArgs(husk_py_hooks.size, sizes, NULL) : NULL;
 }
@@ -173,7 +173,7 @@ static PyObject *get_strides(PyObject *self, void *closure)
     HuskSize strides[HUSK_MAX_DIMS];
 
     husk_lane_strides(tensor_of(self), strides);
-    return tuple_of(strides, tensor_of(self)->ndim);
+    return husk_py_from_ints((HuskInts){strides, tensor_of(self)->ndim});
 }
 
 /* The outermost wrapper as (transform, level, batch dim, alive, inner), unseen by observers. */

@@ -1,6 +1,6 @@
 """What the front says about the parts of PyTorch that it lacks."""
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from importlib import import_module
 from opcode import opmap
 from types import ModuleType
@@ -15,9 +15,16 @@ def lacks(what: str) -> str:
     return f"husk's engine does not have {what}; {WAY_OUT}"
 
 
-def no_attribute(owner: str, on_demand: Sequence[str] = ()) -> Callable[[str], Any]:
-    """Returns a `__getattr__` for the module `owner`, which imports the submodules `on_demand`."""
-    def __getattr__(name: str) -> ModuleType:
+def no_attribute(owner: str, on_demand: Sequence[str] = (),
+                 borrowed: Mapping[str, str] = {}) -> Callable[[str], Any]:
+    """Returns a `__getattr__` for the module `owner`.
+
+    Only when they are asked for, it imports the submodules `on_demand`, and each name in `borrowed`
+    from the module given there.
+    """
+    def __getattr__(name: str) -> Any:
+        if name in borrowed:
+            return getattr(import_module(borrowed[name]), name)
         if name in on_demand:
             return import_module(f"{owner}.{name}")
         message = lacks(f"{owner}.{name}")

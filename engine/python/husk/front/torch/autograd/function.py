@@ -173,7 +173,7 @@ class _Invocation:
         self.results = Tree(self.function.forward(*args))
         return self.results.tensors()
 
-    def vmap(self, batch_size: int, randomness: int, in_dims: list[int],
+    def vmap(self, batch_size: int, randomness: int, in_dims: tuple[int, ...],
              inputs: tuple[Tensor, ...]) -> tuple[list[Tensor], list[int]]:
         dims: list[int | None] = [None] * len(self.arguments.leaves)
         for slot, dim in zip(self.arguments.slots, in_dims):

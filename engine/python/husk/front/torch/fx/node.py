@@ -19,11 +19,12 @@ def map_arg(a: Any, fn: Callable[[Node], Any]) -> Any:
     return map_aggregate(a, lambda item: fn(item) if isinstance(item, Node) else item)
 
 
-def _spell(argument: Any) -> str:
-    class Reference(str):
-        __repr__ = str.__str__
+class _Reference(str):
+    __repr__ = str.__str__
 
-    return repr(map_arg(argument, lambda node: Reference(f"%{node.name}")))
+
+def _spell(argument: Any) -> str:
+    return repr(map_arg(argument, lambda node: _Reference(f"%{node.name}")))
 
 
 class Node:
