@@ -293,7 +293,9 @@ char *husk_graph_code(const HuskGraph *graph, const HuskListingStyle *style)
     if (!stream)
         return NULL;
     write_forward(graph, &(Pen){stream, style, 0});
-    if (!(ferror(stream) | fclose(stream)))
+
+    bool written = !ferror(stream);
+    if (fclose(stream) == 0 && written)
         return text;
     free(text);
     return NULL;
