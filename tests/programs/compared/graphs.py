@@ -44,6 +44,12 @@ scan(lambda h, x: (h + x, None), x, torch.ones(2, 3))
 map(lambda x, n: x * n, x, 3)
 map(torch.sin, torch.ones(0))
 utils._stack_pytree(utils._unstack_pytree({"a": x, "b": [-x]}))
+utils.autograd_not_implemented(torch.sin, False)(x)
+utils.autograd_not_implemented(torch.sin, False)(w)
+utils.autograd_not_implemented(torch.sin, True)(w)
+utils.autograd_not_implemented(torch.sin, True)(w).sum().backward()
+torch.fx.Interpreter(make_fx(lambda m: scan(lambda h, r: (h + r, h * r), m[0] * 1, m))(m)).run(-m)
+torch.fx.Interpreter(make_fx(lambda m: map(torch.mul, m, m[0] * 1))(m)).run(-m)
 """
 
 BEFORE_EACH = """
