@@ -94,6 +94,16 @@ class Counters(ControlTest):
         self.assertIn("x[i] with a tensor i is a copy", done.stderr)
 
 
+class Numbers(ControlTest):
+    def test_a_number_from_each_row_is_stacked(self):
+        done = self.record("""
+            print(map(lambda row: (row * 2, 1), torch.ones(3))[1].tolist())
+            print(map(lambda row: (row * 2, 1), torch.ones(1))[1].tolist())
+            print(scan(lambda n, row: (n + 1, n / 2), 0, torch.ones(3)))""")
+        self.assertEqual(done.stdout.splitlines(), [
+            "[1, 1, 1]", "[1]", "(3, tensor([0.0000, 0.5000, 1.0000], dtype=torch.float64))"])
+
+
 class Graphs(ControlTest):
     PROGRAM = SIGNED_ROOT + """\
     slope = make_fx(grad(lambda x: signed(x * 2)))(torch.tensor(1.0))

@@ -66,7 +66,8 @@ class Values:
     def holding(self, tensors: Sequence[Tensor]) -> Any:
         leaves: list[Any] = [None] * len(self.leaves)
         for slot, value in zip(self.slots, tensors):
-            leaves[slot] = _as_number(value) if slot in self.numbers else value
+            is_number = slot in self.numbers and value.ndim == 0  # else a stack of them
+            leaves[slot] = _as_number(value) if is_number else value
         return self.spec.unflatten(leaves)
 
 
