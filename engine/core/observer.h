@@ -76,6 +76,7 @@ typedef struct HuskEvent {
     const HuskLabel *label; /* of a wrap or unwrap */
     const char *function;   /* these two of a transform or a scope */
     const HuskOrigin *origin;
+    const struct HuskAttention *attention; /* of a fused attention kernel, forward or backward */
 
     /* Of a scope. */
     struct HuskGraph *graph;   /* that it runs or captures; may be NULL */

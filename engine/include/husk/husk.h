@@ -7,6 +7,7 @@
  */
 #pragma once
 
+#include <husk/attention.h>
 #include <husk/autograd.h>
 #include <husk/call.h>
 #include <husk/control.h>
