@@ -62,6 +62,7 @@ engine_sources = files(
 engine_needs = [math, threads, openblas]
 subdir('kernels')
 subdir('kernels/lapack')
+subdir('attention')
 subdir('ops')
 
 # The Python extension and the tests link this, and so reach the internal headers too.

@@ -66,6 +66,15 @@ static inline int husk_attention_arity(const HuskAttention *attention)
            husk_count_tables(attention->mask_mod);
 }
 
+/* Whether the backward op has a result for input @i of the forward op. */
+static inline bool husk_gives_gradient(const HuskAttention *attention, int i)
+{
+    int table = i - HUSK_TABLES;
+
+    return i <= HUSK_VALUE ||
+           (table >= 0 && table < HUSK_MAX_TABLES && husk_has_dim(attention->wanted, table));
+}
+
 /* A copy that owns its programs. NULL if memory ran out. */
 HuskAttention *husk_attention_copy(const HuskAttention *attention);
 void husk_attention_free(HuskAttention *attention);

@@ -35,8 +35,8 @@ typedef struct {
     const HuskOp *op; /* that is applied */
     int n_operands;
     int operands[HUSK_MAX_TABLE_DIMS]; /* earlier steps */
-    int gradient;                      /* in a joint program, the step that gives this one's; or 0 */
-    HuskPlace *place;                  /* may be NULL */
+    int gradient;     /* in a joint program, the step that gives this one's; or 0 */
+    HuskPlace *place; /* may be NULL */
 } HuskProgramStep;
 
 /* The first steps are the arguments from the score to the key, also where they are not used. */
@@ -48,6 +48,7 @@ typedef struct {
     int n_steps;
     int capacity;
     HuskProgramStep *steps;
+    HuskNote *notes;
 } HuskProgram;
 
 /* One tensor that a program reads, in one lane. */

@@ -325,6 +325,29 @@ static HuskTensor *start(HuskCall *call)
     return out;
 }
 
+static bool can_be_hoisted(const HuskCall *call)
+{
+    const HuskEnclosure *enclosure = husk_thread.enclosure;
+    bool can = enclosure->hoists && !husk_thread.top && !call->in_place && !call->op->random;
+
+    for (int i = 0; can && i < call->n_in; i++)
+        can = husk_innermost(call->in[i])->mark.era != enclosure->era;
+    return can;
+}
+
+static HuskTensor *start_outside(HuskCall *call)
+{
+    HUSK_KEEP_POSTURE;
+    HUSK_KEEP_ENCLOSURE;
+    const HuskPosture *outside = &kept_enclosure->outside;
+
+    husk_enclosure_resume(&kept_enclosure->outer);
+    husk_thread.top = outside->top;
+    husk_thread.no_grad |= outside->no_grad;
+    husk_thread.no_forward |= outside->no_forward;
+    return husk_dispatch(call);
+}
+
 static HuskTensor *start_enclosed(HuskCall *call)
 {
     HuskTensor **in = HUSK_SCRATCH(HuskTensor *, call->n_in);
@@ -347,5 +370,7 @@ HuskTensor *husk_dispatch(HuskCall *call)
         return NULL;
     if (husk_thread.asker == HUSK_ASKER_RULE)
         return run(call);
-    return husk_thread.enclosure ? start_enclosed(call) : start(call);
+    if (!husk_thread.enclosure)
+        return start(call);
+    return can_be_hoisted(call) ? start_outside(call) : start_enclosed(call);
 }

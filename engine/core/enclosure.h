@@ -17,6 +17,7 @@ struct HuskEnclosure {
     const char *owner; /* "cond" */
     bool fakes;        /* no kernel runs: results have a shape and no values */
     bool dispensable;  /* it only checks, and the check is dropped if it needs values */
+    bool hoists;       /* an op that reads nothing captured in it runs outside it */
 
     /* Gives the tensor that stands for one from outside. It runs outside. May be NULL. */
     HuskTensor *(*replace)(HuskEnclosure *enclosure, HuskTensor *outside);

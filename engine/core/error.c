@@ -29,6 +29,8 @@ void husk_error_set(const HuskError *error)
     if (husk_thread.failed)
         return;
     husk_thread.failed = true;
+    if (husk_thread.muffled)
+        return;
     pending = error->kind == HUSK_OK ? HUSK_ERROR_RUNTIME : error->kind;
     if (error->message != message)
         snprintf(message, sizeof message, "%s", error->message);

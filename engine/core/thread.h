@@ -36,6 +36,7 @@ typedef struct {
 
     bool on_meta; /* factories make tensors without data */
     bool failed;
+    bool muffled;            /* an error only sets `failed` */
     struct HuskEvent *event; /* the innermost open one; unobserved, only transforms have one */
 
     /* What the open scopes own, oldest first. */

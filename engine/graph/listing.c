@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "engine/attention/attention.h"
 #include "engine/core/describe.h"
 #include "engine/graph/graph.h"
 #include "engine/higher_order/control.h"
@@ -177,7 +178,10 @@ static void write_control(Pen *pen, const HuskGraphNode *node)
     }
     for (int i = 0; i < control->op->n_bodies; i++) {
         next_item(pen);
-        fprintf(pen->stream, "self.%s", husk_graph_spell(node->subgraphs[i]).text);
+        if (control->bodies[i].graph)
+            fprintf(pen->stream, "self.%s", husk_graph_spell(node->subgraphs[i]).text);
+        else
+            fputs("None", pen->stream);
     }
     for (int i = 0; i < n_groups; i++) {
         next_item(pen);
@@ -187,6 +191,10 @@ static void write_control(Pen *pen, const HuskGraphNode *node)
         write_modes(pen, control);
     if (control->randomness != HUSK_RANDOMNESS_ERROR)
         fprintf(pen->stream, ", randomness='%s'", randomness[control->randomness]);
+    if (control->attention) {
+        fputs(", scale=", pen->stream);
+        write_real(pen, control->attention->scale);
+    }
     if (control->reverse)
         fputs(", reverse=True", pen->stream);
     if (control->op == &husk_control_scan && control->n_mapped == 0)
@@ -311,6 +319,8 @@ static void write_class(const HuskGraph *graph, const char *name, FILE *stream,
         const HuskGraphNode *node = husk_graph_node(&graph->nodes, i);
 
         for (int j = 0; node->control && j < node->control->op->n_bodies; j++) {
+            if (!node->control->bodies[j].graph)
+                continue;
             fputc('\n', stream);
             write_class(node->control->bodies[j].graph, husk_graph_spell(node->subgraphs[j]).text,
                         stream, style);

@@ -5,7 +5,8 @@
 bool husk_builtin_apply(const HuskCustom *function, void *data, HuskTensors inputs,
                         HuskTensors *outputs)
 {
-    return husk_custom_start(&(HuskCustomCall){function, data, inputs, true}, "internal", outputs);
+    return husk_custom_start(&(HuskCustomCall){function, data, inputs, .is_builtin = true},
+                             "internal", outputs);
 }
 
 bool husk_builtin_descend(const HuskCustom *function, void *data, HuskTensors inputs,
@@ -15,7 +16,8 @@ bool husk_builtin_descend(const HuskCustom *function, void *data, HuskTensors in
 
     husk_thread.asker = HUSK_ASKER_RULE;
     return husk_tensors_check(inputs) &&
-           husk_custom_descend(&(HuskCustomCall){function, data, inputs, true}, outputs);
+           husk_custom_descend(&(HuskCustomCall){function, data, inputs, .is_builtin = true},
+                               outputs);
 }
 
 void husk_builtin_forward(void)

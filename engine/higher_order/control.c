@@ -4,6 +4,7 @@
 #include <husk/ops.h>
 #include <string.h>
 
+#include "engine/attention/attention.h"
 #include "engine/core/dispatch.h"
 #include "engine/core/enclosure.h"
 #include "engine/core/memory.h"
@@ -38,6 +39,10 @@ HuskControl *husk_control_copy(const HuskControl *control)
         copy->bodies[i] = (HuskBody){.graph = husk_graph_ref(control->bodies[i].graph)};
     if (control->modes)
         copy->modes = memcpy(copy + 1, control->modes, copy_bytes(control) - sizeof *copy);
+    if (control->attention && !(copy->attention = husk_attention_copy(control->attention))) {
+        husk_control_free(copy);
+        return NULL;
+    }
     return copy;
 }
 
@@ -47,6 +52,7 @@ void husk_control_free(HuskControl *control)
         return;
     husk_graph_free(control->bodies[0].graph);
     husk_graph_free(control->bodies[1].graph);
+    husk_attention_free(control->attention);
     husk_free(control, copy_bytes(control));
 }
 
@@ -120,7 +126,8 @@ bool husk_control_apply(const HuskControl *control, HuskTensors *outputs)
     event.inputs = received.inputs;
     husk_observe_begin(&event);
     husk_thread.asker = HUSK_ASKER_TRANSFORM;
-    (husk_current_capture() ? husk_control_stage : control->op->run)(&received, &results);
+    (husk_current_capture() && !control->attention ? husk_control_stage
+                                                   : control->op->run)(&received, &results);
     husk_observe_end(&event, husk_thread.failed ? (HuskTensors){0} : results);
     if (!husk_thread.failed && husk_scope_keep_all(scope, &results))
         *outputs = results;

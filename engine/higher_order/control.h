@@ -56,6 +56,10 @@ struct HuskControl {
     /* Of a transform: for each leading input, its in_dim or whether it is differentiated. */
     const int64_t *modes;
     HuskRandomness randomness;
+
+    /* Of an attention, which is a node of a graph like these ops but has rules of its own. Either
+     * of its bodies may be absent. */
+    struct HuskAttention *attention;
 };
 
 extern const HuskControlOp husk_control_cond, husk_control_while, husk_control_map,

@@ -40,8 +40,10 @@ HuskTensor *husk_input_around(const HuskCustomCall *call, const HuskLevel *level
 
 static bool run_kernel(const HuskCustomCall *call, HuskTensors *outputs)
 {
-    HuskEvent event = {
-        .step = HUSK_STEP_KERNEL, .name = call->function->name, .inputs = call->inputs};
+    HuskEvent event = {.step = HUSK_STEP_KERNEL,
+                       .name = call->function->name,
+                       .inputs = call->inputs,
+                       .attention = call->attention};
     HuskReturn returned = {0};
 
     husk_observe_begin(&event);
@@ -213,7 +215,7 @@ static bool differentiate(HuskLevel *level, const HuskCustomCall *call, HuskTens
 static bool functionalize(HuskLevel *level, const HuskCustomCall *call, HuskTensors *outputs)
 {
     HuskTensor **copies = HUSK_SCRATCH(HuskTensor *, call->inputs.count);
-    HuskCustomCall on_copies = {call->function, call->data, {copies, call->inputs.count}, false};
+    HuskCustomCall on_copies = {call->function, call->data, .inputs = {copies, call->inputs.count}};
     HuskTensor **results;
 
     for (int i = 0; copies && i < call->inputs.count; i++) {
@@ -318,5 +320,6 @@ bool husk_custom_apply(const HuskCustom *function, void *data, HuskTensors input
     *outputs = (HuskTensors){0};
     if (!function || !function->name || !function->forward)
         return husk_fail(HUSK_ERROR_VALUE, NULL, "a custom function needs a name and a forward");
-    return husk_custom_start(&(HuskCustomCall){function, data, inputs, false}, "custom", outputs);
+    return husk_custom_start(&(HuskCustomCall){function, data, .inputs = inputs}, "custom",
+                             outputs);
 }

@@ -8,6 +8,7 @@ typedef struct {
     void *data;
     HuskTensors inputs;
     bool is_builtin;
+    const struct HuskAttention *attention; /* for the event of its kernel; may be NULL */
 } HuskCustomCall;
 
 /* Runs @call as one that was asked for. A trace gives it @action. */

@@ -13,6 +13,7 @@
 #include <stdlib.h>
 
 #include "engine/core/size.h"
+#include "engine/core/thread.h"
 
 enum {
     COST_PER_WORKER = 1 << 17,
@@ -147,4 +148,32 @@ void husk_parallel(int n_workers, int64_t count, HuskTask task, const void *cont
 
     if (n_workers == 1 || !share(&(Job){task, context, count, n_pieces, .n_workers = n_workers}))
         task(context, 0, count, 0);
+}
+
+typedef struct {
+    HuskTask task;
+    const void *context;
+    atomic_bool *failed;
+} Attempt;
+
+static void attempt(const void *context, int64_t first, int64_t end, int worker)
+{
+    const Attempt *work = context;
+
+    husk_thread.muffled = true;
+    work->task(work->context, first, end, worker);
+    if (husk_thread.failed)
+        *work->failed = true;
+    husk_thread.muffled = husk_thread.failed = false;
+}
+
+bool husk_parallel_raising(int n_workers, int64_t count, HuskTask task, const void *context)
+{
+    atomic_bool failed = false;
+
+    if (n_workers > 1)
+        husk_parallel(n_workers, count, attempt, &(Attempt){task, context, &failed});
+    if (n_workers == 1 || failed)
+        task(context, 0, count, 0);
+    return !husk_thread.failed;
 }

@@ -7,20 +7,25 @@ enum {
     LONG_ROW = 128
 };
 
-static atomic_bool portable_only;
+static _Atomic HuskIsa widest_allowed = HUSK_ISA_AVX512;
 
-void husk_use_portable_kernels(bool portable)
+void husk_limit_isa(HuskIsa widest)
 {
-    portable_only = portable;
+    widest_allowed = widest;
 }
 
-bool husk_use_avx2(void)
+HuskIsa husk_isa(void)
 {
+    HuskIsa isa = HUSK_ISA_PORTABLE, allowed = widest_allowed;
+
 #if defined(__x86_64__)
-    return !portable_only && __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma");
-#else
-    return false;
+    if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma"))
+        isa = HUSK_ISA_AVX2;
+    if (__builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512bw") &&
+        __builtin_cpu_supports("avx512vl"))
+        isa = HUSK_ISA_AVX512;
 #endif
+    return isa < allowed ? isa : allowed;
 }
 
 HuskDType husk_operand_dtype(const HuskCall *call, HuskTensor *const *in)

@@ -29,9 +29,15 @@ HuskDType husk_operand_dtype(const HuskCall *call, HuskTensor *const *in);
 
 bool husk_kernel_pointwise(const HuskCall *call);
 
-/* Makes the kernels use no instruction that this kind of processor may lack. For tests. */
-void husk_use_portable_kernels(bool portable);
-bool husk_use_avx2(void);
+typedef enum {
+    HUSK_ISA_PORTABLE,
+    HUSK_ISA_AVX2,
+    HUSK_ISA_AVX512,
+} HuskIsa;
+
+/* The widest instructions that the processor has, and that a test has not ruled out. */
+HuskIsa husk_isa(void);
+void husk_limit_isa(HuskIsa widest);
 
 /* In @expression the operands are a, b and c. */
 #define HUSK_LOOP(name, Out, First, Rest, expression)                           \

@@ -59,7 +59,7 @@ static const Loops *loops_for(HuskDType dtype, int64_t length)
 
     if (!husk_is_float(dtype))
         return dtype == HUSK_INT32 ? &loops_int32 : &loops_int64;
-    if (husk_use_avx2() && length >= wide->lanes)
+    if (husk_isa() >= HUSK_ISA_AVX2 && length >= wide->lanes)
         return wide;
     return dtype == HUSK_FLOAT32 ? &loops_float32 : &loops_float64;
 }

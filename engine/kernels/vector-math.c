@@ -4,7 +4,7 @@
 
 #if defined(__x86_64__)
 #define TRY_AVX2(loop)                       \
-    if (husk_use_avx2()) {                   \
+    if (husk_isa() >= HUSK_ISA_AVX2) {       \
         husk_avx2_##loop(out, in[0], count); \
         return;                              \
     }

@@ -45,6 +45,12 @@ CONVERT_TO(double);
 static const Convert *const convert[HUSK_N_DTYPES] = {to__Bool, to_int32_t, to_int64_t, to_float,
                                                       to_double};
 
+void husk_convert(void *to, HuskDType to_dtype, const void *from, HuskDType from_dtype,
+                  int64_t count)
+{
+    convert[to_dtype][from_dtype](to, 1, from, 1, count);
+}
+
 int64_t husk_broadcast_stride(const HuskTensor *plain, int ndim, int dim)
 {
     int own = dim - (ndim - plain->ndim);

@@ -54,6 +54,10 @@ const void *husk_walk_read(HuskWalk *walk, HuskDType dtype, void *buffer, int64_
 
 void husk_walk_write(HuskWalk *walk, HuskDType dtype, const void *elements, int64_t count);
 
+/* Between two contiguous arrays. */
+void husk_convert(void *to, HuskDType to_dtype, const void *from, HuskDType from_dtype,
+                  int64_t count);
+
 /* Copies all of @plain to @elements, in row-major order. */
 void husk_copy_out(const HuskTensor *plain, HuskDType dtype, void *elements);
 

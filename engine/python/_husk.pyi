@@ -140,3 +140,14 @@ def borrow(owner: object, address: int, dtype: DType, shape: Sequence[int], stri
 def backward(outputs: Sequence[Tensor], inputs: Sequence[Tensor], seeds: Sequence[Tensor | None],
              retain_graph: bool, create_graph: bool, allow_unused: bool,
              accumulates: bool) -> tuple[Tensor | None, ...]: ...
+
+
+def create_block_mask(mask_mod: object, sizes: Sequence[int], block: tuple[int, int]) -> Any: ...
+
+
+def flex_attention(query: Tensor, key: Tensor, value: Tensor, score_mod: object,
+                   block_mask: tuple[Any, ...] | None, scale: float | None,
+                   enable_gqa: bool) -> Flat: ...
+
+
+def run_attention_node(fused: object, inputs: Sequence[Tensor]) -> Flat: ...

@@ -1,5 +1,6 @@
 # Built on the limited API, so that one build serves every CPython from 3.11 on.
 husk_extension = shared_module('_husk',
+  'native/attention.c',
   'native/autograd.c',
   'native/binding.c',
   'native/control.c',
@@ -35,5 +36,5 @@ install_subdir('husk', install_dir: python_dir, exclude_directories: [
   'front/torch/func/__pycache__', 'front/torch/nn/__pycache__', 'front/torch/utils/__pycache__',
   'front/torch/_higher_order_ops/__pycache__', 'front/torch/fx/__pycache__',
   'front/torch/fx/experimental/__pycache__', 'front/functorch/__pycache__',
-  'front/functorch/experimental/__pycache__',
+  'front/functorch/experimental/__pycache__', 'front/torch/nn/attention/__pycache__',
 ])

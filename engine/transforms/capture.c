@@ -23,6 +23,7 @@
 struct HuskCapture {
     HuskEnclosure enclosure;
     HuskGraph *graph;
+    bool is_per_cell;
 };
 
 /* ---- Which node a tensor is ---- */
@@ -293,7 +294,8 @@ HuskTensor *husk_capture_whole(HuskCall *call, HuskTensor *(*run)(HuskCall *call
     HuskGraphNode **operands, *node;
     HuskTensor *out;
 
-    if (!can_be_one_node(call))
+    if (!can_be_one_node(call) ||
+        (capture->is_per_cell && call->op != &husk_op_index && call->op != &husk_op_index_select))
         return record_steps(capture, call, run);
     operands = nodes_of(capture, husk_inputs(call));
     husk_enclosure_open(&unseen);
@@ -328,6 +330,8 @@ static void add_subgraphs(HuskGraph *graph, HuskGraphNode *node)
     for (int i = 0; i < control->op->n_bodies; i++) {
         const HuskGraph *body = control->bodies[i].graph;
 
+        if (!body)
+            continue;
         node->subgraphs[i] = husk_graph_name(graph, control->op->subgraphs[i], 0);
         graph->writes |= body->writes;
         graph->draws |= body->draws;
@@ -470,8 +474,10 @@ HuskGraph *husk_capture_as(const HuskCaptureTask *task, const HuskFunction *f, H
     bool fakes = task->shapes_only || husk_thread.top || husk_thread.enclosure;
     HuskCapture capture = {
         .enclosure = {task->role, task->owner, fakes, .capture = &capture,
+                      .hoists = task->is_per_cell && task->role,
                       .replace = fakes ? replace_by_constant : NULL},
         .graph = husk_graph_new(task->kind, f->name ? f->name : task->name),
+        .is_per_cell = task->is_per_cell,
     };
     HuskEvent event = {.step = HUSK_STEP_SCOPE,
                        .name = task->name,

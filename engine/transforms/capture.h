@@ -19,6 +19,10 @@ typedef struct {
      * @closed_over are the first of those, whether it uses them or not. */
     const char *role, *owner; /* as in HuskEnclosure */
     HuskTensors closed_over;
+
+    /* Of a function of one cell of an attention: its nodes are primitives, but for indexing, and
+     * what a body computes without its arguments is computed once, outside. */
+    bool is_per_cell;
 } HuskCaptureTask;
 
 HuskGraph *husk_capture_as(const HuskCaptureTask *task, const HuskFunction *f, HuskTensors inputs);

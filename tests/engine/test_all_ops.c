@@ -314,10 +314,10 @@ static void check_portable_kernels(const Subject *subject)
     HuskTensors expected;
 
     husk_manual_seed(2);
-    husk_use_portable_kernels(true);
+    husk_limit_isa(HUSK_ISA_PORTABLE);
     expected = apply(&subject->op, subject->inputs);
     husk_manual_seed(2);
-    husk_use_portable_kernels(false);
+    husk_limit_isa(HUSK_ISA_AVX512);
     if (!all_close(apply(&subject->op, subject->inputs), expected, ROUNDING_TOLERANCE))
         report(subject, "the portable and vector kernels differ");
 }

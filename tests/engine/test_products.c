@@ -46,7 +46,7 @@ Test(products, equal_the_sums_that_define_them_for_any_sizes_and_strides)
         HuskTensor *tall = husk_unsqueeze(a, -1);
         HuskTensor *sums = husk_sum(husk_mul(tall, husk_unsqueeze(b, -3)), HUSK_INTS(-2), false);
 
-        husk_use_portable_kernels(trial % 3 == 0);
+        husk_limit_isa(trial % 3 == 0 ? HUSK_ISA_PORTABLE : HUSK_ISA_AVX512);
         cr_assert(are_close(husk_matmul(a, b), sums, 0), "trial %d", trial);
     }
 }

@@ -1,6 +1,10 @@
-/* Attention, with the whole matrix of scores in memory. */
+/* scaled_dot_product_attention. It is flex_attention, with its masks as a mask_mod or score_mod. */
 #include <math.h>
 
+#include "engine/attention/dense.h"
+#include "engine/attention/flex.h"
+#include "engine/attention/sweep.h"
+#include "engine/higher_order/custom.h"
 #include "engine/ops/nn/formulas.h"
 
 enum {
@@ -18,7 +22,7 @@ enum {
 
 static HuskSize size_from_end(const HuskTensor *tensor, int back)
 {
-    return tensor->sizes[tensor->ndim - back];
+    return back <= tensor->ndim ? tensor->sizes[tensor->ndim - back] : 1;
 }
 
 static bool check_operands(const HuskCall *call)
@@ -48,73 +52,175 @@ static bool check_operands(const HuskCall *call)
                            call->op->name, husk_show(mask).text);
 }
 
-/* Input @i with a head for each of the query's, if several of those share one. */
-static HuskTensor *with_all_heads(const HuskCall *call, int i)
+/* ---- Bringing the operands to four dimensions ---- */
+
+/* Sets @sizes to those of the scores. */
+static bool shape_scores(const HuskCall *call, HuskSizes *sizes)
 {
-    HuskTensor *shared = call->in[i];
+    HuskTensor *const *in = call->in;
+    HuskSizes with_mask;
+
+    husk_sizes_set(sizes, (HuskInts){in[QUERY]->sizes, in[QUERY]->ndim - 2});
+    for (int i = KEY; i <= VALUE; i++) {
+        HuskSize wanted = size_from_end(in[QUERY], 3), heads = size_from_end(in[i], 3);
+        HuskSizes leading;
+
+        husk_sizes_set(&leading, (HuskInts){in[i]->sizes, in[i]->ndim - 2});
+        if (call->args[GROUPED].flag && !husk_size_eq(heads, 0) && wanted % heads == 0)
+            leading.items[leading.count - 1] = wanted;
+        if (!husk_broadcast(sizes, husk_ints(&leading))) {
+            return husk_fail_shape("%s: the batches and heads of %s do not fit those of the query "
+                                   "%s, with enable_gqa=%s",
+                                   call->op->name, husk_show(in[i]).text, husk_show(in[QUERY]).text,
+                                   call->args[GROUPED].flag ? "True" : "False");
+        }
+    }
+    husk_sizes_push(sizes, size_from_end(in[QUERY], 2));
+    husk_sizes_push(sizes, size_from_end(in[KEY], 2));
+    with_mask = *sizes;
+    return (husk_broadcast(&with_mask, husk_sizes_of(in[MASK])) &&
+            husk_sizes_eq(husk_ints(&with_mask), husk_ints(sizes))) ||
+           husk_fail_shape("%s: attn_mask %s does not broadcast to the scores, %s", call->op->name,
+                           husk_show(in[MASK]).text, husk_show_ints(husk_ints(sizes)).text);
+}
+
+/* @tensor with @heads heads, and with the @batches merged into one axis. */
+static HuskTensor *in_four_dims(HuskTensor *tensor, HuskInts batches, HuskSize heads)
+{
+    HuskSize own = size_from_end(tensor, 3);
+    HuskSize last[] = {heads, size_from_end(tensor, 2), size_from_end(tensor, 1)};
     HuskSizes sizes;
 
-    if (!call->args[GROUPED].flag)
-        return shared;
-
-    HuskSize wanted = size_from_end(call->in[QUERY], 3);
-    HuskSize heads = size_from_end(shared, 3);
-    if (husk_size_eq(heads, wanted))
-        return shared;
-    if (husk_size_eq(heads, 0) || wanted % heads != 0) {
-        return husk_fail_shape("%s: the heads of %s do not divide those of the query %s",
-                               call->op->name, husk_show(shared).text,
-                               husk_show(call->in[QUERY]).text);
-    }
-    husk_sizes_set(&sizes, (HuskInts){shared->sizes, shared->ndim - 2});
-    husk_sizes_push(&sizes, husk_size_div(wanted, heads));
-    husk_sizes_extend(&sizes, shared->sizes + shared->ndim - 2, 2);
-    return husk_flatten(husk_expand(husk_unsqueeze(shared, -3), husk_ints(&sizes)), -4, -3);
+    husk_sizes_set(&sizes, batches);
+    husk_sizes_extend(&sizes, last, 3);
+    if (own > 1 && own < heads)
+        tensor = husk_index_select(tensor, -3, husk_block_numbers(heads, heads / own));
+    if (tensor && husk_numel(tensor) != husk_size_product(sizes.items, sizes.count))
+        tensor = husk_expand(tensor, husk_ints(&sizes));
+    return husk_reshape_if_needed(tensor, HUSK_INTS(husk_size_product(batches.items, batches.count),
+                                                    heads, last[1], last[2]));
 }
 
-/* What the masks add to the scores. */
-static HuskTensor *bias_of(const HuskCall *call)
+/* Sets @in to the operands as flex_attention takes them. A mask keeps its axes of size one. */
+static bool arrange(const HuskCall *call, HuskInts scores, HuskTensor **in)
 {
-    HuskTensor *mask = call->in[MASK];
-    HuskTensor *barred = husk_number(-INFINITY);
-    HuskTensor *bias = mask;
+    HuskInts batches = {scores.items, scores.count > 3 ? scores.count - 3 : 0};
+    HuskSize heads = scores.count > 2 ? scores.items[scores.count - 3] : 1;
+    HuskSize shared = size_from_end(call->in[KEY], 3);
+    HuskTensor *mask = in[MASK] = call->in[MASK];
 
-    if (husk_is_none(mask) || mask->dtype == HUSK_BOOL) {
-        bias = husk_zeros(HUSK_NO_INTS, call->in[QUERY]->dtype);
-        bias = husk_is_none(mask) ? bias : husk_where(mask, bias, barred);
+    if (!husk_size_eq(shared, size_from_end(call->in[VALUE], 3)))
+        shared = heads;
+    for (int i = QUERY; i <= VALUE; i++)
+        in[i] = in_four_dims(call->in[i], batches, i == QUERY ? heads : shared);
+    if (!husk_is_none(mask)) {
+        bool is_shared = mask->ndim <= 3 || husk_size_product(mask->sizes, mask->ndim - 3) == 1;
+
+        in[MASK] = in_four_dims(mask, is_shared ? HUSK_NO_INTS : batches, size_from_end(mask, 3));
     }
+    return !husk_thread.failed;
+}
+
+/* ---- Masks ---- */
+
+static bool give(HuskReturn *result, HuskTensor *tensor)
+{
+    result->outputs = husk_tensors_copy(HUSK_TENSORS(tensor));
+    return !husk_thread.failed;
+}
+
+static HuskTensor *element_of(HuskTensor *mask, HuskTensor *const *indices)
+{
+    HuskTensor *in[] = {mask, NULL, NULL, NULL, NULL};
+
+    husk_builtin_rule();
+    for (int dim = 0; dim < 4; dim++)
+        in[1 + dim] = husk_size_eq(mask->sizes[dim], 1) ? husk_none() : indices[dim];
+    if (husk_numel(mask) != 1)
+        mask = husk_call(&husk_op_index, (HuskTensors){in, 5}, NULL);
+    return husk_reshape_if_needed(mask, HUSK_NO_INTS);
+}
+
+static bool read_mask(HuskTensors indices, HuskReturn *result, void *mask)
+{
+    return give(result, element_of(mask, indices.items));
+}
+
+static bool add_mask(HuskTensors arguments, HuskReturn *result, void *mask)
+{
+    return give(result, husk_add(arguments.items[0], element_of(mask, arguments.items + 1)));
+}
+
+static bool is_causal(HuskTensors indices, HuskReturn *result, void *unused)
+{
+    husk_builtin_rule();
+    return give(result, husk_le(indices.items[3], indices.items[2]));
+}
+
+static HuskBlockMask causal_mask(HuskSize n_queries, HuskSize n_keys)
+{
+    static const HuskFunction causal = {is_causal, NULL, "is_causal", NULL};
+    HuskSize rows = husk_count_parts(n_queries, HUSK_TILE_KEYS);
+    HuskSize columns = husk_count_parts(n_keys, HUSK_TILE_KEYS);
+    HuskTensor *blocks = husk_tensor_empty(HUSK_INT32, HUSK_INTS(1, 1, rows, columns));
+    int32_t *state = blocks ? husk_data(blocks) : NULL;
+
+    for (HuskSize row = 0; state && row < rows; row++) {
+        for (HuskSize column = 0; column < columns; column++)
+            *state++ = HUSK_BLOCK_PARTIAL + (column < row) - (column > row);
+    }
+    return (HuskBlockMask){&causal, blocks, HUSK_TILE_KEYS, HUSK_TILE_KEYS};
+}
+
+/* ---- Attending ---- */
+
+static double scale_of(const HuskCall *call)
+{
+    const HuskArg *scale = &call->args[SCALE];
+
+    return scale->absent ? 1 / sqrt((double)size_from_end(call->in[QUERY], 1)) : scale->real;
+}
+
+static HuskTensor *attend_fused(const HuskCall *call, HuskTensor *const *in)
+{
+    bool adds = !husk_is_none(in[MASK]) && in[MASK]->dtype != HUSK_BOOL;
+    HuskFunction mod = {adds ? add_mask : read_mask, in[MASK], "attn_mask", NULL};
+    HuskBlockMask mask = call->args[CAUSAL].flag
+                             ? causal_mask(in[QUERY]->sizes[2], in[KEY]->sizes[2])
+                             : husk_single_block(adds || husk_is_none(in[MASK]) ? NULL : &mod);
+    HuskAttentionOptions options = {adds ? &mod : NULL, &mask, &(double){scale_of(call)}, true};
+    HuskTensors outputs = husk_attend(call->op->name, in[QUERY], in[KEY], in[VALUE], &options);
+
+    return outputs.count ? outputs.items[HUSK_OUTPUT] : NULL;
+}
+
+/* A seeded dropout draws for all weights in their order, so they must all be there. */
+static bool attend_with_dropout(HuskTensors inputs, HuskReturn *result, void *context)
+{
+    const HuskCall *call = context;
+    HuskTensor *const *in = inputs.items;
+    HuskInts batches = {in[QUERY]->sizes, 1};
+    HuskTensor *mask = in[MASK];
+    HuskTensor *key = in_four_dims(in[KEY], batches, in[QUERY]->sizes[1]);
+    HuskTensor *query = husk_times(in[QUERY], scale_of(call));
+    HuskTensor *scores = husk_matmul(query, husk_transpose(key, -1, -2));
+
     if (call->args[CAUSAL].flag) {
-        HuskTensor *queries = husk_unsqueeze(husk_count_to(size_from_end(call->in[QUERY], 2)), 1);
-        HuskTensor *keys = husk_count_to(size_from_end(call->in[KEY], 2));
+        HuskTensor *queries = husk_unsqueeze(husk_count_to(in[QUERY]->sizes[2]), 1);
 
-        bias = husk_where(husk_le(keys, queries), bias, barred);
+        mask = husk_le(husk_count_to(in[KEY]->sizes[2]), queries);
     }
-    return bias;
-}
+    if (mask && !husk_is_none(mask))
+        scores = mask->dtype == HUSK_BOOL ? husk_where(mask, scores, husk_number(-INFINITY))
+                                          : husk_add(scores, mask);
 
-static HuskTensor *attend(const HuskCall *call, HuskTensor *scores)
-{
-    HuskTensor *weights = husk_softmax(scores, -1);
+    HuskTensor *is_blind = husk_all(husk_isneginf(scores), HUSK_INTS(-1), true);
+    HuskTensor *weights = husk_softmax(husk_where(is_blind, husk_integer(0), scores), -1);
 
-    if (call->args[DROPOUT].real != 0)
-        weights = husk_dropout(weights, call->args[DROPOUT].real, true);
-    return husk_matmul(weights, with_all_heads(call, VALUE));
-}
-
-/* A query that may see no key gives zeros, where softmax would give NaN. */
-static HuskTensor *attend_masked(const HuskCall *call, HuskTensor *scores)
-{
-    HuskTensor *zero = husk_integer(0);
-    HuskTensor *bias = bias_of(call);
-    HuskTensor *blind = husk_all(husk_isneginf(bias), HUSK_INTS(-1), true);
-    HuskTensor *masked = husk_add(scores, husk_where(blind, zero, bias));
-
-    if (masked && !husk_sizes_eq(husk_sizes_of(masked), husk_sizes_of(scores))) {
-        return husk_fail_shape("%s: attn_mask %s does not broadcast to the scores, %s",
-                               call->op->name, husk_show(call->in[MASK]).text,
-                               husk_show(scores).text);
-    }
-    return husk_where(blind, zero, attend(call, masked));
+    weights = husk_where(is_blind, husk_integer(0), weights);
+    weights = husk_dropout(weights, call->args[DROPOUT].real, true);
+    return give(result,
+                husk_matmul(weights, in_four_dims(in[VALUE], batches, in[QUERY]->sizes[1])));
 }
 
 /* Heads that were split off a wider axis can be merged again by a view, as in PyTorch. */
@@ -130,20 +236,20 @@ static HuskTensor *laid_out_like(HuskTensor *result, const HuskTensor *query)
 
 static HuskTensor *compose_scaled_dot_product_attention(HuskCall *call)
 {
-    const HuskArg *scale = &call->args[SCALE];
-    HuskTensor *query = call->in[QUERY];
+    HuskTensor *in[MASK + 1], *output = NULL;
+    HuskTensors outputs;
+    HuskSizes sizes;
 
-    if (!check_operands(call))
+    if (!check_operands(call) || !shape_scores(call, &sizes) ||
+        !arrange(call, husk_ints(&sizes), in))
         return NULL;
-    query =
-        husk_times(query, scale->absent ? 1 / sqrt((double)size_from_end(query, 1)) : scale->real);
-
-    HuskTensor *scores = husk_matmul(query, husk_transpose(with_all_heads(call, KEY), -1, -2));
-    if (!husk_is_none(call->in[MASK]))
-        return laid_out_like(attend_masked(call, scores), call->in[QUERY]);
-    if (call->args[CAUSAL].flag)
-        scores = husk_add(scores, bias_of(call));
-    return laid_out_like(attend(call, scores), call->in[QUERY]);
+    if (call->args[DROPOUT].real == 0)
+        output = attend_fused(call, in);
+    else if (husk_decompose("dropout", &(HuskFunction){.body = attend_with_dropout, call},
+                            (HuskTensors){in, MASK + 1}, &outputs))
+        output = outputs.items[0];
+    sizes.items[sizes.count - 1] = size_from_end(call->in[VALUE], 1);
+    return laid_out_like(husk_reshape_if_needed(output, husk_ints(&sizes)), call->in[QUERY]);
 }
 HUSK_FUNCTIONAL(scaled_dot_product_attention,
                 "Tensor query, Tensor key, Tensor value, Tensor? attn_mask=None, "

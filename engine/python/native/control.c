@@ -4,29 +4,16 @@
 #include "engine/core/inspect.h"
 #include "engine/higher_order/control.h"
 
-typedef struct {
-    HuskPyInvocation invocation;
-    HuskFunction function;
-} Body;
-
-static int parse_body(PyObject *object, void *address)
-{
-    Body *body = address;
-
-    body->invocation = (HuskPyInvocation){.call = object};
-    body->function = husk_py_function(&body->invocation);
-    return husk_py_describe_body(&body->invocation, &body->function);
-}
-
 static PyObject *cond(PyObject *module, PyObject *args)
 {
     HUSK_SCOPE(scope);
     HuskTensors operands, outputs;
     HuskTensor *predicate;
-    Body if_true, if_false;
+    HuskPyBody if_true, if_false;
 
-    if (!PyArg_ParseTuple(args, "O&O&O&O&", husk_py_parse_tensor, &predicate, parse_body, &if_true,
-                          parse_body, &if_false, husk_py_parse_tensors, &operands))
+    if (!PyArg_ParseTuple(args, "O&O&O&O&", husk_py_parse_tensor, &predicate, husk_py_parse_body,
+                          &if_true, husk_py_parse_body, &if_false, husk_py_parse_tensors,
+                          &operands))
         return husk_py_raise();
     husk_cond(predicate, &if_true.function, &if_false.function, operands, &outputs);
     return husk_py_from_tensors(outputs);
@@ -36,9 +23,9 @@ static PyObject *while_loop(PyObject *module, PyObject *args)
 {
     HUSK_SCOPE(scope);
     HuskTensors carried, outputs;
-    Body test, body;
+    HuskPyBody test, body;
 
-    if (!PyArg_ParseTuple(args, "O&O&O&", parse_body, &test, parse_body, &body,
+    if (!PyArg_ParseTuple(args, "O&O&O&", husk_py_parse_body, &test, husk_py_parse_body, &body,
                           husk_py_parse_tensors, &carried))
         return husk_py_raise();
     husk_while_loop(&test.function, &body.function, carried, &outputs);
@@ -49,9 +36,9 @@ static PyObject *map(PyObject *module, PyObject *args)
 {
     HUSK_SCOPE(scope);
     HuskTensors mapped, outputs;
-    Body body;
+    HuskPyBody body;
 
-    if (!PyArg_ParseTuple(args, "O&O&", parse_body, &body, husk_py_parse_tensors, &mapped))
+    if (!PyArg_ParseTuple(args, "O&O&", husk_py_parse_body, &body, husk_py_parse_tensors, &mapped))
         return husk_py_raise();
     husk_map(&body.function, mapped, &outputs);
     return husk_py_from_tensors(outputs);
@@ -63,10 +50,10 @@ static PyObject *scan(PyObject *module, PyObject *args)
     HuskTensors carried, mapped, outputs;
     long long length;
     int reverse;
-    Body body;
+    HuskPyBody body;
 
-    if (!PyArg_ParseTuple(args, "O&O&O&Lp", parse_body, &body, husk_py_parse_tensors, &carried,
-                          husk_py_parse_tensors, &mapped, &length, &reverse))
+    if (!PyArg_ParseTuple(args, "O&O&O&Lp", husk_py_parse_body, &body, husk_py_parse_tensors,
+                          &carried, husk_py_parse_tensors, &mapped, &length, &reverse))
         return husk_py_raise();
     husk_scan(&body.function, carried, mapped, &(HuskScanOptions){reverse, length}, &outputs);
     return husk_py_from_tensors(outputs);

@@ -1,7 +1,7 @@
 /* The inside of a graph as Python objects. */
 #include "engine/python/native/graphs.h"
 
-#include "engine/higher_order/control.h"
+#include "engine/python/native/attention.h"
 
 /* Takes over @item, which may be NULL. */
 static bool append(PyObject *list, PyObject *item)
@@ -20,7 +20,8 @@ static bool add_parts(PyObject *parts, const HuskGraph *graph, const HuskGraphNo
                                            husk_py_from_tensor(constant)));
     }
     for (int i = 0; node->control && i < node->control->op->n_bodies; i++) {
-        if (!append(parts, Py_BuildValue("sN", husk_graph_spell(node->subgraphs[i]).text,
+        if (node->control->bodies[i].graph &&
+            !append(parts, Py_BuildValue("sN", husk_graph_spell(node->subgraphs[i]).text,
                                          husk_py_from_graph(node->control->bodies[i].graph))))
             return false;
     }
@@ -144,18 +145,22 @@ static PyObject *describe_control(PyObject *made, const HuskGraphNode *node)
     bool whole = lists != NULL;
 
     for (int i = 0; whole && i < control->op->n_bodies; i++)
-        whole = append(subgraphs, PyUnicode_FromString(husk_graph_spell(node->subgraphs[i]).text));
+        whole =
+            append(subgraphs, control->bodies[i].graph
+                                  ? PyUnicode_FromString(husk_graph_spell(node->subgraphs[i]).text)
+                                  : Py_NewRef(Py_None));
     for (int i = 0; whole && i < n_groups; i++)
         whole =
             append(lists, from_operands(made, node->operands + groups[i].first, groups[i].count));
     if (!whole)
         return NULL;
     return Py_BuildValue(
-        "sNOO(NiiL)", control->op->graph_name,
+        "sNOO(NiiLN)", control->op->graph_name,
         control->op == &husk_control_cond ? from_operand(made, node->operands) : Py_NewRef(Py_None),
         subgraphs, lists,
         from_ints((HuskInts){control->modes, control->modes ? control->n_leading : 0}),
-        (int)control->randomness, (int)control->reverse, (long long)control->length);
+        (int)control->randomness, (int)control->reverse, (long long)control->length,
+        control->attention ? husk_py_from_attention_node(control) : Py_NewRef(Py_None));
 }
 
 static PyObject *describe_node(PyObject *made, const HuskGraphNode *node)

@@ -124,7 +124,7 @@ bool husk_py_describe(HuskPyInvocation *invocation, HuskFunction *function)
     return invocation->origin.inputs != NULL;
 }
 
-bool husk_py_describe_body(HuskPyInvocation *invocation, HuskFunction *function)
+static bool describe_body(HuskPyInvocation *invocation, HuskFunction *function)
 {
     HUSK_PY_OWNED *fields = PyObject_CallMethod(invocation->call, "describe", NULL);
     HuskPlace *caller = husk_observed() ? husk_py_here() : NULL;
@@ -141,4 +141,13 @@ bool husk_py_describe_body(HuskPyInvocation *invocation, HuskFunction *function)
         invocation->origin.returned_at = returned_at == caller ? NULL : returned_at;
     }
     return !husk_thread.failed;
+}
+
+int husk_py_parse_body(PyObject *object, void *address)
+{
+    HuskPyBody *body = address;
+
+    body->invocation = (HuskPyInvocation){.call = object};
+    body->function = husk_py_function(&body->invocation);
+    return describe_body(&body->invocation, &body->function);
 }

@@ -13,7 +13,13 @@ typedef struct {
 
 HuskFunction husk_py_function(HuskPyInvocation *invocation);
 
-/* Each fills in the name and the origin: of a transformed function, and of a branch or loop body.
- */
+/* Fills in the name and the origin of a transformed function. */
 bool husk_py_describe(HuskPyInvocation *invocation, HuskFunction *function);
-bool husk_py_describe_body(HuskPyInvocation *invocation, HuskFunction *function);
+
+/* The function of a higher-order op, and its converter for PyArg_ParseTuple. */
+typedef struct {
+    HuskPyInvocation invocation;
+    HuskFunction function;
+} HuskPyBody;
+
+int husk_py_parse_body(PyObject *object, void *address);

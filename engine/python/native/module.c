@@ -94,6 +94,7 @@ PyMODINIT_FUNC PyInit__husk(void)
     HUSK_PY_OWNED *unmapped = PyLong_FromLongLong(HUSK_UNMAPPED);
     bool ready = module && husk_py_places_init() && husk_py_add_tensor_type(module) &&
                  husk_py_add_operators(module) && husk_py_add_control(module) &&
+                 PyModule_AddFunctions(module, husk_py_attention_functions) == 0 &&
                  PyModule_AddFunctions(module, husk_py_autograd_functions) == 0 &&
                  PyModule_AddFunctions(module, husk_py_custom_functions) == 0 &&
                  PyModule_AddFunctions(module, husk_py_graph_functions) == 0 &&

@@ -95,6 +95,7 @@ PyObject *husk_py_subscript(PyObject *self, PyObject *key);
 
 int husk_py_assign(PyObject *self, PyObject *key, PyObject *object);
 
+extern PyMethodDef husk_py_attention_functions[];
 extern PyMethodDef husk_py_autograd_functions[];
 extern PyMethodDef husk_py_custom_functions[];
 extern PyMethodDef husk_py_graph_functions[];

@@ -108,9 +108,20 @@ def _vjp(f: Function, primals: Tensors, seeds: Tensors, *, varies: Sequence[int]
     return func.vjp(partly, *varying)[1](tuple(seeds))
 
 
+def _flex_attention(score_graph: Function | None, mask_graph: Function | None, operands: Tensors,
+                    rest: Tensors, *, fused: object) -> Flat:
+    """`fused` holds the graphs' programs, the scale and the size of the blocks."""
+    return _husk.run_attention_node(fused, [*operands, *rest])
+
+
+def _flex_attention_backward(*args: Any, fused: object) -> Flat:
+    return _flex_attention(*args, fused=fused)
+
+
 aten = _Namespace("aten", {name: OpOverload(name, operator)
                            for name, operator in _husk.operators("aten").items()})
-_flat_forms: list[Function] = [control.cond, _while_loop, _map_impl, _scan, _vmap, _jvp, _vjp]
+_flat_forms: list[Function] = [control.cond, _while_loop, _map_impl, _scan, _vmap, _jvp, _vjp,
+                               _flex_attention, _flex_attention_backward]
 higher_order = _Namespace("higher_order",
                           {op.__name__: op for op in map(HigherOrderOperator, _flat_forms)})
 __getattr__ = no_attribute(__name__)

@@ -77,10 +77,12 @@ class _Builder:
         return self._step(facts, "call_function", operator.getitem, details)
 
     def control(self, facts: Facts, details: tuple[Any, ...]) -> Node:
-        name, predicate, subgraphs, lists, (modes, randomness, reverse, length) = details
-        bodies = [self._step((graph, None, None), "get_attr", graph) for graph in subgraphs]
+        name, predicate, subgraphs, lists, (modes, randomness, reverse, length, fused) = details
+        bodies = [graph and self._step((graph, None, None), "get_attr", graph)
+                  for graph in subgraphs]
         options = {"in_dims" if name == "vmap" else "varies": modes, "reverse": bool(reverse),
-                   "randomness": randomness and RANDOMNESS[randomness], "length": length}
+                   "randomness": randomness and RANDOMNESS[randomness], "length": length,
+                   "fused": fused}
         node = self._step(facts, "call_function", getattr(higher_order, name),
                           (*[predicate] * (name == "cond"), *bodies, *lists),
                           {option: value for option, value in options.items() if value})

@@ -27,4 +27,4 @@ from torch.nn._weighted import (Bilinear, Conv1d, Conv2d, Conv3d, ConvTranspose1
                                 ConvTranspose3d, Embedding, Linear, PReLU)
 from torch.nn.parameter import Buffer, Parameter
 
-__getattr__ = no_attribute(__name__)
+__getattr__ = no_attribute(__name__, on_demand=("attention",))
