@@ -96,9 +96,6 @@ static const char *unmet_need(HuskTensor *const *in, const HuskAttentionOptions 
 static bool check_operands(HuskTensor *const *in, const HuskAttentionOptions *options)
 {
     for (int i = HUSK_QUERY; i <= HUSK_VALUE; i++) {
-        if (in[i]->dtype != in[HUSK_QUERY]->dtype)
-            return refuse_operands(HUSK_ERROR_VALUE, HUSK_DTYPE_MISMATCH, in,
-                                   "all need the same dtype");
         if (!husk_is_float(in[i]->dtype))
             return refuse_operands(HUSK_ERROR_RUNTIME, HUSK_DTYPE_MISMATCH, in,
                                    "all must be floating-point");
@@ -162,9 +159,11 @@ bool husk_call_as_op(const char *name, const HuskFunction *body, HuskTensors inp
     return !husk_thread.failed;
 }
 
-static HuskTensor *for_each_batch(HuskTensor *shared, const HuskTensor *query)
+/* A key or value with the dtype and the batches of @query. */
+static HuskTensor *fitted(HuskTensor *shared, const HuskTensor *query)
 {
-    return husk_size_eq(shared->sizes[0], query->sizes[0])
+    shared = husk_to(shared, query->dtype);
+    return !shared || husk_size_eq(shared->sizes[0], query->sizes[0])
                ? shared
                : husk_expand(shared, HUSK_INTS(query->sizes[0], -1, -1, -1));
 }
@@ -178,8 +177,8 @@ static bool check_and_attend(HuskTensors inputs, HuskReturn *result, void *conte
         (options->block_mask && !check_mask(options->block_mask, in[HUSK_QUERY], in[HUSK_KEY])))
         return false;
 
-    HuskTensor *key = for_each_batch(in[HUSK_KEY], in[HUSK_QUERY]);
-    HuskTensor *value = for_each_batch(in[HUSK_VALUE], in[HUSK_QUERY]);
+    HuskTensor *key = fitted(in[HUSK_KEY], in[HUSK_QUERY]);
+    HuskTensor *value = fitted(in[HUSK_VALUE], in[HUSK_QUERY]);
     result->outputs.items = husk_attend(NAME, in[HUSK_QUERY], key, value, options).items;
     result->outputs.count = HUSK_PEAK + 1;
     return !husk_thread.failed;

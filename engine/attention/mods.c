@@ -21,6 +21,11 @@ static bool call_checked(HuskTensors arguments, HuskReturn *result, void *contex
 {
     const HuskMod *mod = context;
 
+    /* A score_mod may write to its score. */
+    husk_builtin_rule();
+    if (!mod->is_mask)
+        arguments = husk_tensors_join(HUSK_TENSORS(husk_clone(arguments.items[0])),
+                                      husk_tensors_from(arguments, 1));
     if (!husk_call_function(mod->function, arguments, result, role_of(mod)))
         return false;
     if (result->outputs.count != 1) {
@@ -93,6 +98,19 @@ bool husk_mod_capture(HuskMod *mod, HuskDType dtype, const char *owner, HuskObst
 
 /* ---- Running on whole matrices ---- */
 
+/* Its writes were captured without the copies that a derivative would need. */
+static bool run_graph(HuskGraph *graph, HuskTensors inputs, HuskTensors *outputs)
+{
+    HuskFunction function = husk_graph_function(graph);
+    HuskResult pure;
+
+    if (!graph->writes)
+        return husk_graph_run(graph, inputs, outputs);
+    husk_functionalize_with(&function, inputs, NULL, &pure);
+    *outputs = pure.values;
+    return !husk_thread.failed;
+}
+
 typedef struct {
     const HuskMod *mod;
     int axis; /* the next to be mapped */
@@ -110,8 +128,8 @@ static bool map_cells(HuskTensors arguments, HuskReturn *result, void *context)
     if (mapping->axis == N_INDICES && mod->function)
         return call_checked(arguments, result, (void *)mod);
     if (mapping->axis == N_INDICES)
-        return husk_graph_run(mod->program->graph, husk_tensors_join(arguments, mod->tables),
-                              &result->outputs);
+        return run_graph(mod->program->graph, husk_tensors_join(arguments, mod->tables),
+                         &result->outputs);
     for (int axis = 0; axis < N_INDICES; axis++)
         in_dims[1 + axis] = axis == mapping->axis ? 0 : HUSK_UNMAPPED;
     husk_vmap_with(&rest, arguments, &(HuskOptions){.in_dims = in_dims + mod->is_mask}, &mapped);

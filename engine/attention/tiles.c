@@ -201,7 +201,7 @@ static void absorb(void *statistics, void *scores, int n_keys, void *mixed, int6
     Row peak, shift, fading, total;
 
     memcpy(peak, rows[HUSK_PEAKS], sizeof peak);
-    for (int key = 0; key < n_keys; key++) {
+    for (int64_t key = 0; key < n_keys; key++) {
         for (int q = 0; q < QUERIES; q++)
             peak[q] = cells[key][q] > peak[q] ? cells[key][q] : peak[q];
     }
@@ -210,7 +210,7 @@ static void absorb(void *statistics, void *scores, int n_keys, void *mixed, int6
         fading[q] = decay(rows[HUSK_PEAKS][q] - shift[q]);
         total[q] = 0;
     }
-    for (int key = 0; key < n_keys; key++) {
+    for (int64_t key = 0; key < n_keys; key++) {
         for (int q = 0; q < QUERIES; q++)
             total[q] += cells[key][q] = decay(cells[key][q] - shift[q]);
     }
@@ -266,7 +266,7 @@ static void weigh(const void *statistics, const void *scores, int n_keys, void *
     Row rows[HUSK_N_STATISTICS];
 
     memcpy(rows, statistics, sizeof rows);
-    for (int key = 0; key < n_keys; key++) {
+    for (int64_t key = 0; key < n_keys; key++) {
         for (int q = 0; q < QUERIES; q++) {
             Real p = decay(cells[key * QUERIES + q] - rows[HUSK_PEAKS][q]) * rows[HUSK_TOTALS][q];
             Real centred = slope[key][q] + rows[HUSK_LSES][q];

@@ -18,10 +18,11 @@ from typing import NamedTuple
 
 HERE = Path(__file__).resolve().parent
 CHECKSUM_TOLERANCE = 1e-4  # relative; the workloads are float32, and sum in different orders
-PRINTED_FIGURE = re.compile(r"^(checksum|seconds) (\S+)$", re.MULTILINE)
+PRINTED_FIGURE = re.compile(r"^(checksum|seconds|gflops) (\S+)$", re.MULTILINE)
 LOOP_STEPS = 5_000
 LENGTHS = 10_000, 100_000  # of graphs and loops
 FLAT_MEMORY = 1.1  # the most that peak memory may grow by in a loop ten times longer
+LONG_ATTENTION_MB = 200
 ONE_THREAD = {"OMP_NUM_THREADS": "1", "MKL_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
 
 
@@ -29,19 +30,36 @@ class Workload(NamedTuple):
     """A script here that prints `checksum X` and `seconds T`, the time of its timed loop.
 
     Its targets say how many times faster than PyTorch's loop husk has to be: in that loop, and as
-    a whole recording process. It is not recorded if it has no target for that.
+    a whole recording process. It is not recorded if it has no target for that. One that counts its
+    operations is also run on all threads.
     """
 
     name: str
     unrecorded: float
     recorded: float | None = None
+    operations: float | None = None  # in the products of its timed loop
+    compiled: bool = False  # PyTorch runs it with --compile
 
+
+def attention_operations(repeats, cells, products=2):
+    """For 4 heads of width 64. Only the cells that are not masked count."""
+    return repeats * 4 * cells * products * 2 * 64
+
+
+CAUSAL_CELLS = 2048 * 2049 // 2
+WINDOW_CELLS = 2048 * 256 - 255 * 256 // 2
 
 WORKLOADS = [
     Workload("nested_small", unrecorded=8, recorded=1),
     Workload("hessian_pinn", unrecorded=4),
     Workload("per_sample_mlp", unrecorded=4),
     Workload("per_sample_cnn", unrecorded=1.5),
+    Workload("flex_causal", 1.7, operations=attention_operations(2, CAUSAL_CELLS), compiled=True),
+    Workload("flex_window_alibi", 2.5, operations=attention_operations(2, WINDOW_CELLS),
+             compiled=True),
+    Workload("flex_softcap", 2.5, operations=attention_operations(2, 2048 ** 2), compiled=True),
+    Workload("sdpa_causal", 1.2, operations=attention_operations(12, CAUSAL_CELLS)),
+    Workload("sdpa_causal_grad", 1.2, operations=attention_operations(4, CAUSAL_CELLS, 7)),
 ]
 
 
@@ -52,10 +70,10 @@ class Run(NamedTuple):
     printed: dict[str, float]
 
 
-def run(command):
+def run(command, environment=ONE_THREAD):
     start = time.perf_counter()
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True,
-                          env=os.environ | ONE_THREAD) as child:
+                          env=os.environ | environment) as child:
         output = child.stdout.read()
         _, status, usage = os.wait4(child.pid, 0)
     wall = time.perf_counter() - start
@@ -112,7 +130,15 @@ class Bench:
         self.trace.unlink(missing_ok=True)
         return run([self.husk, "record", "--python", sys.executable, "-o", self.trace, *program])
 
-    def take_turns(self, script, record=True):
+    def run_pytorch(self, script, environment, compiled):
+        if not compiled:
+            return run([self.pytorch, script], environment)
+        # conda-forge's PyTorch compiles kernels that call SLEEF, but does not link them to it.
+        sleef = Path(self.pytorch).parents[1] / "lib/libsleef.so.3"
+        preload = {"LD_PRELOAD": str(sleef)} if sleef.exists() else {}
+        return run([self.pytorch, script, "--compile"], environment | preload)
+
+    def take_turns(self, script, record=True, environment=ONE_THREAD, compiled=False):
         """The runs of PyTorch, `husk run` and `husk record`. Turns spread any disturbance evenly.
 
         The first turn fills the caches and does not count.
@@ -120,8 +146,9 @@ class Bench:
         theirs, unrecorded, recorded = [], [], []
         for _ in range(self.repeats + 1):
             if self.pytorch:
-                theirs.append(run([self.pytorch, script]))
-            unrecorded.append(run([self.husk, "run", "--python", sys.executable, script]))
+                theirs.append(self.run_pytorch(script, environment, compiled))
+            unrecorded.append(run([self.husk, "run", "--python", sys.executable, script],
+                                  environment))
             if record:
                 recorded.append(self.record(script))
         return theirs[1:], unrecorded[1:], recorded[1:]
@@ -138,7 +165,31 @@ class Bench:
     def trace_size(self):
         return f"{self.trace.stat().st_size / 1e6:.0f} MB"
 
+    def attention(self, workload):
+        cores = len(os.sched_getaffinity(0))
+        for threads in sorted({1, cores}):
+            environment = dict.fromkeys(ONE_THREAD, str(threads))
+            theirs, ours, _ = self.take_turns(HERE / f"{workload.name}.py", False, environment,
+                                              workload.compiled)
+            peak = threads * run([self.built("tests/bench/bench-peak")]).printed["gflops"]
+            rate = workload.operations / statistics.median(loop_seconds(ours)) / 1e9
+            if theirs:
+                row(f"PyTorch{', compiled' * workload.compiled}, threads: {threads}",
+                    spread(loop_seconds(theirs)))
+            row(f"husk run, threads: {threads}", spread(loop_seconds(ours)),
+                speedup(loop_seconds(ours), loop_seconds(theirs), workload.unrecorded))
+            row("", f"{rate:7.0f} GFLOP/s, {rate / peak:.0%} of a peak of {peak:.0f}")
+            self.compare_checksums(theirs, ours)
+
+    def long_attention(self):
+        ours = run([self.husk, "run", "--python", sys.executable, HERE / "long_attention.py"], {})
+        row("peak, forward and backward", f"{ours.peak_mb:7.1f} MB",
+            verdict(ours.peak_mb < LONG_ATTENTION_MB, f"under {LONG_ATTENTION_MB} MB"))
+        row("time", spread(loop_seconds([ours])))
+
     def workload(self, workload):
+        if workload.operations:
+            return self.attention(workload)
         theirs, unrecorded, recorded = self.take_turns(HERE / f"{workload.name}.py",
                                                        record=workload.recorded is not None)
         yardstick = loop_seconds(theirs)
@@ -214,6 +265,7 @@ class Bench:
 
 SECTIONS = {
     **{each.name: lambda bench, each=each: bench.workload(each) for each in WORKLOADS},
+    "long_attention": Bench.long_attention,
     "memory": Bench.memory,
     "scaling": Bench.scaling,
     "startup": Bench.startup,

@@ -117,8 +117,8 @@ def _parts_of(mask: BlockMask, query: Tensor, key: Tensor) -> tuple[Any, ...]:
         raise TypeError(f"block_mask must be a BlockMask, not {type(mask).__name__}")
     lengths = (*query.shape[-2:-1], *key.shape[-2:-1])
     if len(lengths) == 2 and lengths != mask.seq_lengths:
-        raise ValueError(f"flex_attention: the block mask is for {mask.seq_lengths} queries and "
-                         f"keys, but there are {lengths}. Create it for these lengths")
+        raise RuntimeError(f"flex_attention: the block mask is for {mask.seq_lengths} queries and "
+                           f"keys, but there are {lengths}. Create it for these lengths")
     is_idle = mask.mask_mod is noop_mask
     return (None if is_idle else _body("flex_attention", "mask_mod", mask.mask_mod),
             mask._covering_blocks(), mask.BLOCK_SIZE)
