@@ -2,8 +2,8 @@
  * Runs a program on a strip of cells at a time, a step after a step, each as one vector loop.
  *
  * A step is computed only as often as it changes: once for a head, once for each query, once for
- * each key, or for each cell. A bad index or an integer division by zero raises an engine error,
- * after which the values are arbitrary but no memory is misread.
+ * each key, for each diagonal or for each cell. A bad index or an integer division by zero raises
+ * an engine error, after which the values are arbitrary but no memory is misread.
  */
 #pragma once
 
@@ -20,6 +20,11 @@ typedef struct HuskEvaluator HuskEvaluator;
 
 /* @program must outlive it. NULL if memory ran out. */
 HuskEvaluator *husk_evaluator_new(const HuskProgram *program);
+
+/* A faster one, for keys that are consecutive and queries that are, but for repeats of the last.
+ * The cells of those repeats get arbitrary values. */
+HuskEvaluator *husk_evaluator_new_for_runs(const HuskProgram *program);
+
 void husk_evaluator_free(HuskEvaluator *evaluator);
 
 /* These three are called in turn, each any number of times. @tables must stay valid meanwhile. */

@@ -60,7 +60,7 @@ static void attend_strip(const Job *job, const Worker *worker)
             .adds = true,
         });
     }
-    tiles->finish(worker->statistics, worker->mixed, width);
+    tiles->finish(worker->statistics, worker->mixed, width, sweep->n_queries);
     husk_sweep_write(sweep, job->outputs.items[HUSK_OUTPUT], worker->mixed, width, 1);
     for (int i = 0; i < HUSK_N_STATISTICS; i++)
         husk_sweep_write(sweep, job->outputs.items[outputs[i]],

@@ -11,6 +11,7 @@ engine_sources += files(
   'program.c',
   'rules.c',
   'run.c',
+  'slots.c',
   'sweep.c',
 )
 

@@ -93,8 +93,8 @@ HuskSweep *husk_sweeps_new(const HuskProblem *problem, const HuskProgram *score_
         HuskSweep *sweep = &sweeps[i];
 
         *sweep = (HuskSweep){.problem = problem};
-        sweep->score_mod = score_mod ? husk_evaluator_new(score_mod) : NULL;
-        sweep->mask_mod = mask_mod ? husk_evaluator_new(mask_mod) : NULL;
+        sweep->score_mod = score_mod ? husk_evaluator_new_for_runs(score_mod) : NULL;
+        sweep->mask_mod = mask_mod ? husk_evaluator_new_for_runs(mask_mod) : NULL;
         sweep->tables = HUSK_SCRATCH(HuskTable, husk_attention_arity(problem->attention));
         sweep->queries = husk_strip_buffer(problem, problem->width);
         sweep->scores = husk_strip_buffer(problem, HUSK_TILE_KEYS);
@@ -138,9 +138,8 @@ void husk_sweep_read(const HuskSweep *sweep, char *buffer, const HuskTensor *ten
 {
     if (sweep->n_queries < QUERIES)
         memset(buffer, 0, (size_t)(width * QUERIES * sweep->problem->item));
-    sweep->problem->tiles->copy(husk_strip_matrix(buffer),
-                                husk_transposed(husk_sweep_rows(sweep, tensor)), width,
-                                sweep->n_queries, factor);
+    sweep->problem->tiles->copy(husk_transposed(husk_strip_matrix(buffer)),
+                                husk_sweep_rows(sweep, tensor), sweep->n_queries, width, factor);
 }
 
 void husk_sweep_write(const HuskSweep *sweep, const HuskTensor *tensor, char *buffer, int64_t width,

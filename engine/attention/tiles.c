@@ -1,48 +1,18 @@
-/* Compiled once for each dtype and kind of processor, which TILE_BITS and the compiler's flags say,
- * into the table TILES. All but the product is left to the compiler to vectorise. */
+/* Compiled once for each dtype and kind of processor, into the table that TILES names. */
 #include "engine/attention/tiles.h"
 
 #include <string.h>
 
-#if TILE_BITS == 32
-typedef float Real;
-typedef uint32_t Bits;
-#define MANTISSA 23
-#define BIAS 127
-#define SERIES_TERMS 7
-#define NEGLIGIBLE (-80) /* its exp, times a value, is still no subnormal, which would be slow */
-#else
-typedef double Real;
-typedef uint64_t Bits;
-#define MANTISSA 52
-#define BIAS 1023
-#define SERIES_TERMS 13
-#define NEGLIGIBLE (-700)
-#endif
-
-/* As many rows as leave registers for two vectors and a factor. */
-#if defined(__AVX512F__)
-#define VECTOR_BYTES 64
-#define MOST_ROWS 8
-#elif defined(__AVX2__)
-#define VECTOR_BYTES 32
-#define MOST_ROWS 6
-#else
-#define VECTOR_BYTES 16
-#define MOST_ROWS 6
-#endif
-
-typedef Real Vector __attribute__((vector_size(VECTOR_BYTES), aligned(sizeof(Real)), may_alias));
+#include "engine/attention/vectors.h"
 
 enum {
-    LANES = VECTOR_BYTES / sizeof(Real),
     PANEL = 2 * LANES,
+    MOST_ROWS = VECTOR_BYTES == 64 ? 8 : 6, /* of a panel: their sums take most of the registers */
     QUERIES = HUSK_STRIP_QUERIES,
+    PER_ROW = QUERIES / LANES,
 };
 
-typedef Real Row[QUERIES];
-
-#define INLINE static inline __attribute__((always_inline))
+typedef Vector Row[PER_ROW];
 
 /* ---- Products ---- */
 
@@ -98,71 +68,92 @@ static void multiply(const HuskProduct *given)
     multiply_rows(&product, done, product.rows, 1);
 }
 
+/* ---- Moving ---- */
+
+typedef Real Four __attribute__((vector_size(4 * sizeof(Real)), aligned(sizeof(Real)), may_alias));
+
+INLINE void transpose_square(Real *to, int64_t to_row, const Real *from, int64_t from_row,
+                             Real factor)
+{
+    Four pairs[2][2];
+
+    for (int64_t i = 0; i < 2; i++) {
+        Four upper = *(const Four *)&from[2 * i * from_row] * factor;
+        Four lower = *(const Four *)&from[(2 * i + 1) * from_row] * factor;
+
+        pairs[i][0] = __builtin_shufflevector(upper, lower, 0, 4, 1, 5);
+        pairs[i][1] = __builtin_shufflevector(upper, lower, 2, 6, 3, 7);
+    }
+    for (int64_t j = 0; j < 2; j++) {
+        *(Four *)&to[2 * j * to_row] =
+            __builtin_shufflevector(pairs[0][j], pairs[1][j], 0, 1, 4, 5);
+        *(Four *)&to[(2 * j + 1) * to_row] =
+            __builtin_shufflevector(pairs[0][j], pairs[1][j], 2, 3, 6, 7);
+    }
+}
+
 static void copy(HuskMatrix to, HuskMatrix from, int64_t rows, int64_t columns, double factor)
 {
-    for (int64_t i = 0; i < rows; i++) {
-        Real *restrict target = (Real *)to.data + i * to.row;
-        const Real *restrict source = (const Real *)from.data + i * from.row;
+    Real *restrict target = (Real *)to.data;
+    const Real *restrict source = (const Real *)from.data;
+    bool in_squares = rows % 4 == 0 && columns % 4 == 0;
 
-        for (int64_t j = 0; j < columns; j++)
-            target[j * to.column] = source[j * from.column] * (Real)factor;
+    for (int64_t i = 0; i < rows;) {
+        if (in_squares && from.column == 1 && to.row == 1) {
+            for (int64_t j = 0; j < columns; j += 4)
+                transpose_square(&target[i + j * to.column], to.column, &source[i * from.row + j],
+                                 from.row, (Real)factor);
+            i += 4;
+        } else if (in_squares && to.column == 1 && from.row == 1) {
+            for (int64_t j = 0; j < columns; j += 4)
+                transpose_square(&target[i * to.row + j], to.row, &source[i + j * from.column],
+                                 from.column, (Real)factor);
+            i += 4;
+        } else {
+            for (int64_t j = 0; j < columns; j++)
+                target[i * to.row + j * to.column] =
+                    source[i * from.row + j * from.column] * (Real)factor;
+            i++;
+        }
     }
 }
 
-/* ---- Exponentials ---- */
-
-/* exp(x) = power * (1 + rest) */
-typedef struct {
-    Real power, rest;
-} Exponential;
-
-INLINE Exponential split_exp(Real x)
+/* Before AVX-512 only 32-bit integers have a vector conversion, and positions mostly fit those. */
+static void from_integers(void *out, const void *const *in, int64_t count)
 {
-    /* Adding this rounds to an integer, and leaves that as an exponent in the lowest bits. */
-    const Real rounder = (Real)(3 * ((Bits)1 << (MANTISSA - 1)) + BIAS);
-    const double ln2_high = 0.693145751953125, ln2_low = 1.42860682030941723212e-6;
-    Real rounded = x * (Real)M_LOG2E + rounder;
-    Real small = x - (rounded - rounder) * (Real)ln2_high - (rounded - rounder) * (Real)ln2_low;
-    Real series = 0;
-    double factorial = 1;
-    Exponential result;
-    Bits bits;
+    const int64_t *restrict integers = in[0];
+    Real *restrict reals = out;
+    uint64_t excess = VECTOR_BYTES == 64 ? UINT64_MAX : 0;
 
-#pragma GCC unroll 16
-    for (int n = 2; n <= SERIES_TERMS; n++)
-        factorial *= n;
-#pragma GCC unroll 16
-    for (int n = SERIES_TERMS; n >= 1; factorial /= n--)
-        series = n == SERIES_TERMS ? (Real)(1 / factorial) : series * small + (Real)(1 / factorial);
-    memcpy(&bits, &rounded, sizeof bits);
-    bits <<= MANTISSA;
-    memcpy(&result.power, &bits, sizeof bits);
-    result.rest = series * small;
-    return result;
-}
-
-/* For x <= 0, or NaN. */
-INLINE Real decay(Real x)
-{
-    Exponential parts = split_exp(x);
-
-    return x < NEGLIGIBLE ? 0 : parts.power * parts.rest + parts.power;
-}
-
-static void tanh_loop(void *out, const void *const *in, int64_t count)
-{
-    const Real saturated = 20;
-    const Real *restrict xs = in[0];
-    Real *restrict results = out;
-
-    for (int64_t i = 0; i < count; i++) {
-        Real size = fabs(xs[i]);
-        Exponential parts = split_exp(2 * (size > saturated ? saturated : size));
-        Real growth = parts.power * parts.rest + (parts.power - 1);
-
-        results[i] = copysign(growth / (growth + 2), xs[i]);
+    for (int64_t i = 0; VECTOR_BYTES < 64 && i < count; i++) {
+        reals[i] = (Real)(int32_t)integers[i];
+        excess |= (uint64_t)(integers[i] - INT32_MIN);
     }
+    for (int64_t i = 0; excess > UINT32_MAX && i < count; i++)
+        reals[i] = (Real)integers[i];
 }
+
+/* The evaluator's arrays are whole cache lines, so here and below the last vector fits. */
+static void divide_by_first(void *out, const void *const *in, int64_t count)
+{
+    const Vector *xs = in[0];
+    Real divisor = *(const Real *)in[1], inverse = 1 / divisor;
+
+    for (int64_t i = 0; i * LANES < count; i++)
+        ((Vector *)out)[i] = isnormal(inverse) ? xs[i] * inverse : xs[i] / divisor;
+}
+
+#if TILE_BITS == 32
+static void fast_tanh(void *out, const void *const *in, int64_t count)
+{
+    const Vector *xs = in[0];
+
+    for (int64_t i = 0; i * LANES < count; i++)
+        ((Vector *)out)[i] = hyperbolic_tangent(xs[i]);
+}
+#else
+#define fast_tanh NULL
+#endif
 
 /* ---- Softmax ---- */
 
@@ -183,99 +174,113 @@ static void begin(void *statistics)
 {
     Row *rows = statistics;
 
-    for (int q = 0; q < QUERIES; q++) {
-        rows[HUSK_PEAKS][q] = -INFINITY;
-        rows[HUSK_TOTALS][q] = 0;
+    for (int i = 0; i < PER_ROW; i++) {
+        rows[HUSK_PEAKS][i] = all(-INFINITY);
+        rows[HUSK_TOTALS][i] = all(0);
     }
 }
 
 /* A query that has seen nothing must not subtract infinity from itself. */
-INLINE Real shift_for(Real peak)
+INLINE Vector shift_for(Vector peak)
 {
-    return peak == -INFINITY ? 0 : peak;
+    return CHOOSE(peak == -INFINITY, all(0), peak);
+}
+
+INLINE Vector inverse_of(Vector total)
+{
+    return CHOOSE(total == 0, all(0), 1 / total);
+}
+
+/* Two vectors at a time, so that one's steps fill the other's waits. */
+static void absorb_panel(Row *rows, Row *cells, int n_keys, int first, Vector *fading)
+{
+    Vector peak[2] = {rows[HUSK_PEAKS][first], rows[HUSK_PEAKS][first + 1]};
+    Vector shift[2], total[2] = {all(0), all(0)};
+
+    for (int64_t key = 0; key < n_keys; key++) {
+        for (int64_t i = 0; i < 2; i++)
+            peak[i] = larger(cells[key][first + i], peak[i]);
+    }
+    for (int i = 0; i < 2; i++)
+        shift[i] = shift_for(peak[i]);
+    for (int64_t key = 0; key < n_keys; key++) {
+        for (int64_t i = 0; i < 2; i++)
+            total[i] += cells[key][first + i] = decay(cells[key][first + i] - shift[i]);
+    }
+    for (int i = 0, at = first; i < 2; i++, at++) {
+        fading[at] = decay(rows[HUSK_PEAKS][at] - shift[i]);
+        rows[HUSK_PEAKS][at] = peak[i];
+        rows[HUSK_TOTALS][at] = rows[HUSK_TOTALS][at] * fading[at] + total[i];
+    }
 }
 
 static void absorb(void *statistics, void *scores, int n_keys, void *mixed, int64_t width)
 {
-    Row *restrict rows = statistics, *restrict cells = scores, *restrict values = mixed;
-    Row peak, shift, fading, total;
+    Row *values = mixed;
+    Row fading;
 
-    memcpy(peak, rows[HUSK_PEAKS], sizeof peak);
-    for (int64_t key = 0; key < n_keys; key++) {
-        for (int q = 0; q < QUERIES; q++)
-            peak[q] = cells[key][q] > peak[q] ? cells[key][q] : peak[q];
-    }
-    for (int q = 0; q < QUERIES; q++) {
-        shift[q] = shift_for(peak[q]);
-        fading[q] = decay(rows[HUSK_PEAKS][q] - shift[q]);
-        total[q] = 0;
-    }
-    for (int64_t key = 0; key < n_keys; key++) {
-        for (int q = 0; q < QUERIES; q++)
-            total[q] += cells[key][q] = decay(cells[key][q] - shift[q]);
-    }
-    for (int q = 0; q < QUERIES; q++) {
-        rows[HUSK_PEAKS][q] = peak[q];
-        rows[HUSK_TOTALS][q] = rows[HUSK_TOTALS][q] * fading[q] + total[q];
-    }
-    for (int64_t i = 0; i < width; i++) {
-        for (int q = 0; q < QUERIES; q++)
-            values[i][q] *= fading[q];
+    for (int first = 0; first < PER_ROW; first += 2)
+        absorb_panel(statistics, scores, n_keys, first, fading);
+    for (int64_t feature = 0; feature < width; feature++) {
+        for (int i = 0; i < PER_ROW; i++)
+            values[feature][i] *= fading[i];
     }
 }
 
-static void finish(void *statistics, void *mixed, int64_t width)
+static void finish(void *statistics, void *mixed, int64_t width, int n_queries)
 {
-    Row *restrict rows = statistics, *restrict values = mixed;
-    Row inverse;
+    Row *rows = statistics, *values = mixed;
+    Real(*numbers)[QUERIES] = statistics;
 
-    for (int q = 0; q < QUERIES; q++) {
-        Real peak = rows[HUSK_PEAKS][q], total = rows[HUSK_TOTALS][q];
+    for (int i = 0; i < PER_ROW; i++) {
+        Vector inverse = inverse_of(rows[HUSK_TOTALS][i]);
 
-        inverse[q] = total == 0 ? 0 : 1 / total;
-        rows[HUSK_LSES][q] = peak == INFINITY || total == 0 ? peak : peak + log(total);
-        rows[HUSK_PEAKS][q] = isnan(rows[HUSK_LSES][q]) ? NAN : peak;
+        for (int64_t feature = 0; feature < width; feature++)
+            values[feature][i] = CHOOSE(inverse == 0, all(0), values[feature][i] * inverse);
     }
-    for (int64_t i = 0; i < width; i++) {
-        for (int q = 0; q < QUERIES; q++)
-            values[i][q] = inverse[q] == 0 ? 0 : values[i][q] * inverse[q];
+    for (int query = 0; query < n_queries; query++) {
+        Real peak = numbers[HUSK_PEAKS][query], total = numbers[HUSK_TOTALS][query];
+        Real lse = peak == INFINITY || total == 0 ? peak : peak + log(total);
+
+        numbers[HUSK_LSES][query] = lse;
+        numbers[HUSK_PEAKS][query] = isnan(lse) ? lse : peak;
     }
 }
 
 /* With p = softmax(s):  ds = p * (dp - sum(p * dp) + dlse), and sum(p * dp) = output . seed. */
 static void prepare(void *statistics, const void *outputs, const void *seeds, int64_t width)
 {
-    const Real *restrict output = outputs, *restrict seed = seeds;
-    Row *restrict rows = statistics;
+    const Vector *output = outputs, *seed = seeds;
+    Row *rows = statistics;
 
-    for (int q = 0; q < QUERIES; q++) {
-        rows[HUSK_PEAKS][q] = shift_for(rows[HUSK_PEAKS][q]);
-        rows[HUSK_TOTALS][q] = rows[HUSK_TOTALS][q] == 0 ? 0 : 1 / rows[HUSK_TOTALS][q];
-    }
-    for (int64_t i = 0; i < width; i++) {
-        for (int q = 0; q < QUERIES; q++)
-            rows[HUSK_LSES][q] -= output[i * QUERIES + q] * seed[i * QUERIES + q];
+    for (int i = 0; i < PER_ROW; i++) {
+        Vector overlap = all(0);
+
+        for (int64_t at = i; at < width * PER_ROW; at += PER_ROW)
+            overlap += output[at] * seed[at];
+        rows[HUSK_PEAKS][i] = shift_for(rows[HUSK_PEAKS][i]);
+        rows[HUSK_TOTALS][i] = inverse_of(rows[HUSK_TOTALS][i]);
+        rows[HUSK_LSES][i] -= overlap;
     }
 }
 
 static void weigh(const void *statistics, const void *scores, int n_keys, void *weights,
                   void *slopes)
 {
-    const Real *restrict cells = scores;
-    Row *restrict weight = weights, *restrict slope = slopes;
+    const Vector *cells = scores;
+    Row *weight = weights, *slope = slopes;
     Row rows[HUSK_N_STATISTICS];
 
     memcpy(rows, statistics, sizeof rows);
     for (int64_t key = 0; key < n_keys; key++) {
-        for (int q = 0; q < QUERIES; q++) {
-            Real p = decay(cells[key * QUERIES + q] - rows[HUSK_PEAKS][q]) * rows[HUSK_TOTALS][q];
-            Real centred = slope[key][q] + rows[HUSK_LSES][q];
+        for (int i = 0; i < PER_ROW; i++) {
+            Vector p = decay(cells[key * PER_ROW + i] - rows[HUSK_PEAKS][i]) * rows[HUSK_TOTALS][i];
 
-            weight[key][q] = p;
-            slope[key][q] = p == 0 ? 0 : p * centred;
+            weight[key][i] = p;
+            slope[key][i] = CHOOSE(p == 0, all(0), p * (slope[key][i] + rows[HUSK_LSES][i]));
         }
     }
 }
 
-const HuskTiles TILES = {PANEL,  multiply, copy,    hide,  begin,
-                         absorb, finish,   prepare, weigh, tanh_loop};
+const HuskTiles TILES = {PANEL,  multiply, copy,  hide,          begin,           absorb,
+                         finish, prepare,  weigh, from_integers, divide_by_first, fast_tanh};

@@ -48,7 +48,7 @@ typedef struct {
      * @scores into weights, and brings @mixed to their scale. */
     void (*begin)(void *statistics);
     void (*absorb)(void *statistics, void *scores, int n_keys, void *mixed, int64_t width);
-    void (*finish)(void *statistics, void *mixed, int64_t width);
+    void (*finish)(void *statistics, void *mixed, int64_t width, int n_queries);
 
     /* Its derivative. The second sets @weights from @scores, and turns @slopes from the gradients
      * of the weights into those of the scores. */
@@ -56,7 +56,10 @@ typedef struct {
     void (*weigh)(const void *statistics, const void *scores, int n_keys, void *weights,
                   void *slopes);
 
-    HuskLoop tanh; /* three times as fast as SLEEF's, with an error of a few last places */
+    /* Faster than the engine's own loops. The last two may differ from those in the last places. */
+    HuskLoop from_integers;   /* int64 */
+    HuskLoop divide_by_first; /* element of the divisor */
+    HuskLoop tanh;            /* may be NULL */
 } HuskTiles;
 
 /* The fastest for @dtype that this processor can run. */

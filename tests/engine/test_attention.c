@@ -30,8 +30,7 @@ static bool capped_with_bias(HuskTensors in, HuskReturn *result, void *table)
 {
     HuskTensor *distance = husk_abs(husk_sub(in.items[3], in.items[4]));
     HuskTensor *offset = husk_remainder(distance, husk_integer(N_OFFSETS));
-    HuskTensor *bias =
-        husk_index_select(husk_index_select(table, 0, in.items[2]), 1, offset);
+    HuskTensor *bias = husk_index_select(husk_index_select(table, 0, in.items[2]), 1, offset);
     HuskTensor *capped = husk_mul(husk_tanh(husk_div(in.items[0], husk_number(2))), husk_number(2));
 
     result->outputs =
@@ -159,8 +158,8 @@ static void run_trial(Trial *trial, HuskDType dtype, HuskTensor **in, HuskTensor
 
     HuskPullback *pullback =
         husk_vjp_with(FUNCTION(attend, trial), (HuskTensors){in, 4}, NULL, &result);
-    if (pullback && husk_pullback_apply(
-                        pullback, HUSK_TENSORS(trial->output_seed, trial->lse_seed), &gradients)) {
+    if (pullback && husk_pullback_apply(pullback, HUSK_TENSORS(trial->output_seed, trial->lse_seed),
+                                        &gradients)) {
         for (int i = 0; i < 5; i++)
             found[i] = i == 0 ? result.values.items[0] : gradients.items[i - 1];
     }
@@ -174,8 +173,8 @@ static void check_trial(int number)
     Trial trial = {.sizes = {between(1, 2), 0, between(1, 2)}};
     Sizes *n = &trial.sizes;
     HuskTensor *in[4], *found[5] = {0}, *expected[5];
-    int64_t *drawn[] = {&n->heads,  &n->queries,     &n->keys,   &trial.mask.query_block,
-                        &n->width,  &n->value_width, &n->window, &trial.mask.key_block};
+    int64_t *drawn[] = {&n->heads, &n->queries,     &n->keys,   &trial.mask.query_block,
+                        &n->width, &n->value_width, &n->window, &trial.mask.key_block};
     const int64_t most[] = {2, 150, 300, 70, 40, 40, 200, 140};
 
     for (int i = 0; i < 8; i++)

@@ -83,6 +83,7 @@ Clipped.apply(s) * t[0, 0]
 in_place(s, i, j)
 30 * torch.tanh(s / 30 * t[0, 0]) + torch.tanh(s * 40) + torch.log1p(j * 1.0)
 grad(torch.sin)(s * t[1, 1])
+s * at(t, i % 4, (b + j - (i - h)) % 6) + (5 - i > j) * (i + j) / 9 + at(t[0], (2 * i - j) % 6)
 """
 MASK_MODS = """
 j <= i + 8
