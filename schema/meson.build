@@ -1,4 +1,4 @@
-schema_sources = files('schema.c')
+schema_sources = files('program.c', 'schema.c')
 foreach part : ['tables', 'views']
   schema_sources += custom_target(
     input: ['embed.py', part + '.sql'],

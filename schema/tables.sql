@@ -162,6 +162,36 @@ CREATE TABLE graph (
     code TEXT NOT NULL           -- Python, with the inputs on line 1 and then a node on each line
 );
 
+-- More about a fused attention kernel, forward or backward. SQLite stores NaN as NULL.
+CREATE TABLE attention (
+    event       INTEGER PRIMARY KEY,
+    scale,
+    query_block INTEGER NOT NULL,
+    key_block   INTEGER NOT NULL,
+    lane_axes   INTEGER NOT NULL,  -- how many axes each operand has in front of its own
+    score_mod   INTEGER,           -- program
+    mask_mod    INTEGER            -- program
+);
+
+-- A score_mod or a mask_mod, as straight-line code on single numbers. Interned, with its steps.
+CREATE TABLE program (
+    id     INTEGER PRIMARY KEY,
+    tables INTEGER NOT NULL,     -- how many tensors it closes over
+    result INTEGER NOT NULL      -- the position of a step
+);
+
+CREATE TABLE program_step (
+    program  INTEGER NOT NULL,
+    position INTEGER NOT NULL,   -- from 0
+    kind     TEXT NOT NULL,      -- 'argument', 'number', 'load', 'cast', 'detach' or 'apply'
+    name     TEXT,               -- of the argument, or of the op that is applied
+    dtype    TEXT NOT NULL,
+    operands TEXT NOT NULL,      -- JSON array of earlier positions
+    number,                      -- the number, NULL for NaN; of a load, the table
+    frame    INTEGER,
+    PRIMARY KEY (program, position)
+) WITHOUT ROWID;
+
 -- More about an error event. Its name is the exception's class, its parent is what failed and its
 -- operands are the tensors involved.
 CREATE TABLE error (

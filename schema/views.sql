@@ -9,7 +9,7 @@
 --                                    'custom' for a custom function, whose name it then has
 -- dispatch   the op                  'passed', 'batched', 'looped', 'lifted', 'recorded', 'tangent',
 --                                    'rewritten' or 'captured'
--- kernel     the op
+-- kernel     the op                  'fused' for attention that keeps no scores
 -- wrap       wrap
 -- unwrap     unwrap, debug_unwrap
 -- backward   the forward op
@@ -93,6 +93,18 @@ FROM error
 JOIN events ON events.id = error.event;
 
 CREATE VIEW graphs AS SELECT id, kind, name, code FROM graph;
+
+CREATE VIEW attentions AS
+SELECT event, scale, query_block, key_block, lane_axes, score_mod, mask_mod FROM attention;
+
+CREATE VIEW programs AS SELECT id, tables, result FROM program;
+
+CREATE VIEW program_steps AS
+SELECT step.program, step.position, step.kind, step.name, step.dtype, step.operands, step.number,
+       source.path AS file, frame.line, step.frame
+FROM program_step AS step
+LEFT JOIN frame ON frame.id = step.frame
+LEFT JOIN source ON source.id = frame.source;
 
 CREATE VIEW frames AS
 SELECT frame.id, frame.caller, source.path AS file, frame.line, frame.function, frame.target,

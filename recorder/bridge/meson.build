@@ -1,6 +1,7 @@
 bridge_include = include_directories('include')
 
-bridge_static = static_library('husk-bridge', 'recording.c', 'subjects.c', 'tensors.c',
+bridge_static = static_library('husk-bridge',
+  'attention.c', 'recording.c', 'subjects.c', 'tensors.c',
   include_directories: [root_include, engine_include, bridge_include],
   dependencies: [writer_dep, dependency('libxxhash')],
   gnu_symbol_visibility: 'hidden',

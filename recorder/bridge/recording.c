@@ -53,10 +53,10 @@ static HuskId arguments_of_scope(HuskRecording *recording, const HuskEvent *scop
 
 static HuskId arguments_of(HuskRecording *recording, const HuskEvent *event)
 {
-    if (event->step == HUSK_STEP_SCOPE)
-        return arguments_of_scope(recording, event);
     if (event->facts)
         return husk_writer_arguments_json(recording->writer, event->facts);
+    if (event->step == HUSK_STEP_SCOPE)
+        return arguments_of_scope(recording, event);
     if (event->call)
         return husk_record_arguments(recording, event->call);
     if (event->origin && event->origin->options)
@@ -112,7 +112,7 @@ static int64_t begin(HuskObserver *observer, const HuskEvent *event)
         .name = event->name,
         .level = event->level ? event->level->number : 0,
         .transform = transform_of(event),
-        .action = event->action,
+        .action = event->attention ? "fused" : event->action,
         .saved = event->saves,
         .grad_enabled = event->grad_enabled,
         .traced = event->traced,
@@ -139,6 +139,8 @@ static int64_t begin(HuskObserver *observer, const HuskEvent *event)
         husk_record_remember(recording, &event->level->notes, id);
         write_level(recording, event, id);
     }
+    if (event->attention)
+        husk_record_attention(recording, id, event->attention);
     recording->error.is_last_event = false;
     return id;
 }

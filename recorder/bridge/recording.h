@@ -39,6 +39,10 @@ void husk_record_graph_code(HuskRecording *recording, struct HuskGraph *graph);
 /* The arguments of @call that are no tensors. */
 HuskId husk_record_arguments(HuskRecording *recording, const HuskCall *call);
 
+/* What the fused kernel @event was asked for, beyond its operands. */
+void husk_record_attention(HuskRecording *recording, HuskId event,
+                           const struct HuskAttention *attention);
+
 /* Notes that @event has written to the memory of the plain tensor @target. */
 void husk_record_write(HuskRecording *recording, HuskTensor *target, HuskId event);
 

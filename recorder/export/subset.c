@@ -10,6 +10,7 @@
 static const char list_wanted_ids[] =
     "CREATE TEMP TABLE wanted_event (id INTEGER PRIMARY KEY);"
     "CREATE TEMP TABLE wanted_tensor (id INTEGER PRIMARY KEY);"
+    "CREATE TEMP TABLE wanted_program (id INTEGER PRIMARY KEY);"
     "CREATE TEMP TABLE wanted_frame (id INTEGER PRIMARY KEY);"
 
     "WITH RECURSIVE found (id) AS ("
@@ -28,8 +29,13 @@ static const char list_wanted_ids[] =
 
     "INSERT INTO wanted_event SELECT id FROM event WHERE id BETWEEN :first AND :last;"
 
+    "INSERT INTO wanted_program SELECT id FROM program WHERE id IN ("
+    "  SELECT score_mod FROM attention WHERE event IN wanted_event"
+    "  UNION SELECT mask_mod FROM attention WHERE event IN wanted_event);"
+
     "WITH RECURSIVE found (id) AS ("
     "  SELECT frame FROM event WHERE id IN wanted_event"
+    "  UNION SELECT frame FROM program_step WHERE program IN wanted_program"
     "  UNION SELECT built_at FROM level WHERE event IN wanted_event"
     "  UNION SELECT returned_at FROM level WHERE event IN wanted_event"
     "  UNION SELECT caller FROM found JOIN frame USING (id))"
@@ -72,6 +78,11 @@ static const HuskCopyTable tables[] = {
      "event IN wanted_event"},
     {"graph", "id, kind, scrub(name), scrub(code)",
      "id IN (SELECT graph FROM events WHERE id IN wanted_event)"},
+    {"attention", "event, scale, query_block, key_block, lane_axes, score_mod, mask_mod",
+     "event IN wanted_event"},
+    {"program", "id, tables, result", "id IN wanted_program"},
+    {"program_step", "program, position, kind, scrub(name), dtype, operands, number, frame",
+     "program IN wanted_program"},
     /* A traceback quotes the source. */
     {"error", "event, cause, scrub(message), iif(:source, scrub(traceback), NULL), fatal",
      "event IN wanted_event"},

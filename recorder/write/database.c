@@ -29,6 +29,9 @@ static const struct {
     [HUSK_TABLE_LINK] = {"INSERT OR IGNORE INTO link", 3},
     [HUSK_TABLE_LEVEL] = {"INSERT OR REPLACE INTO level", 6},
     [HUSK_TABLE_GRAPH] = {"INSERT OR REPLACE INTO graph", 4},
+    [HUSK_TABLE_ATTENTION] = {"INSERT OR FAIL INTO attention", 7},
+    [HUSK_TABLE_PROGRAM] = {"INSERT OR FAIL INTO program", 3},
+    [HUSK_TABLE_PROGRAM_STEP] = {"INSERT OR FAIL INTO program_step", 8},
     [HUSK_TABLE_ERROR] = {"INSERT OR REPLACE INTO error", 5},
 };
 

@@ -13,7 +13,7 @@ struct HuskWriter {
     HuskId last_tensor;
     HuskWriterThread *threads; /* the one that called last comes first */
     int64_t n_threads;
-    HuskInterner sources, frames, ops, arguments, layouts;
+    HuskInterner sources, frames, ops, arguments, layouts, programs;
 };
 
 /* Gives the calling thread its number, if it has none. Returns NULL if memory ran out. */

@@ -71,6 +71,7 @@ bool husk_writer_close(HuskWriter *writer, HuskWriterError *error)
     husk_bytes_free(&writer->ops.key);
     husk_bytes_free(&writer->arguments.key);
     husk_bytes_free(&writer->layouts.key);
+    husk_bytes_free(&writer->programs.key);
     free(writer);
     return closed;
 }

@@ -10,7 +10,7 @@
  */
 #pragma once
 
-#include "schema/schema.h"
+#include "schema/program.h"
 
 #define HUSK_WRITER_DEFAULT_BUDGET (INT64_C(1) << 30)
 
@@ -190,3 +190,19 @@ typedef struct {
 } HuskWriteGraph;
 
 void husk_writer_graph(HuskWriter *writer, HuskId id, const HuskWriteGraph *graph);
+
+/* ---- Fused attention ---- */
+
+/* Returns the id of @program, whose rows are stored once however often it comes. */
+HuskId husk_writer_program(HuskWriter *writer, const HuskStoredProgram *program);
+
+typedef struct {
+    double scale;
+    int64_t query_block;
+    int64_t key_block;
+    int n_lane_axes;
+    HuskId score_mod; /* these two may be 0 */
+    HuskId mask_mod;
+} HuskWriteAttention;
+
+void husk_writer_attention(HuskWriter *writer, HuskId kernel, const HuskWriteAttention *attention);
