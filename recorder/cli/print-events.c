@@ -2,6 +2,7 @@
 
 #include <stdio.h>
 
+#include "recorder/read/attention.h"
 #include "recorder/read/scope.h"
 
 #define MAX_SOURCE_CHARACTERS 120
@@ -59,6 +60,7 @@ void husk_add_event(HuskText *line, HuskTrace *trace, const HuskEvent *event)
         add_reach(line, trace, event);
     else if (event->action && !is_part_of_backward(trace, event))
         husk_text_dim(line, "  %s", event->action);
+    husk_describe_attention_path(line, trace, event, "  ");
     if (husk_event_did(event, "rewritten"))
         add_rewriting(line, trace, event);
     if (event->partner)

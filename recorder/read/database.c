@@ -1,5 +1,7 @@
 #include "recorder/read/database.h"
 
+#include <math.h>
+
 void husk_database_damaged(HuskTrace *trace, GError **error, const char *format, ...)
 {
     va_list arguments;
@@ -99,6 +101,11 @@ int64_t husk_rows_integer(const HuskRows *rows, int column)
     return sqlite3_column_int64(rows->statement, column);
 }
 
+double husk_rows_real(const HuskRows *rows, int column)
+{
+    return husk_rows_is_null(rows, column) ? NAN : sqlite3_column_double(rows->statement, column);
+}
+
 char *husk_rows_dup_string(const HuskRows *rows, int column)
 {
     const char *text = (const char *)sqlite3_column_text(rows->statement, column);
@@ -111,6 +118,27 @@ const char *husk_rows_string(const HuskRows *rows, int column)
     g_autofree char *text = husk_rows_dup_string(rows, column);
 
     return text ? g_string_chunk_insert_const(rows->trace->strings, text) : NULL;
+}
+
+int husk_rows_sizes(const HuskRows *rows, int column, int64_t sizes[HUSK_TRACE_MAX_DIMS])
+{
+    const char *text = (const char *)sqlite3_column_text(rows->statement, column);
+
+    if (!text || *text++ != '[')
+        return -1;
+    for (int count = 0;; count++) {
+        char *end = NULL;
+
+        text += strspn(text, ", ");
+        if (*text == ']')
+            return count;
+        if (count == HUSK_TRACE_MAX_DIMS || !g_ascii_isdigit(*text))
+            return -1;
+        sizes[count] = g_ascii_strtoll(text, &end, 10);
+        if (sizes[count] > HUSK_MAX_ELEMENTS)
+            return -1;
+        text = end;
+    }
 }
 
 int64_t husk_rows_single(HuskRows rows)

@@ -76,9 +76,15 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(HuskRows, husk_rows_end)
 bool husk_rows_is_null(const HuskRows *rows, int column);
 int64_t husk_rows_integer(const HuskRows *rows, int column);
 
+/* NaN for NULL, which is how SQLite stores it. */
+double husk_rows_real(const HuskRows *rows, int column);
+
 /* Both give valid UTF-8, or NULL for NULL. The first belongs to the trace, the second to you. */
 const char *husk_rows_string(const HuskRows *rows, int column);
 char *husk_rows_dup_string(const HuskRows *rows, int column);
+
+/* Reads "[2, 3]" and returns the count, or -1. */
+int husk_rows_sizes(const HuskRows *rows, int column, int64_t sizes[HUSK_TRACE_MAX_DIMS]);
 
 /* The first column of the first row, or 0. */
 int64_t husk_rows_single(HuskRows rows);

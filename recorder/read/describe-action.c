@@ -85,6 +85,8 @@ static void describe_kernel(HuskText *text, HuskTrace *trace, const HuskEvent *e
         husk_text_plain(text, "Runs the function's own forward");
     else if (event->traced)
         husk_text_plain(text, "Only traced: finds the shape");
+    else if (husk_event_did(event, "fused"))
+        husk_text_plain(text, "Runs fused, a block at a time, and keeps no scores");
     else if (g_str_has_suffix(event->name, "_"))
         husk_text_plain(text, "Writes into a plain tensor");
     else

@@ -1,6 +1,7 @@
 gio = dependency('gio-2.0', version: '>= 2.68')
 
 reader_sources = files(
+  'attention.c',
   'breakpoint.c',
   'cursor.c',
   'database.c',
@@ -8,6 +9,7 @@ reader_sources = files(
   'describe.c',
   'event-details.c',
   'event.c',
+  'fused-call.c',
   'graph.c',
   'lanes.c',
   'line-results.c',
@@ -16,6 +18,7 @@ reader_sources = files(
   'onion.c',
   'opening.c',
   'outline.c',
+  'program.c',
   'provenance.c',
   'query.c',
   'save.c',

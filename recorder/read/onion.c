@@ -18,26 +18,6 @@ typedef struct {
     int64_t strides[HUSK_TRACE_MAX_DIMS];
 } Layout;
 
-/* Reads "[2, 3]" and returns the count, or -1. */
-static int parse_sizes(const char *text, int64_t sizes[HUSK_TRACE_MAX_DIMS])
-{
-    if (!text || *text++ != '[')
-        return -1;
-    for (int count = 0;; count++) {
-        char *end = NULL;
-
-        text += strspn(text, ", ");
-        if (*text == ']')
-            return count;
-        if (count == HUSK_TRACE_MAX_DIMS || !g_ascii_isdigit(*text))
-            return -1;
-        sizes[count] = g_ascii_strtoll(text, &end, 10);
-        if (sizes[count] > HUSK_MAX_ELEMENTS)
-            return -1;
-        text = end;
-    }
-}
-
 static bool has_countable_elements(const Layout *layout)
 {
     int64_t count = 1;
@@ -70,8 +50,8 @@ static const Layout *get_layout(HuskTrace *trace, HuskId id)
         .dtype = husk_rows_string(&rows, 3),
         .device = husk_rows_string(&rows, 4),
     };
-    layout.ndim = parse_sizes(husk_rows_string(&rows, 5), layout.shape);
-    layout.n_strides = parse_sizes(husk_rows_string(&rows, 6), layout.strides);
+    layout.ndim = husk_rows_sizes(&rows, 5, layout.shape);
+    layout.n_strides = husk_rows_sizes(&rows, 6, layout.strides);
     if (!layout.dtype || !has_countable_elements(&layout) || layout.level < 0 ||
         layout.level > HUSK_TRACE_MAX_LEVELS || layout.batch_dim < -1 ||
         layout.batch_dim >= HUSK_TRACE_MAX_DIMS)

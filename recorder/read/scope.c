@@ -19,6 +19,7 @@ void husk_describe_scope(HuskText *text, HuskTrace *trace, const HuskEvent *scop
 {
     g_autofree char *function = husk_event_argument(trace, scope, "function");
     g_autofree char *iteration = husk_event_argument(trace, scope, "iteration");
+    g_autofree char *reason = husk_event_argument(trace, scope, "reason");
 
     if (function && !g_str_equal(function, "<lambda>") && !g_str_equal(function, scope->name)) {
         husk_text_dim(text, "%s ", scope->name);
@@ -28,6 +29,8 @@ void husk_describe_scope(HuskText *text, HuskTrace *trace, const HuskEvent *scop
     }
     if (iteration)
         husk_text_plain(text, ", step %s", iteration);
+    if (reason)
+        husk_text_plain(text, ": %s", reason);
 }
 
 /* The masks of all the scopes around an event. In a lane that sits out an outer scope, an inner

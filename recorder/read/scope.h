@@ -8,7 +8,7 @@
  */
 bool husk_scope_around(HuskTrace *trace, HuskId event, HuskEvent *scope);
 
-/* "true_fn root", "body_fn improve, step 2" */
+/* "true_fn root", "body_fn improve, step 2", "decomposed: " and its reason */
 void husk_describe_scope(HuskText *text, HuskTrace *trace, const HuskEvent *scope);
 
 /* "lanes 0, 2, 3", "only traced" or "captured". Nothing for a scope that simply ran. */

@@ -197,6 +197,34 @@ HuskValues *husk_values_read(HuskTrace *trace, const HuskOnion *onion, int peel,
     return g_steal_pointer(&values);
 }
 
+HuskValues *husk_values_read_part(HuskTrace *trace, const HuskOnion *onion, const int64_t *index,
+                                  int n_indices, GError **error)
+{
+    HuskRing core = *husk_onion_core(onion);
+    HuskOnion part = *onion;
+    HuskAxis axes[HUSK_TRACE_MAX_DIMS];
+
+    if (!check_readable(trace, onion, 0, error))
+        return NULL;
+    for (int i = 0; i < n_indices; i++) {
+        if (i >= core.ndim || index[i] < 0 || index[i] >= core.axes[i].size) {
+            g_set_error(error, HUSK_TRACE_ERROR, HUSK_TRACE_ERROR_OUT_OF_RANGE,
+                        "tensor %" G_GINT64_FORMAT " has no index %" G_GINT64_FORMAT " on axis %d",
+                        core.tensor, index[i], i);
+            return NULL;
+        }
+        part.offset += is_empty(&core) ? 0 : index[i] * onion->strides[i];
+    }
+    core.ndim -= n_indices;
+    for (int i = 0; i < core.ndim; i++)
+        axes[i] = (HuskAxis){.size = core.axes[n_indices + i].size, .physical = i};
+    core.axes = axes;
+    part.rings = &core;
+    part.n_rings = 1;
+    part.strides = onion->strides ? onion->strides + n_indices : NULL;
+    return husk_values_read(trace, &part, 0, NULL, error);
+}
+
 HuskValues *husk_values_copy(const HuskValues *values)
 {
     if (values->bytes)

@@ -27,6 +27,10 @@ typedef struct {
 HuskValues *husk_values_read(HuskTrace *trace, const HuskOnion *onion, int peel,
                              const HuskLanes *lanes, GError **error);
 
+/* Reads only the part of the plain tensor that has @index on its first @n_indices axes. */
+HuskValues *husk_values_read_part(HuskTrace *trace, const HuskOnion *onion, const int64_t *index,
+                                  int n_indices, GError **error);
+
 /* Says why husk_values_read() has nothing to give and how to record it; NULL if it has. */
 const char *husk_values_why_absent(HuskTrace *trace, const HuskOnion *onion);
 
