@@ -8,7 +8,7 @@ if not have_gui
   subdir_done()
 endif
 
-gui_deps += [reader_dep, export_dep]
+gui_deps += [reader_dep, export_dep, recompute_dep]
 # Newer versions deprecate calls that have no replacement in the oldest one supported.
 gui_args = [
   '-DGDK_VERSION_MIN_REQUIRED=GDK_VERSION_4_8',
@@ -32,6 +32,10 @@ gui_sources = files(
   'window.c',
   'worker.c',
   'workspace.c',
+  'attention/attention-pane.c',
+  'attention/scene.c',
+  'attention/step-list.c',
+  'attention/walkthrough.c',
   'events/event-pane.c',
   'events/event-row.c',
   'events/outline-model.c',

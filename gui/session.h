@@ -19,7 +19,8 @@ typedef enum {
     HUSK_CHANGED_FILTER = 1 << 3,
     HUSK_CHANGED_MARKS = 1 << 4,
     HUSK_CHANGED_STYLE = 1 << 5,
-    HUSK_CHANGED_SEARCH = 1 << 6,
+    HUSK_CHANGED_ASIDE = 1 << 6,
+    HUSK_CHANGED_SEARCH = 1 << 7,
 } HuskChanges;
 
 /* Whoever changes one of these calls husk_session_changed(). */
@@ -30,6 +31,7 @@ typedef struct {
     HuskEvent event;    /* at the cursor; its id is 0 if there is none */
     GArray *bookmarks;  /* of HuskId, in order */
     const char *search; /* what a long search is doing; NULL if none is running */
+    HuskId aside;       /* a frame whose line is shown until the cursor moves */
 
     bool lanes_unchosen; /* until the first values are shown, unless the trace or a reload chose */
 

@@ -1,6 +1,7 @@
 #include "gui/workspace.h"
 
 #include "gui/application.h"
+#include "gui/attention/attention-pane.h"
 #include "gui/commands.h"
 #include "gui/events/event-pane.h"
 #include "gui/panes/banner.h"
@@ -29,6 +30,7 @@ struct _HuskWorkspace {
     GtkPopover *choice;
     GtkLabel *choice_title;
     GtkListBox *choices;
+    GtkStack *subjects;
     GtkWidget *tensor;
 
     GActionMap *window;
@@ -67,6 +69,12 @@ static void on_choice(HuskWorkspace *self, const char *title, const GArray *even
     gtk_popover_set_pointing_to(
         self->choice, &(GdkRectangle){gtk_widget_get_width(GTK_WIDGET(self)) / 2, 0, 1, 1});
     gtk_popover_popup(self->choice);
+}
+
+static void on_attention_toggled(HuskWorkspace *self, GParamSpec *spec, GtkWidget *pane)
+{
+    if (gtk_widget_get_visible(pane))
+        gtk_stack_set_visible_child(self->subjects, pane);
 }
 
 static void find(GSimpleAction *action, GVariant *parameter, gpointer self)
@@ -113,7 +121,9 @@ static void focus(GSimpleAction *action, GVariant *parameter, gpointer data)
 
     if (gtk_stack_get_child_by_name(self->tabs, name))
         gtk_stack_set_visible_child_name(self->tabs, name);
-    if (HUSK_IS_PANE(pane))
+    if (gtk_stack_get_child_by_name(self->subjects, name))
+        gtk_stack_set_visible_child_name(self->subjects, name);
+    if (HUSK_IS_PANE(pane) && gtk_widget_get_visible(GTK_WIDGET(pane)))
         gtk_widget_grab_focus(GTK_WIDGET(pane));
 }
 
@@ -154,12 +164,13 @@ static void husk_workspace_update(HuskPane *pane, HuskState *state, HuskChanges 
 
 static void husk_workspace_class_init(HuskWorkspaceClass *class)
 {
-    static const char *const panes[] = {"events", "marks", "sql",     "source",
-                                        "graph",  "stack", "timeline"};
+    static const char *const panes[] = {"events", "marks", "sql",      "source",
+                                        "graph",  "stack", "timeline", "attention"};
     GtkWidgetClass *widget_class = GTK_WIDGET_CLASS(class);
 
     HUSK_PANE_CLASS(class)->update = husk_workspace_update;
     HUSK_PANE_CLASS(class)->interests = HUSK_CHANGED_CURSOR | HUSK_CHANGED_SEARCH;
+    g_type_ensure(HUSK_TYPE_ATTENTION_PANE);
     g_type_ensure(HUSK_TYPE_BANNER);
     g_type_ensure(HUSK_TYPE_EVENT_PANE);
     g_type_ensure(HUSK_TYPE_FIND_BAR);
@@ -183,10 +194,12 @@ static void husk_workspace_class_init(HuskWorkspaceClass *class)
     gtk_widget_class_bind_template_child(widget_class, HuskWorkspace, choice);
     gtk_widget_class_bind_template_child(widget_class, HuskWorkspace, choice_title);
     gtk_widget_class_bind_template_child(widget_class, HuskWorkspace, choices);
+    gtk_widget_class_bind_template_child(widget_class, HuskWorkspace, subjects);
     gtk_widget_class_bind_template_child(widget_class, HuskWorkspace, tensor);
     for (size_t i = 0; i < G_N_ELEMENTS(panes); i++)
         gtk_widget_class_bind_template_child_full(widget_class, panes[i], FALSE, 0);
     gtk_widget_class_bind_template_callback(widget_class, on_go_to);
+    gtk_widget_class_bind_template_callback(widget_class, on_attention_toggled);
 }
 
 static void husk_workspace_init(HuskWorkspace *self)

@@ -5,6 +5,7 @@
 #include "gui/widgets/markup.h"
 #include "gui/widgets/number.h"
 #include "gui/widgets/palette.h"
+#include "recorder/read/attention.h"
 #include "recorder/read/provenance.h"
 #include "recorder/read/scope.h"
 
@@ -291,8 +292,9 @@ static void describe(HuskText *text, HuskTrace *trace, const HuskOutlineRow *row
                         event->kind == HUSK_EVENT_ERROR ? HUSK_DESCRIBE_NAME | HUSK_DESCRIBE_INPUTS
                                                         : HUSK_DESCRIBE_NAME);
     if (husk_event_did(event, "custom") || husk_event_did(event, "rewritten") ||
-        husk_event_did(event, "looped"))
+        husk_event_did(event, "looped") || husk_event_did(event, "fused"))
         husk_text_dim(text, "  %s", event->action);
+    husk_describe_attention_path(text, trace, event, "  ");
     if (event->frame && (event->kind == HUSK_EVENT_CALL || event->kind == HUSK_EVENT_TRANSFORM))
         describe_target(text, trace, event);
     if (event->frame && event->kind == HUSK_EVENT_CALL)

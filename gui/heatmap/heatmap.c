@@ -25,7 +25,7 @@ struct _HuskHeatmap {
 
 G_DEFINE_FINAL_TYPE(HuskHeatmap, husk_heatmap, GTK_TYPE_WIDGET)
 
-static guint picked_signal;
+static guint picked_signal, moved_signal;
 
 static HuskBox available(HuskHeatmap *self)
 {
@@ -81,6 +81,22 @@ HuskHeatmapView husk_heatmap_get_view(HuskHeatmap *self)
     return view;
 }
 
+HuskCellRange husk_heatmap_get_visible_cells(HuskHeatmap *self)
+{
+    if (!self->content.grid || self->zoom == 0)
+        return (HuskCellRange){0, self->rows, 0, self->columns};
+
+    HuskHeatmapView view = husk_heatmap_get_view(self);
+
+    return husk_heatmap_cells_in_view(self->content.grid, &view);
+}
+
+static void announce_move(HuskHeatmap *self)
+{
+    gtk_widget_queue_draw(GTK_WIDGET(self));
+    g_signal_emit(self, moved_signal, 0);
+}
+
 void husk_heatmap_pan(HuskHeatmap *self, double right, double down)
 {
     if (!self->content.grid)
@@ -90,7 +106,7 @@ void husk_heatmap_pan(HuskHeatmap *self, double right, double down)
 
     self->left = (view.frame.x - view.x + right) / view.cell_width;
     self->top = (view.frame.y - view.y + down) / view.cell_height;
-    gtk_widget_queue_draw(GTK_WIDGET(self));
+    announce_move(self);
 }
 
 /* The cell under (@x, @y) stays there. */
@@ -107,7 +123,7 @@ static void zoom_about(HuskHeatmap *self, double factor, double x, double y)
 
     self->left = (x - before.x) / before.cell_width - (x - after.frame.x) / after.cell_width;
     self->top = (y - before.y) / before.cell_height - (y - after.frame.y) / after.cell_height;
-    gtk_widget_queue_draw(GTK_WIDGET(self));
+    announce_move(self);
 }
 
 static double overshoot(double start, double size, double visible_start, double visible_size)
@@ -246,14 +262,12 @@ static gboolean husk_heatmap_query_tooltip(GtkWidget *widget, int x, int y, gboo
                                            GtkTooltip *tooltip)
 {
     HuskHeatmap *self = HUSK_HEATMAP(widget);
-    const HuskGrid *grid = self->content.grid;
     int64_t row, column;
+    double value;
 
-    if (by_keyboard || !cell_at(self, x, y, &row, &column))
+    if (by_keyboard || !cell_at(self, x, y, &row, &column) ||
+        !husk_heatmap_value(&self->content, row, column, &value))
         return FALSE;
-
-    double value = grid->type->real(grid->bytes, husk_grid_element(grid, row, column));
-
     gtk_tooltip_set_text(tooltip, husk_number_fit(value, 10).text);
     return TRUE;
 }
@@ -270,11 +284,17 @@ static void husk_heatmap_snapshot(GtkWidget *widget, GtkSnapshot *snapshot)
     husk_heatmap_paint(widget, snapshot, &self->content, &view);
 }
 
+static void husk_heatmap_size_allocate(GtkWidget *widget, int width, int height, int baseline)
+{
+    g_signal_emit(widget, moved_signal, 0);
+}
+
 static void husk_heatmap_class_init(HuskHeatmapClass *class)
 {
     GtkWidgetClass *widget_class = GTK_WIDGET_CLASS(class);
 
     widget_class->snapshot = husk_heatmap_snapshot;
+    widget_class->size_allocate = husk_heatmap_size_allocate;
     widget_class->query_tooltip = husk_heatmap_query_tooltip;
     gtk_widget_class_set_css_name(widget_class, "heatmap");
     gtk_widget_class_set_accessible_role(widget_class, GTK_ACCESSIBLE_ROLE_IMG);
@@ -285,6 +305,8 @@ static void husk_heatmap_class_init(HuskHeatmapClass *class)
 
     picked_signal = g_signal_new("picked", HUSK_TYPE_HEATMAP, G_SIGNAL_RUN_LAST, 0, NULL, NULL,
                                  NULL, G_TYPE_NONE, 0);
+    moved_signal = g_signal_new("moved", HUSK_TYPE_HEATMAP, G_SIGNAL_RUN_LAST, 0, NULL, NULL, NULL,
+                                G_TYPE_NONE, 0);
 }
 
 static void husk_heatmap_init(HuskHeatmap *self)

@@ -1,7 +1,9 @@
 /*
  * A heatmap to zoom, pan and pick cells in, by pointer or keyboard.
  *
- * Signal "picked": the user picked another cell.
+ * Signals:
+ *   "picked": the user picked another cell
+ *   "moved": other cells may be visible. It also comes during layout.
  */
 #pragma once
 
@@ -26,3 +28,6 @@ void husk_heatmap_pan(HuskHeatmap *self, double right, double down);
 
 /* Where the grid is drawn now. */
 HuskHeatmapView husk_heatmap_get_view(HuskHeatmap *self);
+
+/* Of the last grid shown; all of it while nothing is. */
+HuskCellRange husk_heatmap_get_visible_cells(HuskHeatmap *self);

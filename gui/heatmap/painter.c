@@ -21,8 +21,41 @@ typedef struct {
     const HuskGrid *grid;
     const HuskHeatmapView *view;
     HuskColormap colors;
-    int64_t first_row, end_row, first_column, end_column;
+    HuskCellRange cells; /* that are visible */
 } Painter;
+
+HuskCellRange husk_heatmap_cells_in_view(const HuskGrid *grid, const HuskHeatmapView *view)
+{
+    double left = (view->frame.x - view->x) / view->cell_width;
+    double top = (view->frame.y - view->y) / view->cell_height;
+
+    return (HuskCellRange){
+        .first_row = MAX((int64_t)top, 0),
+        .end_row = MIN((int64_t)ceil(top + view->frame.height / view->cell_height), grid->rows),
+        .first_column = MAX((int64_t)left, 0),
+        .end_column =
+            MIN((int64_t)ceil(left + view->frame.width / view->cell_width), grid->columns),
+    };
+}
+
+static HuskHeatmapPatch known_part(const HuskHeatmapContent *content)
+{
+    return content->patch.grid ? content->patch : (HuskHeatmapPatch){content->grid, 0, 0, 1, 1};
+}
+
+bool husk_heatmap_value(const HuskHeatmapContent *content, int64_t row, int64_t column,
+                        double *value)
+{
+    HuskHeatmapPatch patch = known_part(content);
+    const HuskGrid *grid = patch.grid;
+    lldiv_t down = lldiv(row - patch.first_row, patch.row_step);
+    lldiv_t across = lldiv(column - patch.first_column, patch.column_step);
+
+    if (down.rem != 0 || across.rem != 0 || !husk_grid_has(grid, down.quot, across.quot))
+        return false;
+    *value = grid->type->real(grid->bytes, husk_grid_element(grid, down.quot, across.quot));
+    return true;
+}
 
 /* Edges fall on the pixels where the raster changes colour. */
 static HuskBox cells_box(const Painter *painter, int64_t row, int64_t column, int64_t rows,
@@ -80,11 +113,12 @@ static void paint_colors(const Painter *painter)
 {
     const HuskHeatmapView *view = painter->view;
     int density = gtk_widget_get_scale_factor(painter->widget);
+    HuskHeatmapPatch patch = known_part(painter->content);
     HuskViewport viewport = {
-        .x = (view->x - view->frame.x) * density,
-        .y = (view->y - view->frame.y) * density,
-        .cell_width = view->cell_width * density,
-        .cell_height = view->cell_height * density,
+        .x = (view->x - view->frame.x + (double)patch.first_column * view->cell_width) * density,
+        .y = (view->y - view->frame.y + (double)patch.first_row * view->cell_height) * density,
+        .cell_width = view->cell_width * (double)patch.column_step * density,
+        .cell_height = view->cell_height * (double)patch.row_step * density,
         .width = (int)view->frame.width * density,
         .height = (int)view->frame.height * density,
     };
@@ -110,14 +144,14 @@ static void paint_lines(const Painter *painter, int64_t rows, int64_t columns, u
 {
     HuskBox frame = painter->view->frame;
 
-    for (int64_t row = (painter->first_row / rows + 1) * rows; row < painter->end_row;
+    for (int64_t row = (painter->cells.first_row / rows + 1) * rows; row < painter->cells.end_row;
          row += rows) {
         HuskBox line = {frame.x, cells_box(painter, row, 0, 0, 0).y, frame.width, 1};
 
         husk_draw_box(painter->snapshot, line, 0, color);
     }
-    for (int64_t column = (painter->first_column / columns + 1) * columns;
-         column < painter->end_column; column += columns) {
+    for (int64_t column = (painter->cells.first_column / columns + 1) * columns;
+         column < painter->cells.end_column; column += columns) {
         HuskBox line = {cells_box(painter, 0, column, 0, 0).x, frame.y, 1, frame.height};
 
         husk_draw_box(painter->snapshot, line, 0, color);
@@ -127,8 +161,11 @@ static void paint_lines(const Painter *painter, int64_t rows, int64_t columns, u
 static void paint_cell_text(const Painter *painter, PangoLayout *layout, int64_t row,
                             int64_t column, int characters)
 {
-    const HuskGrid *grid = painter->grid;
-    double value = grid->type->real(grid->bytes, husk_grid_element(grid, row, column));
+    double value;
+
+    if (!husk_heatmap_value(painter->content, row, column, &value))
+        return;
+
     uint32_t ink = husk_color_ink(husk_colormap_color(&painter->colors, value));
     HuskBox cell = cells_box(painter, row, column, 1, 1);
 
@@ -140,7 +177,7 @@ static void paint_cell_text(const Painter *painter, PangoLayout *layout, int64_t
         return;
     if (characters == 0)
         pango_layout_set_text(layout, isnan(value) ? "×" : "∞", -1);
-    else if (grid->type->category == HUSK_ELEMENT_BOOL)
+    else if (painter->grid->type->category == HUSK_ELEMENT_BOOL)
         pango_layout_set_text(layout, value != 0 ? "True" : "False", -1);
     else
         pango_layout_set_text(layout, husk_number_fit(value, characters).text, -1);
@@ -156,10 +193,10 @@ static void paint_text(const Painter *painter)
     int characters =
         width < HUSK_HEATMAP_NUMBER_WIDTH ? 0 : MAX((int)(width * 0.7) / digit_width, 5);
 
-    for (int64_t row = painter->first_row; row < painter->end_row; row++)
-        for (int64_t column = painter->first_column; column < painter->end_column; column++)
-            if (husk_grid_has(painter->grid, row, column))
-                paint_cell_text(painter, layout, row, column, characters);
+    for (int64_t row = painter->cells.first_row; row < painter->cells.end_row; row++)
+        for (int64_t column = painter->cells.first_column; column < painter->cells.end_column;
+             column++)
+            paint_cell_text(painter, layout, row, column, characters);
 }
 
 static void paint_tile_label(const Painter *painter, PangoLayout *layout, HuskBox tile, int64_t row,
@@ -195,10 +232,11 @@ static void paint_frames(const Painter *painter)
             paint_lines(painter, height, width, husk_palette_background());
         return;
     }
-    for (int64_t row = painter->first_row / height * height; row < painter->end_row;
+    for (int64_t row = painter->cells.first_row / height * height; row < painter->cells.end_row;
          row += height) {
-        for (int64_t column = painter->first_column / width * width;
-             column < painter->end_column && husk_grid_has(grid, row, column); column += width) {
+        for (int64_t column = painter->cells.first_column / width * width;
+             column < painter->cells.end_column && husk_grid_has(grid, row, column);
+             column += width) {
             HuskBox tile = cells_box(painter, row, column, height, width);
 
             husk_draw_outline(painter->snapshot, tile, 0, 1, husk_palette_background());
@@ -279,14 +317,14 @@ static void paint_rulers(const Painter *painter)
     const HuskGrid *grid = painter->grid;
     g_autoptr(PangoLayout) layout =
         husk_draw_new_layout(painter->widget, 0.75, PANGO_WEIGHT_NORMAL);
-    Ruler down = {.first = painter->first_row,
-                  .end = painter->end_row,
+    Ruler down = {.first = painter->cells.first_row,
+                  .end = painter->cells.end_row,
                   .cell_size = painter->view->cell_height,
                   .period = grid->tile_rows.size,
                   .multiplier = 1,
                   .vertical = true};
-    Ruler across = {.first = painter->first_column,
-                    .end = painter->end_column,
+    Ruler across = {.first = painter->cells.first_column,
+                    .end = painter->cells.end_column,
                     .cell_size = painter->view->cell_width,
                     .period = grid->tile_columns.size,
                     .multiplier = 1};
@@ -312,8 +350,6 @@ void husk_heatmap_paint(GtkWidget *widget, GtkSnapshot *snapshot, const HuskHeat
 {
     const HuskGrid *grid = content->grid;
     HuskBox frame = view->frame;
-    double left = (frame.x - view->x) / view->cell_width;
-    double top = (frame.y - view->y) / view->cell_height;
     double cell_size = fmin(view->cell_width, view->cell_height);
     Painter painter = {
         .widget = widget,
@@ -321,10 +357,7 @@ void husk_heatmap_paint(GtkWidget *widget, GtkSnapshot *snapshot, const HuskHeat
         .content = content,
         .grid = grid,
         .view = view,
-        .first_row = MAX((int64_t)top, 0),
-        .end_row = MIN((int64_t)ceil(top + frame.height / view->cell_height), grid->rows),
-        .first_column = MAX((int64_t)left, 0),
-        .end_column = MIN((int64_t)ceil(left + frame.width / view->cell_width), grid->columns),
+        .cells = husk_heatmap_cells_in_view(grid, view),
     };
 
     if (frame.width < 1 || frame.height < 1)
@@ -340,6 +373,10 @@ void husk_heatmap_paint(GtkWidget *widget, GtkSnapshot *snapshot, const HuskHeat
         paint_text(&painter);
     if (grid->n_tiled > 0)
         paint_frames(&painter);
+    if (content->block_rows > 0 && (double)content->block_rows * view->cell_height >= LINES_FROM &&
+        (double)content->block_columns * view->cell_width >= LINES_FROM)
+        paint_lines(&painter, content->block_rows, content->block_columns,
+                    husk_color_fade(husk_palette_text(), 0.35));
     paint_pick(&painter);
     gtk_snapshot_pop(snapshot);
 }

@@ -42,14 +42,13 @@ static void show_absence(HuskSourcePane *self, const HuskFrame *frame)
         husk_status_page_set(self->absent, "No Source", "No line of code was recorded here.");
 }
 
-static void show_frame(HuskSourcePane *self, guint depth)
+static void show_frame(HuskSourcePane *self, const HuskFrame *frame)
 {
     HuskState *state = husk_pane_state(self);
-    const HuskFrame *frame = frame_at(state, depth);
     bool has_text = frame && husk_source_text(state->trace, frame->source);
 
     for (guint i = 0; i < self->buttons->len; i++)
-        husk_widget_set_class(self->buttons->pdata[i], "shown", i == depth);
+        husk_widget_set_class(self->buttons->pdata[i], "shown", frame == frame_at(state, i));
     husk_label_printf(self->file, "%s", frame ? husk_frame_basename(frame) : "Source");
     if (!frame || frame->source != state->source)
         gtk_widget_set_tooltip_text(GTK_WIDGET(self->file), frame ? frame->file : NULL);
@@ -64,7 +63,8 @@ static void show_frame(HuskSourcePane *self, guint depth)
 
 static void on_frame_chosen(GtkWidget *widget, const char *action, GVariant *depth)
 {
-    show_frame(HUSK_SOURCE_PANE(widget), g_variant_get_uint32(depth));
+    show_frame(HUSK_SOURCE_PANE(widget),
+               frame_at(husk_pane_state(widget), g_variant_get_uint32(depth)));
 }
 
 static GtkLabel *frame_label(HuskSourcePane *self, guint depth)
@@ -113,7 +113,9 @@ static void husk_source_pane_update(HuskPane *pane, HuskState *state, HuskChange
         husk_source_view_forget(self->view);
     if (changes & (HUSK_CHANGED_CURSOR | HUSK_CHANGED_STYLE)) {
         list_frames(self, state);
-        show_frame(self, 0);
+        show_frame(self, state->event.frame);
+    } else if (changes & HUSK_CHANGED_ASIDE) {
+        show_frame(self, husk_frame_get(state->trace, state->aside));
     }
     if (changes & HUSK_CHANGED_MARKS)
         gtk_widget_queue_draw(GTK_WIDGET(self->view));
@@ -137,7 +139,7 @@ static void husk_source_pane_class_init(HuskSourcePaneClass *class)
     G_OBJECT_CLASS(class)->finalize = husk_source_pane_finalize;
     HUSK_PANE_CLASS(class)->update = husk_source_pane_update;
     HUSK_PANE_CLASS(class)->interests =
-        HUSK_CHANGED_CURSOR | HUSK_CHANGED_STYLE | HUSK_CHANGED_MARKS;
+        HUSK_CHANGED_CURSOR | HUSK_CHANGED_STYLE | HUSK_CHANGED_MARKS | HUSK_CHANGED_ASIDE;
     widget_class->grab_focus = husk_source_pane_grab_focus;
     gtk_widget_class_install_action(widget_class, "source.frame", "u", on_frame_chosen);
     g_type_ensure(HUSK_TYPE_SOURCE_VIEW);

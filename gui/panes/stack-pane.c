@@ -2,6 +2,7 @@
 
 #include "gui/application.h"
 #include "gui/widgets/markup.h"
+#include "recorder/read/attention.h"
 #include "recorder/read/scope.h"
 #include "recorder/read/stack.h"
 
@@ -110,6 +111,7 @@ static void show_heading(HuskStackPane *self, const HuskState *state, const GArr
     for (guint i = 0; i < stack->len; i++)
         recorded |= husk_event_did(&g_array_index(stack, HuskStackRow, i).op, "recorded");
     husk_describe_event(text, state->trace, &state->event, HUSK_DESCRIBE_NAME);
+    husk_describe_attention_path(text, state->trace, &state->event, "  ");
     husk_describe_module(text, state->event.frame);
     husk_label_set_styled(self->subtitle, text);
     gtk_button_set_label(self->partner, backward ? "Go to Forward" : "Go to Backward");

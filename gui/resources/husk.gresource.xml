@@ -1,6 +1,7 @@
 <?xml version="1.0" encoding="UTF-8"?>
 <gresources>
   <gresource prefix="/org/husk/Viewer">
+    <file>attention-pane.ui</file>
     <file>banner.ui</file>
     <file>event-pane.ui</file>
     <file>export-dialog.ui</file>

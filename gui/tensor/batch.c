@@ -197,6 +197,17 @@ HuskBatch *husk_batch_read(HuskTrace *trace, const HuskSubject *subject, GError 
                : NULL;
 }
 
+HuskBatch *husk_batch_of_matrix(const HuskValues *matrix)
+{
+    HuskBatch *batch = g_atomic_rc_box_new0(HuskBatch);
+
+    batch->levels = g_array_new(FALSE, FALSE, sizeof(HuskBatchLevel));
+    batch->values = husk_values_copy(matrix);
+    assign_roles(batch, HUSK_UNPEELED);
+    summarise(batch);
+    return batch;
+}
+
 HuskBatch *husk_batch_ref(HuskBatch *batch)
 {
     return g_atomic_rc_box_acquire(batch);

@@ -51,6 +51,10 @@ typedef struct {
 } HuskBatch;
 
 HuskBatch *husk_batch_read(HuskTrace *trace, const HuskSubject *subject, GError **error);
+
+/* For a matrix that is not in the trace. */
+HuskBatch *husk_batch_of_matrix(const HuskValues *matrix);
+
 HuskBatch *husk_batch_ref(HuskBatch *batch);
 void husk_batch_unref(HuskBatch *batch);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(HuskBatch, husk_batch_unref)

@@ -75,6 +75,8 @@ void husk_selector_show(HuskSelector *self, const HuskSelection *selection)
     self->selection = *selection;
     if (selection->level)
         husk_label_printf(self->chip, "vmap %d", selection->level);
+    else if (selection->name)
+        husk_label_printf(self->chip, "%s", selection->name);
     else
         husk_label_printf(self->chip, "axis %d", selection->number);
     husk_palette_tint(GTK_WIDGET(self->chip), selection->level);
@@ -88,7 +90,7 @@ void husk_selector_show(HuskSelector *self, const HuskSelection *selection)
         show_spin(self, selection);
 
     gtk_widget_set_visible(self->strip, has_choice);
-    gtk_widget_set_visible(GTK_WIDGET(self->all), has_choice);
+    gtk_widget_set_visible(GTK_WIDGET(self->all), has_choice && !selection->one_at_a_time);
     gtk_widget_set_visible(GTK_WIDGET(self->spin), has_spin);
     gtk_widget_set_visible(GTK_WIDGET(self->remark), !has_choice);
 }

@@ -19,11 +19,13 @@ typedef struct {
 /* One thing to choose on: a vmap level, or else an axis of the tensor's own. */
 typedef struct {
     int level;
-    int number;    /* of that own axis */
-    int axis;      /* of the batch's values; -1 if there is only the remark */
-    int64_t first; /* the number of the first index */
+    int number;       /* of that own axis */
+    const char *name; /* of that own axis; may be NULL */
+    int axis;         /* of the batch's values; -1 if there is only the remark */
+    int64_t first;    /* the number of the first index */
     int64_t size;
     int64_t chosen;
+    bool one_at_a_time;       /* they cannot be tiled */
     bool tiled;               /* all indices are on show */
     const guint8 *non_finite; /* not 0 for each index that holds NaN or Inf; may be NULL */
     const char *remark;
