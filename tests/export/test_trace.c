@@ -1,4 +1,5 @@
 #include "tests/export/fixture.h"
+#include "tests/support/attention-sample.h"
 
 TestSuite(trace, .fini = scratch_remove);
 
@@ -164,4 +165,20 @@ Test(trace, takes_no_table_or_trigger_of_a_stranger)
     export_as(HUSK_EXPORT_TRACE);
 
     cr_expect_not(inspect_holds(OUTPUT, "stowaway", strlen("stowaway")));
+}
+
+Test(trace, a_fused_kernel_takes_its_programs_and_their_frames_along)
+{
+    sample_attention(TRACE, HUSK_KEEP_ALL);
+    export_as(HUSK_EXPORT_TRACE, .first = SAMPLE_KERNEL, .last = SAMPLE_KERNEL, .no_source = true);
+    expect_as_in_original("SELECT * FROM attentions WHERE event = 7; SELECT * FROM programs;"
+                          "SELECT program, position, kind, name, dtype, operands, number, line"
+                          " FROM program_steps");
+    expect_rows("SELECT count(*) FROM attentions; SELECT * FROM sources", "1; attend.py|NULL");
+    expect_nothing_dangles();
+
+    export_as(HUSK_EXPORT_TRACE, .first = SAMPLE_OTHER_CALL, .last = SAMPLE_OTHER_CALL);
+    expect_rows("SELECT event FROM attentions UNION SELECT id FROM programs"
+                " UNION SELECT program FROM program_steps",
+                "");
 }

@@ -5,6 +5,7 @@ endif
 test_gui = executable('test-gui',
   'driver.c',
   'look.c',
+  'test_attention.c',
   'test_export.c',
   'test_heatmap.c',
   'test_launch.c',

@@ -1,5 +1,6 @@
 test_read = executable('test-read',
   'fixture.c',
+  'test_attention.c',
   'test_damage.c',
   'test_describe.c',
   'test_overview.c',

@@ -1,5 +1,6 @@
 support_deps = [writer_dep, gio, sqlite, math]
 support_sources = files(
+  'attention-sample.c',
   'command.c',
   'inspect.c',
   'samples.c',
