@@ -12,6 +12,12 @@ struct HuskRunner {
     HuskEvaluator *evaluator;
     const HuskElementType *result_type;
     HuskTable tables[HUSK_TRACE_MAX_TABLES];
+
+    /* The evaluator reads these where they lie, also after a run. */
+    union {
+        float singles[HUSK_STRIP_KEYS][HUSK_STRIP_QUERIES];
+        double doubles[HUSK_STRIP_KEYS][HUSK_STRIP_QUERIES];
+    } scores;
 };
 
 static const HuskDeed deeds[] = {
@@ -97,17 +103,20 @@ bool husk_runner_run(HuskRunner *runner, const HuskStripPlace *place, HuskStripC
                      HuskStripCells results)
 {
     bool is_single = runner->program->steps[HUSK_ARGUMENT_SCORE].dtype == HUSK_FLOAT32;
-    float singles[HUSK_STRIP_KEYS][HUSK_STRIP_QUERIES];
 
-    for (int key = 0; is_single && key < place->n_keys; key++) {
-        for (int query = 0; query < HUSK_STRIP_QUERIES; query++)
-            singles[key][query] = (float)scores[key][query];
+    for (int key = 0; key < place->n_keys; key++) {
+        for (int query = 0; query < HUSK_STRIP_QUERIES; query++) {
+            if (is_single)
+                runner->scores.singles[key][query] = (float)scores[key][query];
+            else
+                runner->scores.doubles[key][query] = scores[key][query];
+        }
     }
     husk_evaluate_head(runner->evaluator, runner->tables, place->batch, place->head);
     husk_evaluate_queries(runner->evaluator, place->queries);
 
-    const void *strip = husk_evaluate_keys(runner->evaluator, place->keys, place->n_keys,
-                                           is_single ? (void *)singles : (void *)scores);
+    const void *strip =
+        husk_evaluate_keys(runner->evaluator, place->keys, place->n_keys, &runner->scores);
 
     if (husk_error_take() != HUSK_OK)
         return false;

@@ -31,10 +31,12 @@ static HuskStoredStep stored_step(HuskRecording *recording, const HuskProgramSte
     return stored;
 }
 
-static HuskId record_program(HuskRecording *recording, const HuskProgram *program)
+static HuskId record_program(HuskRecording *recording, HuskProgram *program)
 {
-    if (!program)
-        return 0;
+    HuskId id = program ? husk_record_recall(recording, &program->notes) : 0;
+
+    if (!program || id)
+        return id;
 
     HuskStoredProgram stored = {program->n_tables, program->result, program->n_steps,
                                 calloc(program->n_steps, sizeof(HuskStoredStep))};
@@ -44,9 +46,8 @@ static HuskId record_program(HuskRecording *recording, const HuskProgram *progra
         return 0;
     for (int i = 0; i < program->n_steps; i++)
         stored.steps[i] = stored_step(recording, &program->steps[i]);
-
-    HuskId id = husk_writer_program(recording->writer, &stored);
-
+    id = husk_writer_program(recording->writer, &stored);
+    husk_record_remember(recording, &program->notes, id);
     free(stored.steps);
     return id;
 }

@@ -6,7 +6,10 @@ from outputs import differences
 from support import HERE, ROOT, HuskTest
 
 PYTORCH = os.environ.get("HUSK_PYTORCH")
-BEYOND_PYTORCH = {ROOT / "examples/branches_by_lane.py"}  # it has control flow under grad
+BEYOND_PYTORCH = {
+    ROOT / "examples/branches_by_lane.py",  # it has control flow under grad
+    ROOT / "examples/flex_attention.py",  # PyTorch has no backward for it on a CPU
+}
 
 
 @unittest.skipUnless(PYTORCH, "needs ./dev test --pytorch")
