@@ -294,7 +294,8 @@ static void describe(HuskText *text, HuskTrace *trace, const HuskOutlineRow *row
     if (husk_event_did(event, "custom") || husk_event_did(event, "rewritten") ||
         husk_event_did(event, "looped") || husk_event_did(event, "fused"))
         husk_text_dim(text, "  %s", event->action);
-    husk_describe_attention_path(text, trace, event, "  ");
+    if (event->kind == HUSK_EVENT_CALL)
+        husk_describe_attention_path(text, trace, event, "  ");
     if (event->frame && (event->kind == HUSK_EVENT_CALL || event->kind == HUSK_EVENT_TRANSFORM))
         describe_target(text, trace, event);
     if (event->frame && event->kind == HUSK_EVENT_CALL)
