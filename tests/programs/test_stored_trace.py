@@ -1,8 +1,8 @@
 """Traces of every released format, in stored/, open whole. They are never recorded again.
 
 The program that made format-1.husk is inside it: vmap(grad(loss)) and jvp of loss(x), the sum of
-the square roots, at [[1, 4], [0, 16]]; a captured cond, which is run; and then an item() under
-vmap.
+the square roots, at [[1, 4], [0, 16]]; a captured cond, which is run; a flex_attention; and then an
+item() under vmap.
 """
 import gzip
 import json
@@ -45,6 +45,12 @@ class Format1(HuskTest):
         self.assertIn("torch.ops.aten.neg(",
                       self.husk("step", TRACE, input=f"goto {event}\ngraph\n").stdout)
 
+    def test_attention(self):
+        self.assertEqual(self.rows("SELECT name, number, line FROM attentions JOIN program_steps"
+                                   " ON program = score_mod WHERE position > 4 ORDER BY position"),
+                         [(None, 3.0, 17), ("mul", None, 17)])
+        self.assertRegex(self.husk("show", TRACE).stdout, r"flex_attention\(.*  fused")
+
     def test_an_export_has_all_that_the_views_held(self):
         self.husk("export", TRACE, "--format", "trace", "-o", "copy.husk")
         for sql in ["SELECT id, parent, last, kind, name, level, transform, line FROM events",
@@ -53,5 +59,9 @@ class Format1(HuskTest):
                     " FROM tensors",
                     "SELECT id, traced, graph, graph_line FROM events",
                     "SELECT id, kind, name, code FROM graphs",
+                    "SELECT * FROM attentions",
+                    "SELECT * FROM programs",
+                    "SELECT program, position, kind, name, dtype, operands, number, line"
+                    " FROM program_steps",
                     "SELECT event, level, outer_id, inner_id FROM unwraps ORDER BY 1, 2, 3"]:
             self.assertEqual(self.rows(sql, "copy.husk"), self.rows(sql))
