@@ -24,6 +24,7 @@ struct _HuskAttentionPane {
     HuskHeatmap *heatmap;
     HuskLegend *legend;
     GtkLabel *origin;
+    GtkLabel *sample;
     GtkLabel *caption;
     GtkWidget *message;
     GtkSpinner *spinner;
@@ -137,13 +138,17 @@ static void turn_to(HuskAttentionPane *self, gpointer page)
         gtk_widget_grab_focus(GTK_WIDGET(self));
 }
 
+/* Each label keeps to one line. One that grew would change what is visible, and so its own text. */
 static void show_map(HuskAttentionPane *self, const HuskScene *scene)
 {
     HuskHeatmapContent content = husk_scene_content(scene);
     g_autoptr(HuskText) caption = husk_text_new();
+    g_autoptr(HuskText) sample = husk_text_new();
 
-    husk_scene_describe(caption, scene);
+    husk_scene_describe_map(caption, scene);
+    husk_scene_describe_sample(sample, scene);
     husk_label_set_styled(self->caption, caption);
+    husk_label_set_styled(self->sample, sample);
     gtk_label_set_text(self->origin, scene->kind == HUSK_MAP_BLOCKS ? "recorded" : "recomputed");
     husk_heatmap_show(self->heatmap, &content);
     turn_to(self, self->picture);
@@ -380,6 +385,7 @@ static void husk_attention_pane_class_init(HuskAttentionPaneClass *class)
     gtk_widget_class_bind_template_child(widget_class, HuskAttentionPane, heatmap);
     gtk_widget_class_bind_template_child(widget_class, HuskAttentionPane, legend);
     gtk_widget_class_bind_template_child(widget_class, HuskAttentionPane, origin);
+    gtk_widget_class_bind_template_child(widget_class, HuskAttentionPane, sample);
     gtk_widget_class_bind_template_child(widget_class, HuskAttentionPane, caption);
     gtk_widget_class_bind_template_child(widget_class, HuskAttentionPane, message);
     gtk_widget_class_bind_template_child(widget_class, HuskAttentionPane, spinner);

@@ -2,8 +2,11 @@
 
 #include "gui/widgets/number.h"
 
+#include <math.h>
+
 /* About as many as the heatmap has pixels. */
 #define MOST_CELLS_A_SIDE 512
+#define CLIP_AT_MEANS 5
 
 /* In HuskChoice.index, the batch and the head keep their places whatever lies in front of them. */
 #define BATCH_NUMBER (HUSK_TRACE_MAX_DIMS - 2)
@@ -54,13 +57,28 @@ static bool choose_head(HuskTrace *trace, const HuskSceneRequest *request, const
     return scene->head != NULL;
 }
 
-static HuskScale scale_for(HuskMapKind kind, HuskScale of_floats)
+/* A causal head's first queries give a key nearly all, which would set a scale by RMS. */
+static HuskScale scale_for_probabilities(const HuskBatch *batch)
+{
+    const double *cells = batch->values->data;
+    int64_t n_positive = 0;
+
+    for (int64_t i = 0; i < batch->values->count; i++)
+        n_positive += cells[i] > 0 && isfinite(cells[i]);
+
+    double mean = batch->statistics.mean * (double)batch->statistics.finite / (double)n_positive;
+    double high = fmin(batch->statistics.max, CLIP_AT_MEANS * mean);
+
+    return (HuskScale){.high = high > 0 ? high : 1};
+}
+
+static HuskScale scale_for(HuskMapKind kind, const HuskBatch *batch)
 {
     if (kind == HUSK_MAP_MASK)
         return husk_scale_for_integers(0, 1);
     if (kind == HUSK_MAP_BLOCKS)
         return husk_scale_for_integers(HUSK_EMPTY_BLOCK, HUSK_FULL_BLOCK);
-    return kind == HUSK_MAP_PROBABILITIES ? (HuskScale){.high = of_floats.high} : of_floats;
+    return kind == HUSK_MAP_PROBABILITIES ? scale_for_probabilities(batch) : batch->scale;
 }
 
 static HuskSample sample(int64_t first, int64_t end)
@@ -88,7 +106,7 @@ static bool draw_up(HuskScene *scene, HuskCellRange range, GCancellable *cancell
         return false;
 
     g_autoptr(HuskBatch) batch = husk_batch_of_matrix(scene->map->values);
-    HuskChoice choice = {.scale_locked = true, .scale = scale_for(scene->kind, batch->scale)};
+    HuskChoice choice = {.scale_locked = true, .scale = scale_for(scene->kind, batch)};
 
     scene->slice = husk_slice_new(batch, &choice, cancellable);
     return !g_cancellable_set_error_if_cancelled(cancellable, error);
@@ -158,20 +176,7 @@ HuskHeatmapContent husk_scene_content(const HuskScene *scene)
     };
 }
 
-static void describe_sampling(HuskText *text, int64_t query_step, int64_t key_step)
-{
-    if (query_step == 1 && key_step == 1)
-        return;
-    husk_text_plain(text, " A sample: ");
-    if (query_step > 1)
-        husk_text_plain(text, "1 query in %s%s", husk_number_count(query_step).text,
-                        key_step > 1 ? ", " : "");
-    if (key_step > 1)
-        husk_text_plain(text, "1 key in %s", husk_number_count(key_step).text);
-    husk_text_plain(text, ". Zoom in to see all.");
-}
-
-void husk_scene_describe(HuskText *text, const HuskScene *scene)
+void husk_scene_describe_map(HuskText *text, const HuskScene *scene)
 {
     static const char *const meanings[HUSK_N_MAPS] = {
         [HUSK_MAP_SCORES] = "Queries down, keys across: their scaled products.",
@@ -182,10 +187,28 @@ void husk_scene_describe(HuskText *text, const HuskScene *scene)
     };
     const HuskMap *map = scene->map;
 
-    husk_text_plain(text, "%s", meanings[scene->kind]);
-    describe_sampling(text, map->queries.step, map->keys.step);
     if (map->failure)
-        husk_text_add(text, HUSK_STYLE_ALERT, 0, " NaN stands for a failure in %s cell%s. %s",
+        husk_text_add(text, HUSK_STYLE_ALERT, 0, "NaN marks %s failure%s of %s",
                       husk_number_count(map->n_failed).text, map->n_failed == 1 ? "" : "s",
                       map->failure);
+    else
+        husk_text_plain(text, "%s", meanings[scene->kind]);
+}
+
+void husk_scene_describe_sample(HuskText *text, const HuskScene *scene)
+{
+    int64_t query_step = scene->map->queries.step;
+    int64_t key_step = scene->map->keys.step;
+
+    if (query_step == 1 && key_step == 1) {
+        husk_text_plain(text, "Every cell in view.");
+        return;
+    }
+    husk_text_plain(text, "A sample: ");
+    if (query_step > 1)
+        husk_text_plain(text, "1 query in %s%s", husk_number_count(query_step).text,
+                        key_step > 1 ? ", " : "");
+    if (key_step > 1)
+        husk_text_plain(text, "1 key in %s", husk_number_count(key_step).text);
+    husk_text_plain(text, ". Zoom in to see all.");
 }

@@ -33,5 +33,6 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(HuskScene, husk_scene_unref)
 bool husk_scene_shows(const HuskScene *scene, HuskCellRange visible);
 HuskHeatmapContent husk_scene_content(const HuskScene *scene);
 
-/* What the map shows, whether it is a sample, and what failed. */
-void husk_scene_describe(HuskText *text, const HuskScene *scene);
+/* What the map shows, or what failed in it; and whether it has every cell. */
+void husk_scene_describe_map(HuskText *text, const HuskScene *scene);
+void husk_scene_describe_sample(HuskText *text, const HuskScene *scene);

@@ -100,7 +100,7 @@ Scenario(attention, each_map_is_drawn_in_both_styles)
     husk_colormap_init(&light, husk_scale_for_integers(0, 2), false);
     husk_colormap_init(&dark, husk_scale_for_integers(0, 2), true);
     driver_press("alt+9 m");
-    expect_text(pane, "recorded | 0 is skipped");
+    expect_text(pane, "2 is all visible. | recorded | Every cell");
 
     int in_full_blocks = look_count_pixels(heatmap, husk_colormap_color(&light, 2));
     cr_expect(in_full_blocks > 0);
@@ -108,7 +108,7 @@ Scenario(attention, each_map_is_drawn_in_both_styles)
     cr_expect_eq(look_count_pixels(heatmap, husk_colormap_color(&dark, 2)), in_full_blocks);
 
     driver_click(look_find_text(pane, "Mask"), 0.5, 0.5);
-    expect_text(pane, "recomputed | 1 where the query sees the key");
+    expect_text(pane, "1 where the query sees the key. | recomputed");
     cr_expect(look_count_pixels(heatmap, husk_colormap_color(&dark, 2)) > in_full_blocks);
 }
 
@@ -135,6 +135,11 @@ Scenario(attention, missing_values_and_damage_are_explained)
 
     expect_text(pane, "only statistics were recorded");
     expect_text(pane, "sub(key, query)");
+
+    open_sample(HUSK_KEEP_ALL, "UPDATE program_step SET operands = '[4]' WHERE kind = 'load'");
+    pick(pane, 9, 4);
+    expect_text(pane, "failures of score_mod: index 4 is out of range");
+    expect_text(pane, "key 4: probability nan");
 
     open_sample(HUSK_KEEP_ALL, "UPDATE program_step SET name = '<b>' WHERE name = 'sub'");
     expect_text(pane, "applies '<b>', which is no pointwise op");
