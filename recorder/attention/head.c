@@ -78,7 +78,7 @@ static bool read_normalisers(const Reader *reader)
     HuskHead *head = reader->head;
 
     if (!head->call->peak) {
-        give_up(head, maps, what, "it gave none");
+        give_up(head, maps, what, "it gave none. The other maps do without them");
         return true;
     }
     return read_part(reader, head->call->peak, false, what, maps, &head->peak) &&

@@ -167,12 +167,9 @@ static bool check_readable(HuskTrace *trace, const HuskOnion *onion, int peel, G
     return true;
 }
 
-HuskValues *husk_values_read(HuskTrace *trace, const HuskOnion *onion, int peel,
+static HuskValues *read_ring(HuskTrace *trace, const HuskOnion *onion, int peel,
                              const HuskLanes *lanes, GError **error)
 {
-    if (!check_readable(trace, onion, peel, error))
-        return NULL;
-
     /* Nothing vouches for the strides of an empty tensor, and nothing needs them. */
     HuskOnion checked = *onion;
     if (is_empty(husk_onion_core(onion)))
@@ -195,6 +192,14 @@ HuskValues *husk_values_read(HuskTrace *trace, const HuskOnion *onion, int peel,
     if (values->count > 0 && !read_bytes(trace, onion->value, offset, values, error))
         return NULL;
     return g_steal_pointer(&values);
+}
+
+HuskValues *husk_values_read(HuskTrace *trace, const HuskOnion *onion, int peel,
+                             const HuskLanes *lanes, GError **error)
+{
+    if (!check_readable(trace, onion, peel, error))
+        return NULL;
+    return read_ring(trace, onion, peel, lanes, error);
 }
 
 HuskValues *husk_values_read_part(HuskTrace *trace, const HuskOnion *onion, const int64_t *index,
@@ -222,7 +227,7 @@ HuskValues *husk_values_read_part(HuskTrace *trace, const HuskOnion *onion, cons
     part.rings = &core;
     part.n_rings = 1;
     part.strides = onion->strides ? onion->strides + n_indices : NULL;
-    return husk_values_read(trace, &part, 0, NULL, error);
+    return read_ring(trace, &part, 0, NULL, error);
 }
 
 HuskValues *husk_values_copy(const HuskValues *values)

@@ -163,3 +163,12 @@ Test(maps, the_mask_needs_no_query)
     cr_expect(strstr(head->absent[HUSK_MAP_PROBABILITIES], "needs the query"));
     expect_map((SampleCell){0}, HUSK_MAP_MASK, all_queries, all_keys);
 }
+
+Test(maps, a_kernel_that_raised_lacks_only_its_probabilities)
+{
+    write_edited(HUSK_KEEP_ALL, "DELETE FROM more_operand WHERE role = 'out'");
+
+    g_autoptr(HuskHead) head = read_head((SampleCell){0});
+    cr_expect(strstr(head->absent[HUSK_MAP_PROBABILITIES], "the kernel's results"));
+    expect_map((SampleCell){0}, HUSK_MAP_MODIFIED, all_queries, all_keys);
+}
