@@ -14,8 +14,8 @@ def alibi(score: Tensor, batch: Tensor, head: Tensor, query: Tensor, key: Tensor
 
 
 def window(batch: Tensor, head: Tensor, query: Tensor, key: Tensor) -> Tensor:
-    is_past = key.le(query)
-    return is_past.logical_and((query - key).lt(WINDOW))
+    is_past = key <= query
+    return is_past & (query - key < WINDOW)
 
 
 mask = create_block_mask(window, None, None, LENGTH, LENGTH, device="cpu", BLOCK_SIZE=16)

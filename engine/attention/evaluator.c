@@ -166,6 +166,27 @@ static void scatter(const HuskEvaluator *evaluator, const HuskProgramStep *load,
 
 /* ---- Running ---- */
 
+static int operand_at(const HuskProgramStep *step, int i)
+{
+    return step->operands[i < step->n_operands ? i : step->n_operands - 1];
+}
+
+/* A loop takes a block at most. */
+static void run_loop(const HuskProgram *program, const HuskProgramStep *step,
+                     const HuskValueSlot *slot, const void **in, int count)
+{
+    char *out = slot->own;
+
+    for (; count > HUSK_BLOCK; count -= HUSK_BLOCK) {
+        slot->loop(out, in, HUSK_BLOCK);
+        out += HUSK_BLOCK * husk_dtype_size(step->dtype);
+        for (int i = 0; i < HUSK_MAX_OPERANDS; i++)
+            in[i] = (const char *)in[i] +
+                    HUSK_BLOCK * husk_dtype_size(program->steps[operand_at(step, i)].dtype);
+    }
+    slot->loop(out, in, count);
+}
+
 static void run_step(const HuskEvaluator *evaluator, const HuskProgramStep *step,
                      const HuskValueSlot *slot)
 {
@@ -184,8 +205,7 @@ static void run_step(const HuskEvaluator *evaluator, const HuskProgramStep *step
 
     /* The loops load all three operands, and ignore those that the op lacks. */
     for (int i = 0; i < HUSK_MAX_OPERANDS; i++) {
-        const HuskValueSlot *source =
-            &evaluator->slots[step->operands[i < step->n_operands ? i : step->n_operands - 1]];
+        const HuskValueSlot *source = &evaluator->slots[operand_at(step, i)];
 
         if (slot->stage == HUSK_FOR_DIAGONAL && source->is_position)
             in[i] = i < 2 ? along_border(source, evaluator->n_keys, borders[i]) : in[1];
@@ -193,7 +213,7 @@ static void run_step(const HuskEvaluator *evaluator, const HuskProgramStep *step
             in[i] = source->stage == slot->stage ? source->own : source->wide;
     }
     if (slot->loop)
-        slot->loop(slot->own, in, count);
+        run_loop(evaluator->program, step, slot, in, count);
     else
         husk_convert(slot->own, step->dtype, in[0],
                      evaluator->program->steps[step->operands[0]].dtype, count);

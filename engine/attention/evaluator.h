@@ -12,7 +12,7 @@
 /* A strip is laid out key by key, and always has room for all its queries. */
 enum {
     HUSK_STRIP_QUERIES = 32,
-    HUSK_STRIP_KEYS = 16,
+    HUSK_STRIP_KEYS = 32,
     HUSK_STRIP_CELLS = HUSK_STRIP_QUERIES * HUSK_STRIP_KEYS,
 };
 

@@ -179,8 +179,8 @@ static bool check_and_attend(HuskTensors inputs, HuskReturn *result, void *conte
 
     HuskTensor *key = fitted(in[HUSK_KEY], in[HUSK_QUERY]);
     HuskTensor *value = fitted(in[HUSK_VALUE], in[HUSK_QUERY]);
-    result->outputs.items = husk_attend(NAME, in[HUSK_QUERY], key, value, options).items;
-    result->outputs.count = HUSK_PEAK + 1;
+    result->outputs = husk_attend(NAME, in[HUSK_QUERY], key, value, options);
+    result->outputs.count = (int)husk_size_min(result->outputs.count, HUSK_TOTAL);
     return !husk_thread.failed;
 }
 
@@ -191,8 +191,9 @@ bool husk_flex_attention(HuskTensor *query, HuskTensor *key, HuskTensor *value,
     HuskTensors outputs;
 
     *result = (HuskAttentionResult){0};
-    if (!husk_call_as_op(NAME, &(HuskFunction){.body = check_and_attend, &chosen},
-                         HUSK_TENSORS(query, key, value), &outputs))
+    husk_call_as_op(NAME, &(HuskFunction){.body = check_and_attend, &chosen},
+                    HUSK_TENSORS(query, key, value), &outputs);
+    if (outputs.count == 0)
         return false;
     *result = (HuskAttentionResult){outputs.items[HUSK_OUTPUT], outputs.items[HUSK_LSE],
                                     outputs.items[HUSK_PEAK]};

@@ -36,6 +36,19 @@ static void modify_scores(HuskSweep *sweep)
     }
 }
 
+/* A strip that sees few keys would spend much of its time waiting for these rows. */
+static void prefetch_rows(const HuskSweep *sweep, const HuskTensor *tensor, int64_t first)
+{
+    const HuskProblem *problem = sweep->problem;
+    HuskMatrix rows = husk_sweep_rows(sweep, tensor);
+    int64_t bytes = rows.column == 1 ? tensor->sizes[tensor->ndim - 1] * problem->item : 0;
+
+    for (int64_t row = first; row < first + sweep->n_queries; row++) {
+        for (int64_t byte = 0; byte < bytes; byte += HUSK_LINE)
+            __builtin_prefetch(husk_rows_from(problem, rows, row).data + byte, 0, 2);
+    }
+}
+
 static void attend_strip(const Job *job, const Worker *worker)
 {
     static const int outputs[] = {
@@ -45,6 +58,9 @@ static void attend_strip(const Job *job, const Worker *worker)
     HuskSweep *sweep = worker->sweep;
     int64_t width = problem->value_width;
 
+    prefetch_rows(sweep, job->outputs.items[HUSK_OUTPUT], 0);
+    if (sweep->first_query > 0)
+        prefetch_rows(sweep, problem->in[HUSK_QUERY], -HUSK_STRIP_QUERIES);
     tiles->begin(worker->statistics);
     memset(worker->mixed, 0, (size_t)(width * HUSK_STRIP_QUERIES * problem->item));
     while (husk_sweep_next(sweep)) {

@@ -6,6 +6,7 @@
 #include "engine/core/memory.h"
 
 #include <stdlib.h>
+#include <sys/mman.h>
 
 #include "engine/core/error.h"
 
@@ -14,6 +15,7 @@ enum {
     SMALL_CLASSES = 32,
     LARGE_SLOTS = 128,
     LARGE_BYTES = 64 << 10,
+    HUGE_PAGE = 2 << 20,
 };
 
 /* A sanitizer must see every block die. */
@@ -54,6 +56,17 @@ static void *take_small(size_t class)
     return spare;
 }
 
+/* A huge page costs one fault where small ones cost 512. The advice may go unheeded. */
+static void *take_huge(size_t bytes)
+{
+    void *block;
+
+    if (posix_memalign(&block, HUGE_PAGE, bytes) != 0)
+        return NULL;
+    madvise(block, bytes, MADV_HUGEPAGE);
+    return block;
+}
+
 static void *take_large(size_t bytes)
 {
     for (Spare **link = &cache.large; bytes >= LARGE_BYTES && *link; link = &(*link)->next) {
@@ -64,7 +77,7 @@ static void *take_large(size_t bytes)
             return spare;
         }
     }
-    return malloc(bytes);
+    return bytes < HUGE_PAGE ? malloc(bytes) : take_huge(bytes);
 }
 
 static void free_list(Spare **list)

@@ -40,7 +40,7 @@ class Tensor:
 
     def item(self) -> Any: ...
 
-    __sub__ = __mul__ = __truediv__ = __matmul__ = __add__
+    __sub__ = __mul__ = __truediv__ = __matmul__ = __and__ = __le__ = __lt__ = __add__
 
 
 class Operator:

@@ -20,6 +20,7 @@ struct _HuskGraphPane {
     GtkTextView *view;
     GtkWidget *absent;
 
+    HuskGraphsHeld held;
     HuskEvent scope; /* that the lines lead into. It stays when the cursor leaves it. */
     HuskListing *listing;
     int skipped; /* the lines above the page on show */
@@ -126,18 +127,18 @@ static void husk_graph_pane_update(HuskPane *pane, HuskState *state, HuskChanges
     HuskGraphPane *self = HUSK_GRAPH_PANE(pane);
 
     if (changes & HUSK_CHANGED_TRACE) {
-        gtk_widget_set_visible(GTK_WIDGET(self),
-                               state->trace && husk_trace_has_graphs(state->trace));
+        self->held = state->trace ? husk_trace_graphs(state->trace) : HUSK_NO_GRAPHS;
         self->scope = (HuskEvent){0};
         load(self, state->trace, 0, 0);
     }
     if (changes & HUSK_CHANGED_STYLE)
         colour_highlight(self);
-    if (!gtk_widget_get_visible(GTK_WIDGET(self)))
-        return;
 
-    HuskGraphPlace place = husk_graph_place(state->trace, state->event.id);
+    HuskGraphPlace place = {0};
 
+    if (self->held != HUSK_NO_GRAPHS)
+        place = husk_graph_place(state->trace, state->event.id);
+    gtk_widget_set_visible(GTK_WIDGET(self), self->held == HUSK_OWN_GRAPHS || place.scope.id);
     if (place.scope.id && place.scope.graph != self->scope.graph)
         load(self, state->trace, place.scope.graph, place.line);
     if (place.scope.id)

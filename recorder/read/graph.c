@@ -6,9 +6,11 @@
 /* How far into an op to look for the line that it added. */
 #define EVENTS_SEARCHED 256
 
-bool husk_trace_has_graphs(HuskTrace *trace)
+HuskGraphsHeld husk_trace_graphs(HuskTrace *trace)
 {
-    return husk_rows_single(husk_rows_start(trace, "SELECT 1 FROM graph LIMIT 1", NULL, 0)) != 0;
+    const char *sql = "SELECT 1 + max(kind = 'captured') FROM graph";
+
+    return (HuskGraphsHeld)husk_rows_single(husk_rows_start(trace, sql, NULL, 0));
 }
 
 static char *printable_column(const HuskRows *rows, int column)

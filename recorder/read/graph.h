@@ -3,7 +3,13 @@
 
 #include "recorder/read/event.h"
 
-bool husk_trace_has_graphs(HuskTrace *trace);
+typedef enum {
+    HUSK_NO_GRAPHS,
+    HUSK_ONLY_BODIES, /* of higher-order ops, such as a score_mod */
+    HUSK_OWN_GRAPHS,  /* that the program asked for */
+} HuskGraphsHeld;
+
+HuskGraphsHeld husk_trace_graphs(HuskTrace *trace);
 
 typedef struct {
     char *kind; /* "captured", "forward", "joint" */

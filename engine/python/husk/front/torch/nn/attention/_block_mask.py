@@ -162,7 +162,7 @@ class BlockMask:
     def to_string(self, grid_size: int | tuple[int, int] = (20, 20), limit: int = 4) -> str:
         """Draws the first `limit` heads, each in at most `grid_size` squares."""
         dense = self.to_dense()
-        grid = dense.shape[-2:] if grid_size == -1 else as_pair(grid_size)
+        grid = as_pair(dense.shape[-2:] if grid_size == -1 else grid_size)
         heads = list(islice(product(*map(range, dense.shape[:-2])), limit + 1))
         drawn = [f"{head}\n" * bool(head) + _drawing(dense[head], grid) for head in heads[:limit]]
         return "\n".join(drawn + ["..."] * (len(heads) > limit))
@@ -186,8 +186,12 @@ def _drawing(blocks: Any, grid: tuple[int, int]) -> str:
                    + "\n" for row in range(0, blocks.shape[0], height))
 
 
-register_pytree_node(
-    BlockMask,
-    lambda mask: ([mask._blocks],
-                  (mask.seq_lengths, mask.BLOCK_SIZE, mask.mask_mod, mask._has_full)),
-    lambda leaves, rest: BlockMask._of(*leaves, *rest))
+def _flatten(mask: BlockMask) -> tuple[list[Any], Any]:
+    return [mask._blocks], (mask.seq_lengths, mask.BLOCK_SIZE, mask.mask_mod, mask._has_full)
+
+
+def _unflatten(leaves: Any, rest: Any) -> BlockMask:
+    return BlockMask._of(*leaves, *rest)
+
+
+register_pytree_node(BlockMask, _flatten, _unflatten)
