@@ -22,7 +22,7 @@ typedef struct {
 /* The generated function's data during a call, and later its state in each context. */
 typedef struct {
     HuskCustom generated;
-    const HuskCustom *function;
+    const HuskCustom *function; /* this and @data may not outlast the call */
     void *data;
     HuskLevel settings;
     Dims in, out, for_backward, for_forward;
@@ -31,7 +31,7 @@ typedef struct {
 
 static bool enter(const Mapped *mapped)
 {
-    return husk_push_level(&mapped->settings, "vmap", mapped->function->name) != 0;
+    return husk_push_level(&mapped->settings, "vmap", mapped->generated.name) != 0;
 }
 
 static bool leave(void)
