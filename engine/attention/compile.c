@@ -9,12 +9,14 @@
 
 #define NO_STEP (-1)
 
-/* What a node is: one number, or part of a table. Its views are the same struct. */
+/* What a node is: one number, or part of a table. Most of its views are the same struct. */
 typedef struct {
     int step; /* NO_STEP for part of a table */
     int table;
     const HuskTensor *layout;
     int at[HUSK_MAX_TABLE_DIMS]; /* the index on each axis, as far as it has been given */
+    bool is_detached;            /* that part was taken without a derivative */
+    bool has_twin;               /* another struct stands for the same memory */
 } Value;
 
 typedef struct {
@@ -22,6 +24,7 @@ typedef struct {
     Value **values; /* by node */
     const HuskGraphNode *node;
     HuskObstacle *obstacle;
+    bool is_joint;               /* nothing differentiates it */
     bool checks[HUSK_MAX_STEPS]; /* steps that nothing reads, but that refuse a bad index */
 } Compiler;
 
@@ -114,7 +117,9 @@ static int step_of(Compiler *compiler, const Value *value)
     for (int axis = 0; axis < load.n_operands; axis++)
         load.operands[axis] =
             value->at[axis] == NO_STEP ? integer(compiler, 0, HUSK_INT64) : value->at[axis];
-    return emit(compiler, load);
+
+    int step = emit(compiler, load);
+    return value->is_detached ? emit_unary(compiler, HUSK_DO_DETACH, step, load.dtype) : step;
 }
 
 /* ---- The operands of the current node ---- */
@@ -297,10 +302,24 @@ static Value *new_value(int step)
     return value;
 }
 
+/* Why a write cannot just give @target another step, or NULL. */
+static const char *hinders_write(const Compiler *compiler, const Value *target)
+{
+    bool keeps_derivative = compiler->node->no_grad && !compiler->is_joint &&
+                            husk_is_float(compiler->node->layout->dtype);
+
+    if (target->step == NO_STEP)
+        return "writes to part of a table";
+    if (target->has_twin)
+        return "writes to a tensor that has an alias";
+    return keeps_derivative ? "writes under no_grad" : NULL;
+}
+
 static Value *compile_call(Compiler *compiler)
 {
     const HuskGraphNode *node = compiler->node;
-    bool picks = IS_ONE_OF(node->call.op, &husk_op_select, &husk_op_index_select, &husk_op_index);
+    const HuskOp *op = node->call.op;
+    bool picks = IS_ONE_OF(op, &husk_op_select, &husk_op_index_select, &husk_op_index);
     Value *value;
 
     if (keeps_elements(node) && !node->no_grad)
@@ -308,14 +327,17 @@ static Value *compile_call(Compiler *compiler)
     value = node->call.in_place ? value_of(compiler, 0) : new_value(NO_STEP);
     if (!value)
         return NULL;
-    if (node->call.in_place && value->step == NO_STEP) {
-        give_up(compiler, node->name.stem, "writes to part of a table");
+    if (node->call.in_place && hinders_write(compiler, value)) {
+        give_up(compiler, node->name.stem, hinders_write(compiler, value));
     } else if (picks || keeps_elements(node)) {
         *value = *value_of(compiler, 0);
+        value->is_detached |= node->no_grad;
         pick_all(compiler, value);
     } else {
         value->step = husk_numel(node->layout) == 1 ? compute(compiler) : refuse_node(compiler);
     }
+    if (keeps_elements(node) || IS_ONE_OF(op, &husk_op_select, &husk_op_detach))
+        value->has_twin = value_of(compiler, 0)->has_twin = true;
     if (node->no_grad && husk_numel(node->layout) == 1)
         value->step =
             emit_unary(compiler, HUSK_DO_DETACH, step_of(compiler, value), node->layout->dtype);
@@ -412,7 +434,7 @@ bool husk_compile_onto(HuskProgram *program, const HuskGraph *graph, const int *
                        int *outputs, HuskObstacle *obstacle)
 {
     HUSK_SCOPE(scope);
-    Compiler compiler = {program, .obstacle = obstacle};
+    Compiler compiler = {program, .obstacle = obstacle, .is_joint = true};
 
     if (graph->constants.count > 0)
         give_up(&compiler, "the derivative", "needs a table");
