@@ -327,25 +327,25 @@ static HuskTensor *start(HuskCall *call)
 
 static bool can_be_hoisted(const HuskCall *call)
 {
-    const HuskEnclosure *enclosure = husk_thread.enclosure;
-    bool can = enclosure->hoists && !husk_thread.top && !call->in_place && !call->op->random;
+    bool can = husk_thread.enclosure->hoists && !husk_thread.top && !call->op->random;
 
     for (int i = 0; can && i < call->n_in; i++)
-        can = husk_innermost(call->in[i])->mark.era != enclosure->era;
-    return can;
+        can = husk_can_hoist_read(call->in[i]);
+    return can && (!call->in_place || husk_can_hoist_write(call->in[0]));
 }
 
 static HuskTensor *start_outside(HuskCall *call)
 {
     HUSK_KEEP_POSTURE;
     HUSK_KEEP_ENCLOSURE;
-    const HuskPosture *outside = &kept_enclosure->outside;
+    HuskTensor *out;
 
-    husk_enclosure_resume(&kept_enclosure->outer);
-    husk_thread.top = outside->top;
-    husk_thread.no_grad |= outside->no_grad;
-    husk_thread.no_forward |= outside->no_forward;
-    return husk_dispatch(call);
+    husk_hoist();
+    out = husk_dispatch(call);
+    if (out)
+        husk_note_hoisted(kept_enclosure, husk_inputs(call),
+                          call->signature->returns_many ? call->results : HUSK_TENSORS(out));
+    return husk_thread.failed ? NULL : out;
 }
 
 static HuskTensor *start_enclosed(HuskCall *call)

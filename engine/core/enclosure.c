@@ -20,6 +20,7 @@ void husk_enclosure_close(HuskEnclosure *enclosure)
 {
     husk_enclosure_resume(&enclosure->outer);
     husk_tensor_map_clear(&enclosure->replaced);
+    husk_tensor_map_clear(&enclosure->hoisted);
 }
 
 static HuskTensor *replace(HuskEnclosure *enclosure, HuskTensor *tensor)
@@ -96,4 +97,52 @@ void husk_step_out_to(const HuskTensor *tensor)
 {
     while (husk_thread.era > tensor->era)
         husk_enclosure_resume(&husk_thread.enclosure->outer);
+}
+
+/* ---- Hoisting ---- */
+
+static bool has_alias_of(const HuskTensorMap *map, const HuskTensor *tensor)
+{
+    for (int i = 0; i < map->capacity; i++) {
+        if (map->slots[i].key && husk_share_memory(map->slots[i].key, tensor))
+            return true;
+    }
+    return false;
+}
+
+bool husk_can_hoist_write(const HuskTensor *target)
+{
+    const HuskEnclosure *enclosure = husk_thread.enclosure;
+
+    return has_alias_of(&enclosure->hoisted, target) && !has_alias_of(&enclosure->replaced, target);
+}
+
+void husk_hoist(void)
+{
+    const HuskEnclosure *enclosure = husk_thread.enclosure;
+
+    husk_enclosure_resume(&enclosure->outer);
+    husk_thread.top = enclosure->outside.top;
+    husk_thread.no_grad |= enclosure->outside.no_grad;
+    husk_thread.no_forward |= enclosure->outside.no_forward;
+}
+
+void husk_note_hoisted(HuskEnclosure *enclosure, HuskTensors inputs, HuskTensors results)
+{
+    for (int i = 0; i < results.count; i++) {
+        HuskTensor *result = results.items[i];
+        bool is_own = true;
+
+        for (int j = 0; j < inputs.count; j++)
+            is_own &= !husk_share_memory(inputs.items[j], result) ||
+                      !husk_memory_predates(inputs.items[j], enclosure);
+        if (is_own)
+            husk_tensor_map_put(&enclosure->hoisted, result, result);
+
+        /* A capture further out runs a composite in an enclosure that is later than this one. */
+        for (HuskTensor *ring = result; ring; ring = ring->inner) {
+            if (ring->era >= enclosure->era)
+                ring->era = husk_thread.era;
+        }
+    }
 }

@@ -28,6 +28,7 @@ struct HuskEnclosure {
     uint64_t era;
     HuskPosture outside;
     HuskTensorMap replaced;
+    HuskTensorMap hoisted; /* results of ops that ran outside it, with memory of their own */
     bool wanted_values;
     bool drew, wrote; /* in a kernel of its own */
 };
@@ -66,6 +67,26 @@ static inline void husk_enclosure_resume(HuskEnclosure *const *enclosure)
 
 /* Goes out to the enclosure that @tensor was made in. */
 void husk_step_out_to(const HuskTensor *tensor);
+
+/* Whether what reads @tensor may do so outside the present enclosure. */
+static inline bool husk_can_hoist_read(HuskTensor *tensor)
+{
+    const HuskEnclosure *enclosure = husk_thread.enclosure;
+
+    return enclosure && enclosure->hoists && !husk_thread.top &&
+           husk_innermost(tensor)->mark.era != enclosure->era;
+}
+
+/* Whether the same holds for a write: @target was made by the function, and its capture has not
+ * read it. */
+bool husk_can_hoist_write(const HuskTensor *target);
+
+/* Goes out of the present enclosure, to the levels around it. */
+void husk_hoist(void);
+
+/* Makes @results, which have been computed from @inputs just outside @enclosure, come from there.
+ */
+void husk_note_hoisted(HuskEnclosure *enclosure, HuskTensors inputs, HuskTensors results);
 
 /* Comes back to the present enclosure at the end of the block. */
 #define HUSK_KEEP_ENCLOSURE                                                                       \

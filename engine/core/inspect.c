@@ -98,11 +98,15 @@ static HuskTensor *peel_for_reading(HuskTensor *tensor, Reading reading, const c
 
 static HuskTensor *values_of(HuskTensor *tensor, Reading reading, const char *who)
 {
+    HUSK_KEEP_POSTURE;
+    HUSK_KEEP_ENCLOSURE;
     HuskEvent event = {.step = HUSK_STEP_CALL, .name = who, .inputs = {&tensor, 1}};
     HuskTensor *plain;
 
     if (!husk_tensor_check(tensor))
         return NULL;
+    while (husk_thread.asker != HUSK_ASKER_RULE && husk_can_hoist_read(tensor))
+        husk_hoist();
     husk_refresh(tensor);
     if (husk_thread.asker == HUSK_ASKER_RULE || !husk_observed())
         return peel_for_reading(tensor, reading, who);
