@@ -37,6 +37,15 @@ HuskTensor *husk_block_numbers(HuskSize length, HuskSize block)
     return husk_floor_divide(husk_count_to(length), husk_integer(block));
 }
 
+HuskTensor *husk_blocks_in_use(HuskTensor *blocks, const HuskSize *sizes)
+{
+    for (int dim = 0; dim < 2 && blocks; dim++) {
+        if (blocks->sizes[dim] != 1 && husk_size_lt(sizes[dim], blocks->sizes[dim]))
+            blocks = husk_narrow(blocks, dim, 0, sizes[dim]);
+    }
+    return blocks;
+}
+
 /* @shared, with each of its heads repeated for those of @query that share it. */
 static HuskTensor *for_each_head(HuskTensor *shared, const HuskTensor *query)
 {
@@ -55,6 +64,7 @@ static HuskTensor *visible_cells(const HuskAttention *attention, const HuskMod *
 {
     HuskSize block[] = {attention->query_block, attention->key_block};
 
+    blocks = husk_blocks_in_use(blocks, sizes.items);
     for (int i = 0; i < 2 && blocks; i++) {
         if (!husk_size_eq(blocks->sizes[2 + i], 1))
             blocks =

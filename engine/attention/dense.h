@@ -22,3 +22,6 @@ bool husk_pull_through(const HuskFunction *f, HuskTensors inputs, const bool *co
 
 /* The number of the block that each of @length positions is in. */
 HuskTensor *husk_block_numbers(HuskSize length, HuskSize block);
+
+/* @blocks without the batches and heads beyond @sizes, which starts with the counts of those. */
+HuskTensor *husk_blocks_in_use(HuskTensor *blocks, const HuskSize *sizes);

@@ -66,6 +66,33 @@ HuskTensors husk_attend(const char *owner, HuskTensor *query, HuskTensor *key, H
     return husk_thread.failed ? (HuskTensors){0} : outputs;
 }
 
+HuskTensor *husk_laid_out_like(HuskTensor *output, const HuskTensor *query)
+{
+    HuskSize strides[HUSK_MAX_DIMS];
+    int64_t order[] = {0, 1, 2, 3}, places[] = {0, 1, 2, 3};
+    bool moves = false;
+
+    if (!output || query->ndim != 4 || output->ndim != 4)
+        return output;
+    husk_lane_strides(query, strides);
+    for (int axis = 0; axis < 3; axis++) {
+        if (husk_size_eq(strides[axis], 0))
+            return output;
+        for (int later = axis + 1; later < 3; later++) {
+            bool swaps = husk_size_lt(strides[axis], strides[later]);
+
+            places[axis] += swaps;
+            places[later] -= swaps;
+            moves |= swaps && output->sizes[axis] > 1 && output->sizes[later] > 1;
+        }
+        order[places[axis]] = axis;
+    }
+    if (!moves)
+        return output;
+    return husk_permute(husk_contiguous(husk_permute(output, (HuskInts){order, 4})),
+                        (HuskInts){places, 4});
+}
+
 /* ---- Checks ---- */
 
 static bool refuse_operands(HuskErrorKind kind, const char *cause, HuskTensor *const *in,
@@ -123,7 +150,9 @@ static bool check_mask(const HuskBlockMask *mask, const HuskTensor *query, const
                          husk_count_parts(query->sizes[2], mask->query_block),
                          husk_count_parts(key->sizes[2], mask->key_block)};
     for (int i = 0; i < 4; i++) {
-        if (!husk_size_eq(blocks->sizes[i], needed[i]) && (i >= 2 || blocks->sizes[i] != 1)) {
+        HuskSize size = blocks->sizes[i];
+
+        if (i < 2 ? size != 1 && husk_size_lt(size, needed[i]) : !husk_size_eq(size, needed[i])) {
             return husk_fail_on(blocks, HUSK_ERROR_VALUE, HUSK_SHAPE_MISMATCH,
                                 NAME ": the block mask has %s batches, heads and blocks, but these "
                                      "operands have %s. Create it for them",
@@ -170,17 +199,27 @@ static HuskTensor *fitted(HuskTensor *shared, const HuskTensor *query)
 
 static bool check_and_attend(HuskTensors inputs, HuskReturn *result, void *context)
 {
-    const HuskAttentionOptions *options = context;
+    HuskAttentionOptions options = *(const HuskAttentionOptions *)context;
     HuskTensor *const *in = inputs.items;
+    HuskBlockMask mask;
 
-    if (!check_operands(in, options) ||
-        (options->block_mask && !check_mask(options->block_mask, in[HUSK_QUERY], in[HUSK_KEY])))
+    if (!check_operands(in, &options))
         return false;
+    if (options.block_mask) {
+        mask = *options.block_mask;
+        if (!check_mask(&mask, in[HUSK_QUERY], in[HUSK_KEY]))
+            return false;
+        mask.blocks = husk_blocks_in_use(mask.blocks, in[HUSK_QUERY]->sizes);
+        options.block_mask = &mask;
+    }
 
     HuskTensor *key = fitted(in[HUSK_KEY], in[HUSK_QUERY]);
     HuskTensor *value = fitted(in[HUSK_VALUE], in[HUSK_QUERY]);
-    result->outputs = husk_attend(NAME, in[HUSK_QUERY], key, value, options);
-    result->outputs.count = (int)husk_size_min(result->outputs.count, HUSK_TOTAL);
+    HuskTensor *const *out = husk_attend(NAME, in[HUSK_QUERY], key, value, &options).items;
+    if (!out)
+        return false;
+    result->outputs = husk_tensors_copy(HUSK_TENSORS(
+        husk_laid_out_like(out[HUSK_OUTPUT], in[HUSK_QUERY]), out[HUSK_LSE], out[HUSK_PEAK]));
     return !husk_thread.failed;
 }
 

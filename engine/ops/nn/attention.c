@@ -223,15 +223,14 @@ static bool attend_with_dropout(HuskTensors inputs, HuskReturn *result, void *co
                 husk_matmul(weights, in_four_dims(in[VALUE], batches, in[QUERY]->sizes[1])));
 }
 
-/* Heads that were split off a wider axis can be merged again by a view, as in PyTorch. */
-static HuskTensor *laid_out_like(HuskTensor *result, const HuskTensor *query)
+/* PyTorch leaves its fused kernel for a query whose features lie apart, and gives a plain layout.
+ */
+static HuskTensor *laid_out(HuskTensor *output, const HuskTensor *query)
 {
     HuskSize strides[HUSK_MAX_DIMS];
 
     husk_lane_strides(query, strides);
-    if (query->ndim != 4 || husk_size_eq(strides[1], 0) || !husk_size_lt(strides[1], strides[2]))
-        return result;
-    return husk_transpose(husk_contiguous(husk_transpose(result, -3, -2)), -3, -2);
+    return husk_size_eq(strides[query->ndim - 1], 1) ? husk_laid_out_like(output, query) : output;
 }
 
 static HuskTensor *compose_scaled_dot_product_attention(HuskCall *call)
@@ -249,7 +248,7 @@ static HuskTensor *compose_scaled_dot_product_attention(HuskCall *call)
                             (HuskTensors){in, MASK + 1}, &outputs))
         output = outputs.items[0];
     sizes.items[sizes.count - 1] = size_from_end(call->in[VALUE], 1);
-    return laid_out_like(husk_reshape_if_needed(output, husk_ints(&sizes)), call->in[QUERY]);
+    return laid_out(husk_reshape_if_needed(output, husk_ints(&sizes)), call->in[QUERY]);
 }
 HUSK_FUNCTIONAL(scaled_dot_product_attention,
                 "Tensor query, Tensor key, Tensor value, Tensor? attn_mask=None, "
