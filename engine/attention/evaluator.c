@@ -153,7 +153,7 @@ static void scatter(const HuskEvaluator *evaluator, const HuskProgramStep *load,
     int64_t strides[HUSK_MAX_TABLE_DIMS], offsets[HUSK_STRIP_CELLS];
     double terms[HUSK_STRIP_CELLS];
 
-    for (int64_t axis = table->ndim - 1, stride = 1; axis >= 0; stride *= table->sizes[axis--])
+    for (int64_t axis = load->n_operands - 1, stride = 1; axis >= 0; stride *= table->sizes[axis--])
         strides[axis] = stride;
     if (!locate(evaluator, load, HUSK_FOR_CELL, strides, offsets))
         return;

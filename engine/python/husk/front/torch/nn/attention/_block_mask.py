@@ -152,7 +152,7 @@ class BlockMask:
     def sparsity(self) -> float:
         """The blocks that are skipped, in percent."""
         n_blocks = prod(map(count_blocks, self.seq_lengths, self.BLOCK_SIZE))
-        total = prod(self._blocks.shape[:-2]) * n_blocks
+        total: int = prod(self._blocks.shape[:-2]) * n_blocks
         return 100 * (1 - int(self.to_dense().sum()) / total)
 
     def to(self, device: Any) -> BlockMask:
