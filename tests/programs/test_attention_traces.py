@@ -33,6 +33,47 @@ class Attention(HuskTest):
                                 " WHERE kind = 'scope' AND name = 'decomposed'")
         self.assertIn(f"decomposed: {reason}", self.husk("show", "script.husk").stdout)
 
+    def test_what_a_score_mod_prepares_without_its_arguments_leaves_it_fused(self):
+        self.record(ATTEND + """
+    from torch.fx.experimental.proxy_tensor import make_fx
+    def prepared(x, t):
+        def score_mod(score, b, h, i, j):
+            ramp = torch.tensor([1.0, 2.0]).div_(slopes.tolist()[0])
+            return score * ramp[h] + torch.nn.functional.softplus(t)[j]
+        return flex_attention(x, x, x, score_mod).sum()
+    make_fx(prepared)(torch.ones(1, 2, 5, 4), torch.ones(5))
+    grad(prepared, (0, 1))(torch.ones(1, 2, 5, 4), torch.ones(5))
+""")
+        self.assertEqual(self.rows("SELECT id FROM events WHERE name = 'decomposed'"), [])
+
+    def test_a_score_mod_cannot_write_to_what_it_closes_over_or_has_indexed(self):
+        printed = self.record(ATTEND + """
+    def outer(score, b, h, i, j):
+        return score + slopes[:1].add_(1)[0]
+    def late(score, b, h, i, j):
+        ramp = torch.ones(5)
+        return score + ramp[1:][h] + ramp.add_(1)[j]
+    for score_mod in outer, late:
+        try:
+            flex_attention(*[torch.ones(1, 2, 5, 4)] * 3, score_mod)
+        except RuntimeError as error:
+            print(str(error).split()[:2], slopes.tolist())
+""").stdout
+        self.assertEqual(printed.splitlines(), 2 * ["['add_', 'writes'] [0.5, 0.25]"])
+
+    def test_a_custom_function_in_a_score_mod_keeps_its_name_in_the_backward_pass(self):
+        self.record(ATTEND + """
+    class Same(torch.autograd.Function):
+        generate_vmap_rule = True
+        forward = staticmethod(lambda x: x.clone())
+        setup_context = staticmethod(lambda ctx, inputs, output: None)
+        backward = staticmethod(lambda ctx, seed: seed)
+    x = torch.ones(1, 2, 5, 4, requires_grad=True)
+    flex_attention(x, x, x, lambda score, *indices: Same.apply(score)).sum().backward()
+""")
+        self.assertEqual(self.rows("SELECT DISTINCT function FROM level ORDER BY 1"),
+                         [("Same",), ("score_mod",)])
+
     def test_the_trace_grows_linearly_with_the_length(self):
         def size(length):
             self.record(ATTEND + f"    grad(attend)(torch.randn(1, 2, {length}, 16))")

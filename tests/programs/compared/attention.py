@@ -65,6 +65,26 @@ def frozen(s):
     return s * gain
 
 
+def frozen_row(t, h):
+    with torch.no_grad():
+        return at(t, h)
+
+
+def doubled_through(view, s, grad_mode=True):
+    s = s.clone()
+    alias = view(s)
+    with torch.set_grad_enabled(grad_mode):
+        alias *= 2
+    return s.sin()
+
+
+def built(t):
+    ramp = torch.arange(6.0)
+    ramp /= 6
+    ramp[::2] = torch.tensor([1.0, 2.0, 3.0]).neg_()
+    return (ramp * t[0]).add_(1)
+
+
 SCORE_MODS = """
 s
 s * t.sum().cos() + t.abs().mean()
@@ -84,6 +104,12 @@ in_place(s, i, j)
 30 * torch.tanh(s / 30 * t[0, 0]) + torch.tanh(s * 40) + torch.log1p(j * 1.0)
 grad(torch.sin)(s * t[1, 1])
 s * at(t, i % 4, (b + j - (i - h)) % 6) + (5 - i > j) * (i + j) / 9 + at(t[0], (2 * i - j) % 6)
+s * at(frozen_row(t, h), j % 6)
+doubled_through(lambda s: s[None][0], s)
+doubled_through(torch.detach, s)
+doubled_through(lambda s: s, s, grad_mode=False)
+s * at(built(t), j % 6)
+s * gain.item() * (2 if gain else 3) + at(ids, j) / ids.tolist()[-1]
 """
 MASK_MODS = """
 j <= i + 8
@@ -126,7 +152,7 @@ torch.set_default_dtype(torch.float64)
 torch.set_num_threads(1)
 torch.manual_seed(0)
 q, k, v = torch.randn(B, L, H, 5).transpose(1, 2), torch.randn(B, 2, S, 5), torch.randn(B, 2, S, 3)
-table, ids = torch.randn(H, 6), torch.arange(S) // 10
+table, ids, gain = torch.randn(H, 6), torch.arange(S) // 10, torch.tensor(0.7)
 for score in SCORE_MODS.strip().splitlines():
     examine(score, loss_with(score, None))
 for mask in MASK_MODS.strip().splitlines():
@@ -139,6 +165,19 @@ def gains(g):
 
 print(digest(hessian(gains)(table[0, :2]), jacrev(jacrev(jacrev(gains)))(table[0, :2]),
              jacfwd(jacfwd(gains))(table[0, :2])))
+
+
+def prepared(t):
+    """Its table comes from composites, which a graph keeps whole."""
+    def score_mod(s, b, h, i, j):
+        return s * F.softplus(t[0, 0]) + at(F.glu(t), h, j % 3)
+
+    return attend(q, k, v, score_mod)[0]
+
+
+print(digest(captured(prepared, table)(-table)))
+print(digest(captured(lambda t: torch.cond(t.sum() > 0, prepared, prepared, (t,)) if ON_ENGINE
+                      else prepared(t), table)(-table)))
 
 SDPA = """
 sdpa(r(3, 2), r(4, 2), r(4, 1))
@@ -188,6 +227,12 @@ flex_attention(x, x, x, lambda s, b, h, i, j: s + x[0, 0, j + 1, 0])
 flex_attention(x, x, x, lambda s, b, h, i, j: s + x[h, 0, 0, 0])
 flex_attention(x, x, x, lambda s, b, h, i, j: s + i // j)
 flex_attention(x, x, x, bumped)
+flex_attention(x, x, x, block_mask=create_block_mask(late, 3, 4, 3, 3, "cpu"))
+flex_attention(x, x, x, wide, create_block_mask(late, 3, 4, 3, 3, "cpu"))
+y = x.view(1, 3, 2, 2).transpose(1, 2); flex_attention(y, y, y).transpose(1, 2).view(3, 4)
+y = x.view(3, 2, 2, 1).permute(1, 2, 0, 3); flex_attention(y, y, y).permute(2, 0, 1, 3).view(-1)
+y = x.view(3, 2, 2, 1).permute(1, 2, 0, 3); sdpa(y, y, y).permute(2, 0, 1, 3).view(-1)
+y = x.view(1, 2, 3, 2).permute(0, 3, 2, 1); sdpa(y, y, y).view(-1)
 flex_attention(x[0], x[0], x[0])
 flex_attention(x, x.float(), x)
 flex_attention(x, x[:, :1], x[:, :1])
@@ -202,4 +247,6 @@ def bumped(score, b, h, i, j):
 
 examine_cases(FLEX, vars(flex) | {
     "torch": torch, "x": torch.randn(1, 2, 3, 2), "n": torch.tensor([[[1, 2]]]).int(),
-    "late": lambda b, h, i, j: j <= i + 40 * h, "bumped": bumped})
+    "late": lambda b, h, i, j: j <= i + 40 * h, "bumped": bumped,
+    "wide": lambda s, b, h, i, j: torch.stack([s, s]).sum(),
+    "sdpa": F.scaled_dot_product_attention})
