@@ -9,7 +9,7 @@
 #include "schema/program.h"
 
 #define HUSK_RUNNER_QUERIES 32
-#define HUSK_RUNNER_KEYS 16
+#define HUSK_RUNNER_KEYS 32
 
 /* Some queries and keys of a head. Their cells are indexed [key][query]. */
 typedef struct {
