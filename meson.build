@@ -22,13 +22,25 @@ threads = dependency('threads')
 sqlite = dependency('sqlite3', version: '>= 3.38')
 python = import('python').find_installation(get_option('python'))
 
-# The torch front lives in a folder of its own, so that nothing is installed as `torch`.
-python_dir = get_option('libdir') / 'husk' / 'python'
+# The package lives in a folder of its own, also in a wheel. So nothing is installed as `torch`, and
+# `--python` does not bring one environment's site-packages into another.
+wheel = get_option('wheel')
+if wheel
+  install_root = get_option('datadir') # meson-python maps it to the top of the environment
+  library_dir = install_root / 'lib' / 'husk'
+  python_dir = library_dir / 'python'
+else
+  install_root = get_option('prefix')
+  library_dir = get_option('libdir')
+  python_dir = library_dir / 'husk' / 'python'
+endif
 
 subdir('schema')
 subdir('engine')
 subdir('recorder')
 subdir('engine/python') # after the bridge, which the extension links
 subdir('gui')
-subdir('examples')
-subdir('tests')
+if not wheel
+  subdir('examples')
+  subdir('tests')
+endif

@@ -84,5 +84,6 @@ libhusk = shared_library('husk',
   dependencies: engine_needs,
   version: meson.project_version(),
   install: true,
+  install_dir: library_dir,
 )
 install_subdir('include/husk', install_dir: get_option('includedir'))

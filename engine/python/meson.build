@@ -30,7 +30,7 @@ husk_extension = shared_module('_husk',
 )
 
 # Python may have left compiled files beside the sources.
-install_subdir('husk', install_dir: python_dir, exclude_directories: [
+install_subdir('husk', install_dir: python_dir, install_tag: 'runtime', exclude_directories: [
   '__pycache__', 'front/__pycache__', 'front/torch/__pycache__', 'front/torch/_C/__pycache__',
   'front/torch/autograd/__pycache__', 'front/torch/optim/__pycache__',
   'front/torch/func/__pycache__', 'front/torch/nn/__pycache__', 'front/torch/utils/__pycache__',
@@ -38,3 +38,7 @@ install_subdir('husk', install_dir: python_dir, exclude_directories: [
   'front/torch/fx/experimental/__pycache__', 'front/functorch/__pycache__',
   'front/functorch/experimental/__pycache__', 'front/torch/nn/attention/__pycache__',
 ])
+
+if wheel
+  install_data('husk.pth', install_dir: python.get_install_dir(pure: false), install_tag: 'runtime')
+endif

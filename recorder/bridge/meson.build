@@ -21,6 +21,7 @@ libhusk_record = shared_library('husk-record', 'call-stack.c', 'source-lines.c',
   dependencies: [writer_dep, dependency('libdw'), dependency('libxxhash')],
   version: meson.project_version(),
   install: true,
+  install_dir: library_dir,
   install_rpath: '$ORIGIN',
 )
 install_headers('include/husk/record.h', subdir: 'husk')

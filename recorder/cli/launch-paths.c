@@ -35,6 +35,7 @@ bool husk_paths_find(HuskPaths *paths, GError **error)
             g_build_filename(folder, HUSK_LIBDIR_FROM_BINDIR, "libhusk.so." HUSK_VERSION, NULL);
         paths->recorder = g_build_filename(folder, HUSK_LIBDIR_FROM_BINDIR,
                                            "libhusk-record.so." HUSK_VERSION, NULL);
+        paths->python = HUSK_IN_WHEEL ? g_build_filename(folder, "python3", NULL) : NULL;
     }
     return true;
 }
@@ -46,4 +47,5 @@ void husk_paths_clear(HuskPaths *paths)
     g_free(paths->viewer);
     g_free(paths->engine);
     g_free(paths->recorder);
+    g_free(paths->python);
 }

@@ -10,6 +10,7 @@ typedef struct {
     char *viewer;   /* husk-view, which a build without GTK lacks */
     char *engine;   /* libhusk */
     char *recorder; /* libhusk-record */
+    char *python;   /* that of the environment which a wheel is installed in, or NULL */
 } HuskPaths;
 
 /* Finds them from the running executable, so an installation may be moved. */

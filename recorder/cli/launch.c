@@ -81,13 +81,16 @@ static char *default_output(const Program *program)
 }
 
 /* Sets @origin to what chose it, for the message if it is missing. */
-static char *choose_python(const char **origin)
+static char *choose_python(const HuskPaths *paths, const char **origin)
 {
     static const char *const environments[] = {"$VIRTUAL_ENV", "$CONDA_PREFIX"};
 
     *origin = "--python";
     if (given.python)
         return g_strdup(given.python);
+    *origin = "the environment that husk is installed in; --python names another";
+    if (paths->python)
+        return g_strdup(paths->python);
     for (size_t i = 0; i < G_N_ELEMENTS(environments); i++) {
         const char *prefix = g_getenv(environments[i] + 1);
 
@@ -132,7 +135,7 @@ static int launch(const Program *program, const char *output, HuskKeep keep, int
     }
 
     const char *origin;
-    g_autofree char *python = choose_python(&origin);
+    g_autofree char *python = choose_python(&paths, &origin);
     g_autofree char *bytes = g_strdup_printf("%" G_GINT64_FORMAT, budget);
 
     replace_process((const char *[]){python, entry, paths.native, output, husk_keep_name(keep),

@@ -19,10 +19,11 @@ cli_sources = files(
 
 launch_config = configuration_data()
 launch_config.set_quoted('HUSK_DEFAULT_PYTHON', python.full_path())
-foreach name, folder : {'PYTHON_DIR': python_dir, 'LIBDIR': get_option('libdir')}
+launch_config.set10('HUSK_IN_WHEEL', wheel)
+foreach name, folder : {'PYTHON_DIR': python_dir, 'LIBDIR': library_dir}
   launch_config.set_quoted('HUSK_@0@_FROM_BINDIR'.format(name), run_command(
     python, '-c', 'import os, sys; print(os.path.relpath(*sys.argv[1:]))',
-    get_option('prefix') / folder, get_option('prefix') / get_option('bindir'),
+    get_option('prefix') / folder, get_option('prefix') / install_root / get_option('bindir'),
     check: true,
   ).stdout().strip())
 endforeach
