@@ -1,5 +1,6 @@
 subdir('write')
 subdir('bridge')
+subdir('pytorch')
 subdir('read')
 subdir('attention')
 subdir('export')

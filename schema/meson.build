@@ -1,7 +1,8 @@
+embed_script = files('embed.py')
 schema_sources = files('program.c', 'schema.c')
 foreach part : ['tables', 'views']
   schema_sources += custom_target(
-    input: ['embed.py', part + '.sql'],
+    input: [embed_script, part + '.sql'],
     output: part + '_sql.c',
     command: [python, '@INPUT0@', 'husk_schema_' + part, '@INPUT1@', '@OUTPUT@'],
   )

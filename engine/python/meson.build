@@ -29,8 +29,21 @@ husk_extension = shared_module('_husk',
   install_dir: python_dir,
 )
 
+# It links no engine, whose OpenBLAS must stay out of a process that runs real PyTorch.
+pytorch_extension = shared_module('_husk_pytorch', pytorch_sources, 'native/places.c',
+  include_directories: engine_include,
+  dependencies: [writer_dep, dependency('dl'), python.dependency(include_type: 'system')],
+  gnu_symbol_visibility: 'hidden',
+  link_args: '-Wl,--exclude-libs,ALL',
+  name_prefix: '',
+  name_suffix: 'abi3.so',
+  install: true,
+  install_dir: python_dir,
+)
+
 # Python may have left compiled files beside the sources.
 install_subdir('husk', install_dir: python_dir, install_tag: 'runtime', exclude_directories: [
+  '_pytorch/__pycache__', '_pytorch/children/__pycache__',
   '__pycache__', 'front/__pycache__', 'front/torch/__pycache__', 'front/torch/_C/__pycache__',
   'front/torch/autograd/__pycache__', 'front/torch/optim/__pycache__',
   'front/torch/func/__pycache__', 'front/torch/nn/__pycache__', 'front/torch/utils/__pycache__',

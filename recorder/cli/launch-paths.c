@@ -21,12 +21,11 @@ static bool find_in_build_tree(HuskPaths *paths, const char *folder)
 
 bool husk_paths_find(HuskPaths *paths, GError **error)
 {
-    g_autofree char *executable = g_file_read_link("/proc/self/exe", error);
-
-    if (!executable)
+    paths->executable = g_file_read_link("/proc/self/exe", error);
+    if (!paths->executable)
         return false;
 
-    g_autofree char *folder = g_path_get_dirname(executable);
+    g_autofree char *folder = g_path_get_dirname(paths->executable);
     if (!find_in_build_tree(paths, folder)) {
         paths->package = g_canonicalize_filename(HUSK_PYTHON_DIR_FROM_BINDIR, folder);
         paths->native = g_strdup(paths->package);
@@ -42,6 +41,7 @@ bool husk_paths_find(HuskPaths *paths, GError **error)
 
 void husk_paths_clear(HuskPaths *paths)
 {
+    g_free(paths->executable);
     g_free(paths->package);
     g_free(paths->native);
     g_free(paths->viewer);

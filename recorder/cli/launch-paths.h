@@ -5,6 +5,7 @@
 #include <stdbool.h>
 
 typedef struct {
+    char *executable;
     char *package;  /* the folder that holds the Python package `husk` */
     char *native;   /* the folder that holds its extension module */
     char *viewer;   /* husk-view, which a build without GTK lacks */

@@ -14,6 +14,7 @@ static struct {
     char *values;
     char *budget;
     char *python;
+    gboolean pytorch;
 } given;
 
 typedef struct {
@@ -32,8 +33,9 @@ static bool parse_program(char **operands, Program *program, GError **error)
     else
         *program = (Program){"module", operands[1], operands + 2};
 
-    if (given.python && g_str_equal(program->kind, "executable"))
-        return husk_misuse(error, "--python is for scripts, and '%s' is compiled", program->target);
+    if ((given.python || given.pytorch) && g_str_equal(program->kind, "executable"))
+        return husk_misuse(error, "%s is for scripts, and '%s' is compiled",
+                           given.python ? "--python" : "--pytorch", program->target);
     return program->target || husk_misuse(error, "-m needs the name of a module");
 }
 
@@ -114,6 +116,15 @@ static void replace_process(const char *const *first, char **rest)
     execvp(words[0], words);
 }
 
+/* The entry point takes its settings as NAME=VALUE, up to a "--". */
+static void add_setting(GStrvBuilder *words, const char *name, const char *value)
+{
+    g_autofree char *setting = value ? g_strconcat(name, "=", value, NULL) : NULL;
+
+    if (setting)
+        g_strv_builder_add(words, setting);
+}
+
 /* An empty @output runs the program without recording. */
 static int launch(const Program *program, const char *output, HuskKeep keep, int64_t budget,
                   GError **error)
@@ -137,10 +148,19 @@ static int launch(const Program *program, const char *output, HuskKeep keep, int
     const char *origin;
     g_autofree char *python = choose_python(&paths, &origin);
     g_autofree char *bytes = g_strdup_printf("%" G_GINT64_FORMAT, budget);
+    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
 
-    replace_process((const char *[]){python, entry, paths.native, output, husk_keep_name(keep),
-                                     bytes, program->kind, program->target, NULL},
-                    program->arguments);
+    g_strv_builder_addv(builder, (const char *[]){python, entry, paths.native, NULL});
+    add_setting(builder, "husk", paths.executable);
+    add_setting(builder, "recorder", given.pytorch ? "pytorch" : "engine");
+    add_setting(builder, "output", output);
+    add_setting(builder, "values", husk_keep_name(keep));
+    add_setting(builder, "budget", bytes);
+    add_setting(builder, program->kind, program->target);
+    g_strv_builder_add(builder, "--");
+
+    g_auto(GStrv) words = g_strv_builder_end(builder);
+    replace_process((const char *const *)words, program->arguments);
     g_set_error(error, G_FILE_ERROR, G_FILE_ERROR_FAILED,
                 "cannot run the Python '%s' (from %s): %s", python, origin, g_strerror(errno));
     return HUSK_EXIT_TROUBLE;
@@ -197,8 +217,9 @@ static const GOptionEntry record_options[] = {
      "What to keep of each tensor's data (default: all)", "all|stats|none"},
     {"budget", 0, 0, G_OPTION_ARG_FILENAME, &given.budget,
      "Past this many bytes of values, keep statistics (default: 1GiB)", "SIZE"},
+    {"pytorch", 0, 0, G_OPTION_ARG_NONE, &given.pytorch,
+     "Run on the Python's own PyTorch, not on husk's engine", NULL},
     PYTHON_OPTION,
-    UNAVAILABLE_OPTION("pytorch"),
     UNAVAILABLE_OPTION("last"),
     UNAVAILABLE_OPTION("check"),
     UNAVAILABLE_OPTION("fake"),

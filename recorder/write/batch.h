@@ -13,6 +13,7 @@ typedef enum {
     HUSK_TABLE_ARGUMENTS,
     HUSK_TABLE_EVENT,
     HUSK_TABLE_EVENT_END, /* (id, last, out0) of an event that an earlier batch left open */
+    HUSK_TABLE_EVENT_OP,  /* (id, op) of one that has turned out otherwise */
     HUSK_TABLE_MORE_OPERAND,
     HUSK_TABLE_MORE_UNWRAP,
     HUSK_TABLE_MORE_SAVED,

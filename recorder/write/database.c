@@ -20,6 +20,7 @@ static const struct {
     [HUSK_TABLE_ARGUMENTS] = {"INSERT OR FAIL INTO arguments", 2},
     [HUSK_TABLE_EVENT] = {"INSERT OR FAIL INTO event", 10},
     [HUSK_TABLE_EVENT_END] = {"UPDATE event SET last = ?2, out0 = ?3 WHERE id = ?1", 3},
+    [HUSK_TABLE_EVENT_OP] = {"UPDATE event SET op = ?2 WHERE id = ?1", 2},
     [HUSK_TABLE_MORE_OPERAND] = {"INSERT OR FAIL INTO more_operand", 4},
     [HUSK_TABLE_MORE_UNWRAP] = {"INSERT OR IGNORE INTO more_unwrap", 2},
     [HUSK_TABLE_MORE_SAVED] = {"INSERT OR IGNORE INTO more_saved", 3},
@@ -34,6 +35,11 @@ static const struct {
     [HUSK_TABLE_PROGRAM_STEP] = {"INSERT OR FAIL INTO program_step", 8},
     [HUSK_TABLE_ERROR] = {"INSERT OR REPLACE INTO error", 5},
 };
+
+static bool is_update(HuskTable table)
+{
+    return table == HUSK_TABLE_EVENT_END || table == HUSK_TABLE_EVENT_OP;
+}
 
 static bool failed(const HuskDatabase *database, HuskWriterError *error)
 {
@@ -119,7 +125,7 @@ static sqlite3_stmt *prepare(sqlite3 *connection, HuskTable table, int count)
     sqlite3_stmt *statement = NULL;
 
     sqlite3_str_appendall(builder, targets[table].sql);
-    for (int row = 0; row < count && table != HUSK_TABLE_EVENT_END; row++) {
+    for (int row = 0; row < count && !is_update(table); row++) {
         sqlite3_str_appendall(builder, row ? ", (?" : " VALUES (?");
         for (int column = 1; column < targets[table].columns; column++)
             sqlite3_str_appendall(builder, ", ?");
@@ -188,7 +194,7 @@ static bool insert(HuskDatabase *database, const HuskBatch *batch, HuskTable tab
     size_t left = husk_batch_count_cells(batch, table) / columns;
 
     while (left > 0) {
-        bool many = left >= ROWS_PER_STATEMENT && table != HUSK_TABLE_EVENT_END;
+        bool many = left >= ROWS_PER_STATEMENT && !is_update(table);
         int count = many ? ROWS_PER_STATEMENT : 1;
         sqlite3_stmt **statement = many ? &database->many_rows[table] : &database->one_row[table];
 

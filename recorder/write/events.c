@@ -7,6 +7,7 @@
 /* Columns of `event` that are known only when it ends, and the operands that its row holds. */
 enum {
     COLUMN_LAST = 2,
+    COLUMN_OP = 3,
     COLUMN_OUT0 = 9,
     INLINE_INPUTS = 2,
     INLINE_OUTPUTS = 1,
@@ -31,12 +32,17 @@ static OpenEvent *innermost(const HuskWriterThread *thread)
     return thread->open.size ? (OpenEvent *)(thread->open.data + thread->open.size) - 1 : NULL;
 }
 
+static bool is_buffered(const HuskWriter *writer, const HuskBatch *batch, const OpenEvent *event)
+{
+    return event->handovers == writer->queue.handovers && !batch->out_of_memory;
+}
+
 static void end_innermost(HuskWriter *writer, HuskBatch *batch, HuskWriterThread *thread,
                           HuskId out0)
 {
     const OpenEvent *event = innermost(thread);
 
-    if (event->handovers == writer->queue.handovers && !batch->out_of_memory) {
+    if (is_buffered(writer, batch, event)) {
         HuskCell *row = husk_batch_cells(batch, HUSK_TABLE_EVENT) + event->first_cell;
 
         row[COLUMN_LAST] = husk_cell_integer(thread->last_event);
@@ -211,6 +217,24 @@ void husk_writer_end(HuskWriter *writer, const HuskId *outputs, int n_outputs)
             add_operand(batch, innermost(thread)->id, "out", position, outputs[position]);
         end_innermost(writer, batch, thread, n_outputs ? outputs[0] : 0);
     }
+    husk_queue_leave(&writer->queue, 0);
+}
+
+void husk_writer_restate(HuskWriter *writer, HuskId id, const HuskWriteEvent *event)
+{
+    HuskBatch *batch = husk_queue_enter(&writer->queue);
+
+    if (!batch)
+        return;
+
+    HuskWriterThread *thread = husk_writer_thread(writer, batch);
+    const OpenEvent *open = thread ? innermost(thread) : NULL;
+    HuskCell op = husk_cell_integer(intern_op(writer, batch, event));
+
+    if (open && open->id == id && is_buffered(writer, batch, open))
+        husk_batch_cells(batch, HUSK_TABLE_EVENT)[open->first_cell + COLUMN_OP] = op;
+    else
+        HUSK_BATCH_ADD(batch, HUSK_TABLE_EVENT_OP, husk_cell_integer(id), op);
     husk_queue_leave(&writer->queue, 0);
 }
 

@@ -157,6 +157,9 @@ HuskId husk_writer_begin(HuskWriter *writer, const HuskWriteEvent *event);
 /* Ends the calling thread's innermost open event. An output of 0 is left out. */
 void husk_writer_end(HuskWriter *writer, const HuskId *outputs, int n_outputs);
 
+/* Gives the event @id the kind, name, action and the like of @event, once those are known. */
+void husk_writer_restate(HuskWriter *writer, HuskId id, const HuskWriteEvent *event);
+
 /* Notes that @event took off the wrapper @outer, which is not one of its peeled inputs. */
 void husk_writer_unwrap(HuskWriter *writer, HuskId event, HuskId outer);
 

@@ -85,14 +85,15 @@ def _show_without_own_frames() -> None:
     sys.excepthook = hook
 
 
-def launch(output: str, values: str, budget: str, kind: str, target: str, *arguments: str) -> None:
-    """An empty `output` runs the program without recording it."""
+def launch(settings: dict[str, str], arguments: list[str]) -> None:
+    """With an empty output, the program runs without being recorded."""
     recording = None
+    output, target = settings["output"], settings.get("module") or settings["script"]
     sys.argv = [target, *arguments]
     try:
-        program = _load_module(target) if kind == "module" else _load_script(target)
+        program = _load_module(target) if "module" in settings else _load_script(target)
         if output:
-            recording = record(output, values=values, budget=int(budget))
+            recording = record(output, values=settings["values"], budget=int(settings["budget"]))
             _start(recording, output)
         program()
     except SystemExit:

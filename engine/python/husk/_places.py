@@ -7,8 +7,6 @@ from bisect import bisect_right
 from functools import lru_cache
 from types import CodeType
 
-import _husk
-
 from husk._tracebacks import is_own_file
 
 ONLY_RETURN = -2
@@ -60,7 +58,3 @@ def describe(code: CodeType, offset: int) -> tuple[bytes, str | None, str, str |
     positions = steps[index].positions
     line = positions and positions.lineno or code.co_firstlineno
     return os.fsencode(file), _text(file), code.co_name, _target(steps[index:index + 3]), line
-
-
-def tell_engine() -> None:
-    _husk.set_describer(describe)

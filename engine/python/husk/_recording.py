@@ -1,14 +1,13 @@
 """A recording's life, from Python's side."""
 import os
 import sys
+from importlib import import_module
 from types import TracebackType
-
-import _husk
 
 _VALUES = ("all", "stats", "none")
 
 
-def _encoded(text: str) -> bytes:
+def encoded(text: str) -> bytes:
     return text.replace("\0", "\\x00").encode(errors="backslashreplace")
 
 
@@ -16,7 +15,7 @@ def _facts() -> dict[bytes, bytes]:
     import json
 
     return {
-        b"program": _encoded(sys.argv[0]),
+        b"program": encoded(sys.argv[0]),
         b"arguments": json.dumps(sys.argv[1:]).encode(),
         b"python": sys.version.split()[0].encode(),
     }
@@ -40,19 +39,17 @@ class record:
         self._recording: object = None
 
     def __enter__(self) -> None:
-        from husk._places import tell_engine
-
         if self._recording:
             raise RuntimeError("this recording is already running")
-        tell_engine()
-        self._recording = _husk.start_recording(*self._settings, _facts())
+        self._recorder = import_module("husk._engine" if "_husk" in sys.modules else "husk._pytorch")
+        self._recording = self._recorder.start(*self._settings, _facts())
 
     def __exit__(self, kind: type[BaseException] | None, error: BaseException | None,
                  traceback: TracebackType | None) -> None:
         if error is not None and not isinstance(error, (SystemExit, GeneratorExit)):
             self._blame(error)
         recording, self._recording = self._recording, None
-        _husk.stop_recording(recording)
+        self._recorder.stop(recording)
 
     def _blame(self, error: BaseException) -> None:
         from traceback import format_exception
@@ -60,4 +57,4 @@ class record:
         from husk._tracebacks import hide_own_frames
 
         hide_own_frames(error)
-        _husk.record_fatal(self._recording, error, _encoded("".join(format_exception(error))))
+        self._recorder.blame(self._recording, error, encoded("".join(format_exception(error))))

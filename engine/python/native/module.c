@@ -17,7 +17,8 @@ static PyObject *set_types(PyObject *module, PyObject *args)
 
 static PyObject *set_describer(PyObject *module, PyObject *describe)
 {
-    husk_py_hooks.describe = Py_NewRef(describe);
+    husk_py_set_describer(describe);
+    husk_set_locator(husk_py_here);
     Py_RETURN_NONE;
 }
 

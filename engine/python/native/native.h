@@ -21,9 +21,8 @@ static inline void husk_py_release(PyObject **object)
 
 /* What the Python half hands over when it is imported. */
 typedef struct {
-    PyObject *dtypes;   /* a tuple, in the order of HuskDType */
-    PyObject *size;     /* the class torch.Size */
-    PyObject *describe; /* (code, instruction) -> a place's fields, or None for library code */
+    PyObject *dtypes; /* a tuple, in the order of HuskDType */
+    PyObject *size;   /* the class torch.Size */
 } HuskPyHooks;
 
 extern HuskPyHooks husk_py_hooks;

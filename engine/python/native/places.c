@@ -18,6 +18,7 @@ typedef struct {
     HuskPlace place;
 } Known;
 
+static PyObject *describer;
 static void *known_tree;
 static _Thread_local HuskPyEdge *innermost_edge;
 
@@ -34,8 +35,8 @@ static Known *learn(const Known *wanted)
 {
     Known *known = malloc(sizeof *known);
     HuskPlace *place = known ? &known->place : NULL;
-    PyObject *fields = PyObject_CallFunction(husk_py_hooks.describe, "Ol", wanted->key.code,
-                                             wanted->key.instruction);
+    PyObject *fields =
+        PyObject_CallFunction(describer, "Ol", wanted->key.code, wanted->key.instruction);
 
     if (known && fields) {
         *known = *wanted;
@@ -135,11 +136,15 @@ HuskPlace *husk_py_here(void)
     return PyErr_Occurred() ? NULL : place_of_frame((PyObject *)PyEval_GetFrame(), 0);
 }
 
+void husk_py_set_describer(PyObject *describe)
+{
+    describer = Py_NewRef(describe);
+}
+
 bool husk_py_places_init(void)
 {
     names.f_back = PyUnicode_InternFromString("f_back");
     names.f_lasti = PyUnicode_InternFromString("f_lasti");
-    husk_set_locator(husk_py_here);
     return names.f_back && names.f_lasti;
 }
 

@@ -10,6 +10,9 @@ enum {
 
 bool husk_py_places_init(void);
 
+/* @describe maps (code, instruction) to a place's fields, or to None for library code. */
+void husk_py_set_describer(PyObject *describe);
+
 HuskPlace *husk_py_here(void);
 
 /* The frame of @code at @instruction, called from @caller; @caller itself for library code. */

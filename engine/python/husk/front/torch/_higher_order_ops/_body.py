@@ -108,9 +108,9 @@ class Results:
 
 @cache
 def find_source_lines() -> None:
-    from husk._places import tell_engine
+    from husk._engine import find_places
 
-    tell_engine()
+    find_places()
 
 
 def _code_of(function: Any) -> CodeType | None:
