@@ -7,6 +7,7 @@ cli_sources = files(
   'launch.c',
   'main.c',
   'print-events.c',
+  'print-json.c',
   'print-tensor.c',
   'print-values.c',
   'prompt-looks.c',
@@ -15,6 +16,7 @@ cli_sources = files(
   'step.c',
   'tensor.c',
   'terminal.c',
+  'why.c',
 )
 
 launch_config = configuration_data()
@@ -40,6 +42,6 @@ configure_file(
 
 husk = executable('husk', cli_sources,
   include_directories: engine_include,
-  dependencies: [reader_dep, export_dep],
+  dependencies: [reader_dep, findings_dep, export_dep, dependency('json-glib-1.0')],
   install: true,
 )

@@ -97,3 +97,26 @@ void husk_pad(HuskText *line, int width)
 {
     husk_text_plain(line, "%*s", MAX(width - husk_width(line), 0), "");
 }
+
+static bool shows_progress;
+
+void husk_show_progress(const char *task, double fraction, void *unused)
+{
+    static gint64 due;
+    gint64 now = g_get_monotonic_time();
+
+    if (!due)
+        due = now + G_TIME_SPAN_SECOND / 2;
+    if (now < due || !isatty(STDERR_FILENO))
+        return;
+    due = now + G_TIME_SPAN_SECOND / 10;
+    shows_progress = true;
+    fprintf(stderr, "\r%s: %.0f%%\033[K", task, 100 * fraction);
+}
+
+void husk_hide_progress(void)
+{
+    if (shows_progress)
+        fputs("\r\033[K", stderr);
+    shows_progress = false;
+}

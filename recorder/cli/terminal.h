@@ -12,6 +12,10 @@ void husk_print_plain(const char *format, ...) G_GNUC_PRINTF(1, 2);
 /* Prints "husk: MESSAGE" on stderr, after what stdout has had so far. */
 void husk_print_aside(const char *format, ...) G_GNUC_PRINTF(1, 2);
 
+/* A HuskProgress for a terminal's stderr. It shows nothing of a wait under half a second. */
+void husk_show_progress(const char *task, double fraction, void *unused);
+void husk_hide_progress(void);
+
 /* Adds spaces until @line is @width columns wide. */
 void husk_pad(HuskText *line, int width);
 

@@ -43,6 +43,8 @@ struct HuskTrace {
     HuskRecentSlot recent[HUSK_N_RECENT][HUSK_RECENT_SLOTS];
     GStringChunk *strings;
     GCancellable *cancellable;
+    HuskProgress progress;
+    void *progress_data;
     GError *failure;
 
     /* What onion-context.c last read, because each operand of an event asks for the same. */

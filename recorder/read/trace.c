@@ -213,6 +213,18 @@ void husk_trace_set_cancellable(HuskTrace *trace, GCancellable *cancellable)
     g_set_object(&trace->cancellable, cancellable);
 }
 
+void husk_trace_set_progress(HuskTrace *trace, HuskProgress progress, void *data)
+{
+    trace->progress = progress;
+    trace->progress_data = data;
+}
+
+void husk_trace_report_progress(HuskTrace *trace, const char *task, double fraction)
+{
+    if (trace->progress)
+        trace->progress(task, CLAMP(fraction, 0, 1), trace->progress_data);
+}
+
 void husk_trace_begin_reads(HuskTrace *trace)
 {
     sqlite3_exec(trace->db, "SAVEPOINT reads", NULL, NULL, NULL);

@@ -46,6 +46,12 @@ const char *husk_trace_path(const HuskTrace *trace);
  * NULL removes it. */
 void husk_trace_set_cancellable(HuskTrace *trace, GCancellable *cancellable);
 
+/* Hears how far a long analysis has got with @task, "Following NaNs", from 0 to 1. */
+typedef void (*HuskProgress)(const char *task, double fraction, void *data);
+
+void husk_trace_set_progress(HuskTrace *trace, HuskProgress progress, void *data);
+void husk_trace_report_progress(HuskTrace *trace, const char *task, double fraction);
+
 /* Between these two the file is locked once, rather than for each lookup. Pairs may nest. */
 void husk_trace_begin_reads(HuskTrace *trace);
 void husk_trace_end_reads(HuskTrace *trace);

@@ -1,0 +1,118 @@
+/* husk why: what went wrong, and where it began. */
+#include "recorder/cli/command.h"
+#include "recorder/cli/print-json.h"
+#include "recorder/cli/terminal.h"
+#include "recorder/findings/diagnostic.h"
+#include "recorder/findings/findings.h"
+
+static struct {
+    gboolean json;
+    gboolean brief;
+} given;
+
+static void add_findings(JsonBuilder *json, HuskTrace *trace, const char *name, GPtrArray *list)
+{
+    json_builder_begin_array(json_builder_set_member_name(json, name));
+    for (guint i = 0; i < list->len; i++) {
+        const HuskFinding *finding = list->pdata[i];
+        const HuskMark *cause = husk_finding_get_mark(finding, HUSK_MARK_CAUSE);
+
+        json_builder_begin_object(json);
+        husk_json_add_text(json, "kind", husk_finding_kind_name(finding->kind));
+        husk_json_add_place(json, husk_frame_get(trace, cause->frame));
+        husk_json_add_id(json, "event", cause->event);
+        husk_json_add_lane(json, finding->lane);
+        husk_json_add_text(json, "message", finding->message);
+        husk_json_add_text(json, "advice", finding->advice);
+        json_builder_end_object(json);
+    }
+    json_builder_end_array(json);
+}
+
+static void print_json(HuskTrace *trace, const HuskFindings *findings)
+{
+    g_autoptr(JsonBuilder) json = json_builder_begin_object(json_builder_new());
+
+    add_findings(json, trace, "findings", findings->found);
+    add_findings(json, trace, "notes", findings->notes);
+    json_builder_begin_array(json_builder_set_member_name(json, "gaps"));
+    for (guint i = 0; i < findings->gaps->len; i++)
+        json_builder_add_string_value(json, findings->gaps->pdata[i]);
+    json_builder_end_array(json);
+    husk_print_json(json_builder_end_object(json));
+}
+
+static void print_diagnostics(HuskTrace *trace, GPtrArray *list, const char *heading,
+                              bool *is_first)
+{
+    for (guint i = 0; i < list->len; i++) {
+        g_autoptr(GPtrArray) lines = husk_diagnostic_lines(trace, list->pdata[i], heading);
+
+        if (!*is_first)
+            husk_print_plain("%s", "");
+        *is_first = false;
+        for (guint j = 0; j < lines->len; j++)
+            husk_print(lines->pdata[j]);
+    }
+}
+
+static void print_all(HuskTrace *trace, const HuskFindings *findings)
+{
+    bool is_first = findings->found->len > 0;
+
+    if (findings->found->len == 0)
+        husk_print_plain("No findings.");
+    print_diagnostics(trace, findings->found, NULL, &is_first);
+    print_diagnostics(trace, findings->notes, "note", &is_first);
+    for (guint i = 0; i < findings->gaps->len; i++) {
+        if (i == 0)
+            husk_print_plain("%s", "");
+        husk_print_plain("%s", (const char *)findings->gaps->pdata[i]);
+    }
+}
+
+static void print_briefly(HuskTrace *trace, const HuskFindings *findings)
+{
+    g_autoptr(HuskText) line = husk_text_new();
+
+    for (guint i = 0; i < findings->found->len; i++) {
+        const HuskFinding *finding = findings->found->pdata[i];
+
+        husk_describe_finding(line, trace, finding);
+        husk_text_dim(line, " [%s]", husk_finding_kind_name(finding->kind));
+        husk_print(line);
+    }
+}
+
+static int why(char **operands, GError **error)
+{
+    g_autoptr(HuskTrace) trace = husk_trace_open(operands[0], error);
+
+    if (!trace)
+        return HUSK_EXIT_TROUBLE;
+    husk_trace_set_progress(trace, husk_show_progress, NULL);
+
+    g_autoptr(HuskFindings) findings = husk_findings_find(trace, error);
+    husk_hide_progress();
+    if (!findings)
+        return HUSK_EXIT_TROUBLE;
+    (given.json ? print_json : given.brief ? print_briefly : print_all)(trace, findings);
+    return husk_trace_check(trace, error) ? EXIT_SUCCESS : HUSK_EXIT_TROUBLE;
+}
+
+static const GOptionEntry options[] = {
+    {"json", 0, 0, G_OPTION_ARG_NONE, &given.json, "Print one JSON object", NULL},
+    {"brief", 0, 0, G_OPTION_ARG_NONE, &given.brief, "Print one line for each finding", NULL},
+    {0},
+};
+
+const HuskCommand husk_command_why = {
+    .name = "why",
+    .operands = "TRACE",
+    .summary = "Name the cause, the line and the lane of what went wrong",
+    .details = "The exit status is 0 whatever it finds.",
+    .options = options,
+    .min_operands = 1,
+    .max_operands = 1,
+    .run = why,
+};
