@@ -1,4 +1,4 @@
-schema_sources = files('program.c', 'schema.c')
+schema_sources = files('elements.c', 'program.c', 'schema.c')
 foreach part : ['tables', 'views']
   schema_sources += custom_target(
     input: ['embed.py', part + '.sql'],
@@ -11,4 +11,5 @@ schema_dep = declare_dependency(
   link_with: static_library('husk-schema', schema_sources, include_directories: root_include,
                             gnu_symbol_visibility: 'hidden'),
   include_directories: root_include,
+  dependencies: math,
 )

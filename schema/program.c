@@ -30,3 +30,14 @@ const char *husk_stored_argument_name(int position)
 
     return names[position];
 }
+
+const HuskElementType *husk_stored_type_find(const char *name)
+{
+    static const char *const names[] = {"float32", "float64", "int64", "int32", "bool"};
+
+    for (size_t i = 0; i < sizeof names / sizeof names[0]; i++) {
+        if (strcmp(names[i], name) == 0)
+            return husk_element_type_find(name);
+    }
+    return NULL;
+}

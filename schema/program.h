@@ -42,3 +42,6 @@ typedef struct {
     int n_steps; /* 0 if there is no such function */
     HuskStoredStep *steps;
 } HuskStoredProgram;
+
+/* As husk_element_type_find(), but only among the dtypes that fused attention computes in. */
+const HuskElementType *husk_stored_type_find(const char *name);

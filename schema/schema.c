@@ -47,37 +47,3 @@ bool husk_keep_from_name(const char *name, HuskKeep *keep)
     }
     return false;
 }
-
-#define ELEMENT_READER(name, Stored, Result)                                            \
-    static Result name(const void *bytes, int64_t index)                                \
-    {                                                                                   \
-        Stored element;                                                                 \
-        memcpy(&element, (const char *)bytes + index * sizeof element, sizeof element); \
-        return (Result)element;                                                         \
-    }
-
-ELEMENT_READER(bool_real, uint8_t, double)
-ELEMENT_READER(bool_integer, uint8_t, int64_t)
-ELEMENT_READER(int32_real, int32_t, double)
-ELEMENT_READER(int32_integer, int32_t, int64_t)
-ELEMENT_READER(int64_real, int64_t, double)
-ELEMENT_READER(int64_integer, int64_t, int64_t)
-ELEMENT_READER(float32_real, float, double)
-ELEMENT_READER(float64_real, double, double)
-
-static const HuskElementType element_types[] = {
-    {"float32", "f32", "<f4", 4, HUSK_ELEMENT_FLOAT, float32_real, NULL},
-    {"float64", "f64", "<f8", 8, HUSK_ELEMENT_FLOAT, float64_real, NULL},
-    {"int64", "i64", "<i8", 8, HUSK_ELEMENT_INTEGER, int64_real, int64_integer},
-    {"int32", "i32", "<i4", 4, HUSK_ELEMENT_INTEGER, int32_real, int32_integer},
-    {"bool", "bool", "|b1", 1, HUSK_ELEMENT_BOOL, bool_real, bool_integer},
-};
-
-const HuskElementType *husk_element_type_find(const char *name)
-{
-    for (size_t i = 0; i < COUNT(element_types); i++) {
-        if (strcmp(element_types[i].name, name) == 0)
-            return &element_types[i];
-    }
-    return NULL;
-}

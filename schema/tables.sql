@@ -102,7 +102,7 @@ CREATE TABLE layout (
     level     INTEGER,
     batch_dim INTEGER,
     dtype     TEXT NOT NULL,     -- PyTorch's name: 'float32'
-    shape     TEXT NOT NULL,     -- JSON array, as seen at this wrapper
+    shape     TEXT NOT NULL,     -- JSON array, as seen at this wrapper; -1 is an unknown size
     strides   TEXT,              -- JSON array, in elements; plain tensors only
     device    TEXT               -- plain tensors only
 );

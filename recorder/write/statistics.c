@@ -4,8 +4,10 @@
 
 /* Integers have bounds of their own, because a double cannot hold every int64. */
 typedef struct {
+    const HuskElementType *type;
     double min_real, max_real;
     int64_t min_integer, max_integer;
+    uint64_t min_unsigned, max_unsigned;
     int64_t nans, infs;
 } Tally;
 
@@ -16,6 +18,8 @@ typedef void Scan(Tally *tally, const void *first, int64_t count, int64_t stride
 
 /* Shorter runs do not repay the set-up of a vector loop. */
 #define VECTOR_MINIMUM 32
+
+#define BYTE_PATTERNS 256
 
 static inline void tally_real(Tally *tally, double x)
 {
@@ -61,7 +65,7 @@ static inline void tally_real(Tally *tally, double x)
         *tally = local;                                                              \
     }
 
-#define INTEGER_SCAN(name, Type)                                                     \
+#define INTEGER_SCAN(name, Type, bounds)                                             \
     static void name(Tally *tally, const void *first, int64_t count, int64_t stride) \
     {                                                                                \
         const Type *x = first;                                                       \
@@ -71,23 +75,96 @@ static inline void tally_real(Tally *tally, double x)
             min = LESSER(min, x[i * stride]);                                        \
             max = GREATER(max, x[i * stride]);                                       \
         }                                                                            \
-        tally->min_integer = LESSER(tally->min_integer, min);                        \
-        tally->max_integer = GREATER(tally->max_integer, max);                       \
+        tally->min_##bounds = LESSER(tally->min_##bounds, min);                      \
+        tally->max_##bounds = GREATER(tally->max_##bounds, max);                     \
     }
 
 REAL_SCAN(scan_float32, float)
 REAL_SCAN(scan_float64, double)
-INTEGER_SCAN(scan_bool, uint8_t)
-INTEGER_SCAN(scan_int32, int32_t)
-INTEGER_SCAN(scan_int64, int64_t)
+INTEGER_SCAN(scan_int8, int8_t, integer)
+INTEGER_SCAN(scan_int16, int16_t, integer)
+INTEGER_SCAN(scan_int32, int32_t, integer)
+INTEGER_SCAN(scan_int64, int64_t, integer)
+INTEGER_SCAN(scan_uint8, uint8_t, unsigned)
+INTEGER_SCAN(scan_uint16, uint16_t, unsigned)
+INTEGER_SCAN(scan_uint32, uint32_t, unsigned)
+INTEGER_SCAN(scan_uint64, uint64_t, unsigned)
+
+static void scan_decoding(Tally *tally, const void *first, int64_t count, int64_t stride)
+{
+    Tally local = *tally;
+
+    for (int64_t i = 0; i < count; i++)
+        tally_real(&local, local.type->real(first, i * stride));
+    *tally = local;
+}
+
+/* Turns the bits of a 16-bit float into an integer that sorts as it does, and back. */
+static inline int16_t flip_negative(int16_t bits)
+{
+    return (int16_t)(bits < 0 ? bits ^ INT16_MAX : bits);
+}
+
+/* Infinities and NaNs sort beyond every number, so all is finite if the two ends are. */
+static void scan_float16(Tally *tally, const void *first, int64_t count, int64_t stride)
+{
+    const int16_t *x = first;
+    int16_t min = INT16_MAX;
+    int16_t max = INT16_MIN;
+
+    for (int64_t i = 0; i < count; i++) {
+        int16_t rank = flip_negative(x[i * stride]);
+
+        min = (int16_t)LESSER(min, rank);
+        max = (int16_t)GREATER(max, rank);
+    }
+
+    int16_t ends[] = {flip_negative(min), flip_negative(max)};
+    if (isfinite(tally->type->real(ends, 0)) && isfinite(tally->type->real(ends, 1)))
+        scan_decoding(tally, ends, 2, 1);
+    else
+        scan_decoding(tally, first, count, stride);
+}
+
+/* A long run repeats its few patterns, so each is counted and then decoded once. */
+static void scan_float8(Tally *tally, const void *first, int64_t count, int64_t stride)
+{
+    if (count < BYTE_PATTERNS) {
+        scan_decoding(tally, first, count, stride);
+        return;
+    }
+
+    const uint8_t *x = first;
+    int64_t seen[BYTE_PATTERNS] = {0};
+
+    for (int64_t i = 0; i < count; i++)
+        seen[x[i * stride]]++;
+    for (int bits = 0; bits < BYTE_PATTERNS; bits++) {
+        double number = tally->type->real(&(uint8_t){bits}, 0);
+
+        if (isnan(number))
+            tally->nans += seen[bits];
+        else if (isinf(number))
+            tally->infs += seen[bits];
+        else if (seen[bits])
+            tally_real(tally, number);
+    }
+}
 
 static Scan *scan_for(const HuskElementType *type)
 {
-    if (type->category == HUSK_ELEMENT_FLOAT)
-        return type->size == sizeof(float) ? scan_float32 : scan_float64;
-    if (type->category == HUSK_ELEMENT_INTEGER)
-        return type->size == sizeof(int32_t) ? scan_int32 : scan_int64;
-    return scan_bool;
+    static Scan *const by_size[][sizeof(int64_t) + 1] = {
+        [HUSK_ELEMENT_BOOL] = {[1] = scan_uint8},
+        [HUSK_ELEMENT_INTEGER] =
+            {[1] = scan_int8, [2] = scan_int16, [4] = scan_int32, [8] = scan_int64},
+        [HUSK_ELEMENT_UNSIGNED] =
+            {[1] = scan_uint8, [2] = scan_uint16, [4] = scan_uint32, [8] = scan_uint64},
+        [HUSK_ELEMENT_FLOAT] =
+            {[1] = scan_float8, [2] = scan_float16, [4] = scan_float32, [8] = scan_float64},
+    };
+
+    return type->category == HUSK_ELEMENT_COMPLEX ? scan_decoding
+                                                  : by_size[type->category][type->size];
 }
 
 /* Calls the scan on every run along the last axis. No axis is empty. */
@@ -112,10 +189,17 @@ static void scan_axes(Tally *tally, const HuskElementType *type, const char *fir
     }
 }
 
+/* SQLite's integers are signed, so the largest become reals. */
+static HuskCell unsigned_cell(uint64_t number)
+{
+    return number <= INT64_MAX ? husk_cell_integer((int64_t)number)
+                               : husk_cell_real((double)number);
+}
+
 HuskValueStatistics husk_measure_elements(const HuskElementType *type, const void *first, int ndim,
                                           const int64_t *shape, const int64_t *strides)
 {
-    Tally tally = {INFINITY, -INFINITY, INT64_MAX, INT64_MIN, 0, 0};
+    Tally tally = {type, INFINITY, -INFINITY, INT64_MAX, INT64_MIN, UINT64_MAX, 0, 0, 0};
     HuskValueStatistics statistics = {HUSK_NULL_CELL, HUSK_NULL_CELL, 0, 0};
 
     for (int axis = 0; axis < ndim; axis++) {
@@ -124,9 +208,12 @@ HuskValueStatistics husk_measure_elements(const HuskElementType *type, const voi
     }
     scan_axes(&tally, type, first, ndim, shape, strides);
 
-    if (type->category != HUSK_ELEMENT_FLOAT) {
+    if (type->category == HUSK_ELEMENT_INTEGER) {
         statistics.min = husk_cell_integer(tally.min_integer);
         statistics.max = husk_cell_integer(tally.max_integer);
+    } else if (!husk_element_type_is_inexact(type)) {
+        statistics.min = unsigned_cell(tally.min_unsigned);
+        statistics.max = unsigned_cell(tally.max_unsigned);
     } else if (tally.min_real <= tally.max_real) {
         statistics.min = husk_cell_real(tally.min_real);
         statistics.max = husk_cell_real(tally.max_real);

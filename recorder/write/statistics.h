@@ -2,7 +2,8 @@
 
 #include "recorder/write/batch.h"
 
-/* Of a set of elements. @min and @max cover the finite ones, and are NULL if there are none. */
+/* Of a set of elements. @min and @max cover the finite ones, and are NULL if there are none.
+ * A complex number counts as its magnitude. */
 typedef struct {
     HuskCell min;
     HuskCell max;

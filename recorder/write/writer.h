@@ -62,7 +62,7 @@ HuskId husk_writer_frame(HuskWriter *writer, const HuskWriteFrame *frame);
 /* ---- Tensors ---- */
 
 /* What the writer remembers of one storage. The caller keeps it with the storage, zeroed at first,
- * and sets @written when the bytes may have changed. */
+ * and sets @written when the bytes may have changed, or are viewed as another dtype. */
 typedef struct {
     HuskId first_value;
     HuskId value;

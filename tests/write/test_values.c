@@ -1,3 +1,4 @@
+#include <float.h>
 #include <math.h>
 
 #include "tests/write/fixture.h"
@@ -172,4 +173,86 @@ Test(values, one_larger_than_the_buffer_goes_in_whole)
     finish();
 
     expect_rows("SELECT length(bytes), hex(substr(bytes, -4)) FROM value", "12582912|04030201");
+}
+
+/* The expected figures are PyTorch's. */
+Test(values, statistics_cover_every_bit_pattern_of_the_narrow_floats)
+{
+    static uint16_t words[UINT16_MAX + 1];
+    uint8_t bytes[UINT8_MAX + 1];
+
+    for (int i = 0; i <= UINT16_MAX; i++) {
+        words[i] = i;
+        bytes[i & UINT8_MAX] = i;
+    }
+    start_default();
+    add_vector("float16", words, G_N_ELEMENTS(words));
+    add_vector("bfloat16", words, G_N_ELEMENTS(words));
+    add_vector("float8_e4m3fn", bytes, sizeof bytes);
+    add_vector("float8_e4m3fnuz", bytes, sizeof bytes);
+    add_vector("float8_e5m2", bytes, sizeof bytes);
+    add_vector("float8_e5m2fnuz", bytes, sizeof bytes);
+    add_vector("float8_e8m0fnu", bytes, sizeof bytes);
+    finish();
+
+    expect_rows(STATISTICS " WHERE id NOT IN (2, 7)",
+                "-65504.0|65504.0|2046|2; -448.0|448.0|2|0; -240.0|240.0|1|0; "
+                "-57344.0|57344.0|6|2; -57344.0|57344.0|1|0");
+    expect_rows("SELECT min = -max, max / 1e38 BETWEEN 3.38953 AND 3.38954, nans, infs"
+                " FROM tensors WHERE id = 2",
+                "1|1|254|2");
+    /* 2^-127 and 2^127 */
+    expect_rows("SELECT min * max, max / 1e38 BETWEEN 1.70141 AND 1.70142, nans, infs"
+                " FROM tensors WHERE id = 7",
+                "1.0|1|1|0");
+}
+
+Test(values, finite_16_bit_floats_sort_by_value_in_whole_and_strided_runs)
+{
+    uint16_t bits[100];
+    Storage storage = {.dtype = "bfloat16", .bytes = bits, .length = 100};
+
+    for (int i = 0; i < 100; i++)
+        bits[i] = 0xbf80; /* -1 */
+    bits[41] = 0xc020;    /* -2.5 */
+    bits[77] = 0x4396;    /* 300 */
+    bits[50] = 0xbf00;    /* -0.5 */
+    start(HUSK_KEEP_STATS, 0);
+    add_whole(&storage);
+    add_view(&storage, 0, 1, (int64_t[]){50}, (int64_t[]){2});
+    finish();
+
+    expect_rows(STATISTICS, "-2.5|300.0|0|0; -1.0|-0.5|0|0");
+}
+
+Test(values, a_complex_number_counts_as_its_magnitude_and_is_finite_if_both_parts_are)
+{
+    start_default();
+    add_vector("complex64", (float[]){3, -4, 0, 0, 1, NAN, INFINITY, NAN, 1, -INFINITY}, 5);
+    add_vector("complex128", (double[]){DBL_MAX, DBL_MAX, 3e-200, 4e-200}, 2);
+    add_vector("bcomplex32", (uint16_t[]){0x4040, 0xc080, 0x3f80, 0x7f80}, 2); /* 3-4j, 1+infj */
+    finish();
+
+    expect_rows(STATISTICS " WHERE id = 1", "0.0|5.0|2|1");
+    expect_rows(STATISTICS " WHERE id = 3", "5.0|5.0|0|1");
+    expect_rows(
+        "SELECT round(min * 1e200, 9), max > 1.79e308, nans, infs FROM tensors WHERE id = 2",
+        "5.0|1|0|0");
+}
+
+Test(values, small_and_unsigned_integers_keep_their_sign)
+{
+    static const char *const dtypes[] = {"int8", "uint8", "int16", "uint16", "uint32"};
+    const uint32_t bits[] = {UINT32_MAX, 1};
+
+    start_default();
+    for (size_t i = 0; i < G_N_ELEMENTS(dtypes); i++)
+        add_vector(dtypes[i], bits, sizeof bits / husk_element_type_find(dtypes[i])->size);
+    add_vector("uint64", (uint64_t[]){UINT64_MAX, INT64_MAX}, 2);
+    finish();
+
+    expect_rows("SELECT min, max FROM tensors WHERE id < 6",
+                "-1|1; 0|255; -1|1; 0|65535; 1|4294967295");
+    expect_rows("SELECT min, max = 18446744073709551615.0 FROM tensors WHERE id = 6",
+                "9223372036854775807|1");
 }
