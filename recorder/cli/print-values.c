@@ -204,6 +204,8 @@ void husk_print_statistics(const HuskValues *values)
 
     husk_values_statistics(values, &statistics);
     if (statistics.finite > 0) {
+        if (values->type->category == HUSK_ELEMENT_COMPLEX)
+            husk_text_dim(line, "magnitude ");
         add_figure(line, "min", statistics.min);
         add_figure(line, "max", statistics.max);
         add_figure(line, "mean", statistics.mean);
@@ -224,6 +226,8 @@ void husk_print_stored_statistics(const HuskStoredStatistics *stored)
     if (!stored->known)
         return;
     if (stored->has_range) {
+        if (stored->of_magnitudes)
+            husk_text_dim(line, "magnitude ");
         add_figure(line, "min", stored->min);
         add_figure(line, "max", stored->max);
     }

@@ -120,7 +120,8 @@ const char *husk_rows_string(const HuskRows *rows, int column)
     return text ? g_string_chunk_insert_const(rows->trace->strings, text) : NULL;
 }
 
-int husk_rows_sizes(const HuskRows *rows, int column, int64_t sizes[HUSK_TRACE_MAX_DIMS])
+static int read_list(const HuskRows *rows, int column, int64_t least,
+                     int64_t sizes[HUSK_TRACE_MAX_DIMS])
 {
     const char *text = (const char *)sqlite3_column_text(rows->statement, column);
 
@@ -132,13 +133,23 @@ int husk_rows_sizes(const HuskRows *rows, int column, int64_t sizes[HUSK_TRACE_M
         text += strspn(text, ", ");
         if (*text == ']')
             return count;
-        if (count == HUSK_TRACE_MAX_DIMS || !g_ascii_isdigit(*text))
+        if (count == HUSK_TRACE_MAX_DIMS || !g_ascii_isdigit(text[*text == '-']))
             return -1;
         sizes[count] = g_ascii_strtoll(text, &end, 10);
-        if (sizes[count] > HUSK_MAX_ELEMENTS)
+        if (sizes[count] < least || sizes[count] > HUSK_MAX_ELEMENTS)
             return -1;
         text = end;
     }
+}
+
+int husk_rows_sizes(const HuskRows *rows, int column, int64_t sizes[HUSK_TRACE_MAX_DIMS])
+{
+    return read_list(rows, column, 0, sizes);
+}
+
+int husk_rows_shape(const HuskRows *rows, int column, int64_t sizes[HUSK_TRACE_MAX_DIMS])
+{
+    return read_list(rows, column, HUSK_UNKNOWN_SIZE, sizes);
 }
 
 int64_t husk_rows_single(HuskRows rows)

@@ -28,9 +28,11 @@ static void describe_peeling(HuskText *text, HuskTrace *trace, const HuskEvent *
     }
 
     if (differ)
-        husk_text_plain(text, ": peels axes %s, size %" G_GINT64_FORMAT, axes->str, size);
+        husk_text_plain(text, ": peels axes %s", axes->str);
     else if (first_axis >= 0)
-        husk_text_plain(text, ": peels axis %d, size %" G_GINT64_FORMAT, first_axis, size);
+        husk_text_plain(text, ": peels axis %d", first_axis);
+    if (first_axis >= 0 && size != HUSK_UNKNOWN_SIZE)
+        husk_text_plain(text, ", size %" G_GINT64_FORMAT, size);
 }
 
 static void describe_recording(HuskText *text, const HuskEvent *event)

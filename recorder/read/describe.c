@@ -1,5 +1,6 @@
 #include "recorder/read/describe.h"
 
+#include "recorder/read/device.h"
 #include "recorder/read/provenance.h"
 #include "recorder/read/scope.h"
 
@@ -34,11 +35,14 @@ static void describe_shape(HuskText *text, const HuskRing *ring, const HuskRing 
     add_hidden_batches(text, ring, core);
     for (int i = 0; i < ring->ndim; i++) {
         const HuskAxis *axis = &ring->axes[i];
+        HuskStyle style = axis->level ? HUSK_STYLE_BATCH_AXIS : HUSK_STYLE_PLAIN;
 
         if (i > 0)
             husk_text_plain(text, ", ");
-        husk_text_add(text, axis->level ? HUSK_STYLE_BATCH_AXIS : HUSK_STYLE_PLAIN, axis->level,
-                      "%" G_GINT64_FORMAT, axis->size);
+        if (axis->size == HUSK_UNKNOWN_SIZE)
+            husk_text_add(text, style, axis->level, "?");
+        else
+            husk_text_add(text, style, axis->level, "%" G_GINT64_FORMAT, axis->size);
     }
     husk_text_plain(text, "]");
 }
@@ -56,7 +60,7 @@ static void describe_plain(HuskText *text, const HuskOnion *onion)
     husk_text_plain(text, "Plain tensor");
     if (onion->device)
         husk_text_plain(text, ", %s", onion->device);
-    if (type && g_strcmp0(onion->device, "meta") != 0 && g_strcmp0(onion->device, "fake") != 0) {
+    if (type && husk_device_is_dense(onion->device) && husk_ring_has_known_shape(core)) {
         guint64 bytes = type->size;
 
         for (int i = 0; i < core->ndim; i++)
@@ -174,6 +178,14 @@ static void start_item(List *list)
         husk_text_plain(list->text, ", ");
 }
 
+static void add_device(List *list, HuskId tensor)
+{
+    g_autoptr(HuskOnion) onion = husk_onion_read(list->trace, tensor, NULL);
+
+    if (onion && husk_device_is_unusual(onion->device))
+        husk_text_dim(list->text, " on %s", onion->device);
+}
+
 static void add_tensor(List *list, HuskId tensor)
 {
     if (list->length >= MAX_OPERANDS_SHOWN) {
@@ -188,6 +200,8 @@ static void add_tensor(List *list, HuskId tensor)
         husk_describe_batched_operand(list->text, list->trace, tensor, list->event->id);
     else
         husk_describe_operand(list->text, list->trace, tensor, list->event->id);
+    if (list->flags & HUSK_DESCRIBE_TENSOR_IDS)
+        add_device(list, tensor);
 }
 
 /* These parameters take a tensor or a number. A number is shown where the tensor would be. */

@@ -35,7 +35,7 @@ typedef enum {
     HUSK_DESCRIBE_NAME = 1 << 0,       /* "mul", "wrap x", "backward of mul", "grad(loss)" */
     HUSK_DESCRIBE_INPUTS = 1 << 1,     /* "(f32[2, 3], 0.5)"; of a transform, its options */
     HUSK_DESCRIBE_OUTPUTS = 1 << 2,    /* "f32[2, 3]", after " -> " unless it stands alone */
-    HUSK_DESCRIBE_TENSOR_IDS = 1 << 3, /* "#7 f32[2, 3]" */
+    HUSK_DESCRIBE_TENSOR_IDS = 1 << 3, /* "#7 f32[2, 3]", and "on cuda:0" where that applies */
     HUSK_DESCRIBE_BATCHES = 1 << 4,    /* "f32[v1 | 2, 3]" */
     HUSK_DESCRIBE_OP = HUSK_DESCRIBE_NAME | HUSK_DESCRIBE_INPUTS | HUSK_DESCRIBE_OUTPUTS,
 } HuskDescribeFlags;

@@ -66,9 +66,10 @@ static bool read_operand(const Reader *reader, HuskId tensor, const char *what, 
         return false;
 
     const HuskRing *core = husk_onion_core(onion);
-    operand->type = husk_element_type_find(core->dtype);
+    operand->type = husk_stored_type_find(core->dtype);
     operand->ndim = core->ndim - call->n_lane_axes;
-    if (onion->n_rings > 1 || !operand->type || operand->ndim < 0)
+    if (onion->n_rings > 1 || !operand->type || operand->ndim < 0 ||
+        !husk_ring_has_known_shape(core))
         return misfit(reader, what);
     for (int i = 0; i < call->n_lane_axes; i++) {
         if (tensor == call->query)

@@ -68,8 +68,11 @@ static bool find_levels(HuskTrace *trace, const HuskOnion *onion, HuskLaneLevel 
         const HuskRing *ring = &onion->rings[r];
 
         if (ring->batch_dim >= 0) {
+            int64_t size = ring[1].axes[ring->batch_dim].size;
+
             by_level[ring->level] = describe_level(trace, ring->level, ring->owner);
-            by_level[ring->level].size = ring[1].axes[ring->batch_dim].size;
+            if (size != HUSK_UNKNOWN_SIZE)
+                by_level[ring->level].size = size;
             by_level[ring->level].ring = r;
         }
     }

@@ -7,6 +7,7 @@ reader_sources = files(
   'database.c',
   'describe-action.c',
   'describe.c',
+  'device.c',
   'event-details.c',
   'event.c',
   'fused-call.c',

@@ -12,13 +12,26 @@ typedef struct {
     GString *pending;
 } Output;
 
+/* What NumPy lacks is written as float32 or complex64, which hold each of its values. */
+static const HuskElementType *type_in_file(const HuskElementType *type)
+{
+    if (type->numpy)
+        return type;
+    return husk_element_type_find(type->category == HUSK_ELEMENT_COMPLEX ? "complex64" : "float32");
+}
+
+int64_t husk_npy_data_size(const HuskValues *values)
+{
+    return values->count * (int64_t)type_in_file(values->type)->size;
+}
+
 static void append_header(GString *out, const HuskValues *values)
 {
     static const char magic[] = "\x93NUMPY\x01"; /* with its NUL: version 1.0 */
     g_autoptr(GString) header = g_string_new(NULL);
 
     g_string_printf(header, "{'descr': '%s', 'fortran_order': False, 'shape': (",
-                    values->type->numpy);
+                    type_in_file(values->type)->numpy);
     for (int i = 0; i < values->ndim; i++)
         g_string_append_printf(header, "%" G_GINT64_FORMAT ",", values->shape[i]);
     g_string_append(header, ")}");
@@ -59,6 +72,32 @@ static bool write_run(const HuskValues *values, int64_t offset, int64_t stride, 
     return true;
 }
 
+static void append_single(GString *out, double number)
+{
+    float single = (float)number;
+
+    g_string_append_len(out, (const char *)&single, sizeof single);
+}
+
+static bool widen_run(const HuskValues *values, int64_t offset, int64_t stride, int64_t length,
+                      void *data)
+{
+    const HuskElementType *type = values->type;
+    Output *output = data;
+
+    for (int64_t i = 0; i < length; i++, offset += stride) {
+        if (type->category == HUSK_ELEMENT_COMPLEX) {
+            append_single(output->pending, type->parts[0](values->data, offset));
+            append_single(output->pending, type->parts[1](values->data, offset));
+        } else {
+            append_single(output->pending, type->real(values->data, offset));
+        }
+        if (output->pending->len >= BUFFER_SIZE && !flush(output))
+            return false;
+    }
+    return true;
+}
+
 bool husk_npy_write(const HuskValues *values, GOutputStream *stream, GCancellable *cancellable,
                     GError **error)
 {
@@ -66,7 +105,8 @@ bool husk_npy_write(const HuskValues *values, GOutputStream *stream, GCancellabl
     Output output = {stream, cancellable, error, pending};
 
     append_header(pending, values);
-    return husk_values_foreach(values, write_run, &output) && flush(&output);
+    return husk_values_foreach(values, values->type->numpy ? write_run : widen_run, &output) &&
+           flush(&output);
 }
 
 static bool write_file(const char *path, const void *values, GError **error)

@@ -50,7 +50,7 @@ static const Layout *get_layout(HuskTrace *trace, HuskId id)
         .dtype = husk_rows_string(&rows, 3),
         .device = husk_rows_string(&rows, 4),
     };
-    layout.ndim = husk_rows_sizes(&rows, 5, layout.shape);
+    layout.ndim = husk_rows_shape(&rows, 5, layout.shape);
     layout.n_strides = husk_rows_sizes(&rows, 6, layout.strides);
     if (!layout.dtype || !has_countable_elements(&layout) || layout.level < 0 ||
         layout.level > HUSK_TRACE_MAX_LEVELS || layout.batch_dim < -1 ||
@@ -87,8 +87,11 @@ static void read_value(HuskTrace *trace, HuskOnion *onion)
 
     if (!husk_rows_next(&rows))
         return;
+
+    const HuskElementType *type = husk_element_type_find(husk_onion_core(onion)->dtype);
     onion->stored = (HuskStoredStatistics){
         .known = true,
+        .of_magnitudes = type && type->category == HUSK_ELEMENT_COMPLEX,
         .has_range = !husk_rows_is_null(&rows, 0),
         .min = sqlite3_column_double(rows.statement, 0),
         .max = sqlite3_column_double(rows.statement, 1),
@@ -129,7 +132,8 @@ static bool read_rings(HuskTrace *trace, HuskId id, HuskOnion *onion)
 }
 
 /* Works outwards from the plain tensor, finding which physical axis each axis is. A batch axis
- * gets its level in every ring that shows it. Returns false if the shapes disagree. */
+ * gets its level in every ring that shows it, and an unknown size the size beneath it. Returns
+ * false if two known sizes disagree. */
 static bool match_axes(HuskOnion *onion)
 {
     int levels[HUSK_TRACE_MAX_DIMS] = {0};
@@ -146,7 +150,9 @@ static bool match_axes(HuskOnion *onion)
         for (int i = 0; i < ring->ndim; i++) {
             const HuskAxis *same = &inner->axes[i + (batched && i >= ring->batch_dim)];
 
-            if (same->size != ring->axes[i].size)
+            if (ring->axes[i].size == HUSK_UNKNOWN_SIZE)
+                ring->axes[i].size = same->size;
+            if (same->size != ring->axes[i].size && same->size != HUSK_UNKNOWN_SIZE)
                 return false;
             ring->axes[i].physical = same->physical;
         }
@@ -234,6 +240,15 @@ int husk_onion_find(const HuskOnion *onion, HuskId tensor)
             return i;
     }
     return -1;
+}
+
+bool husk_ring_has_known_shape(const HuskRing *ring)
+{
+    for (int i = 0; i < ring->ndim; i++) {
+        if (ring->axes[i].size == HUSK_UNKNOWN_SIZE)
+            return false;
+    }
+    return true;
 }
 
 bool husk_ring_has_escaped(HuskTrace *trace, const HuskRing *ring, HuskId cursor)

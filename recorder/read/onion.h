@@ -4,7 +4,7 @@
 #include "recorder/read/event.h"
 
 typedef struct {
-    int64_t size;
+    int64_t size; /* may be HUSK_UNKNOWN_SIZE; the tensor then has no values */
     int level;    /* the vmap level whose batch this axis is; 0 for an ordinary axis */
     int physical; /* which axis of the plain tensor it is */
 } HuskAxis;
@@ -24,8 +24,9 @@ typedef struct {
 
 /* What the recorder noted about the whole storage, or about this view if the bytes are absent. */
 typedef struct {
-    bool known;     /* false if the trace keeps nothing of the data */
-    bool has_range; /* false if no element is finite */
+    bool known;         /* false if the trace keeps nothing of the data */
+    bool has_range;     /* false if no element is finite */
+    bool of_magnitudes; /* the elements are complex */
     double min;
     double max;
     int64_t nans;
@@ -37,7 +38,7 @@ typedef struct {
     int n_rings;
 
     /* Of the plain tensor. */
-    const char *device;     /* may be NULL */
+    const char *device;     /* may be NULL; may end in a note: "cpu (sparse_coo)" */
     const int64_t *strides; /* in elements; NULL if they were not recorded */
     int64_t offset;
     HuskId value;
@@ -68,6 +69,8 @@ int husk_onion_find(const HuskOnion *onion, HuskId tensor);
 /* For an operand of @event: the tensor as the enclosing call saw it, with all its wrappers. Returns
  * @tensor if it is no ring of one. */
 HuskId husk_onion_outermost(HuskTrace *trace, HuskId tensor, HuskId event);
+
+bool husk_ring_has_known_shape(const HuskRing *ring);
 
 /* Whether the level of @ring had ended by the event @cursor: the wrapper is dead, or escaped. */
 bool husk_ring_has_escaped(HuskTrace *trace, const HuskRing *ring, HuskId cursor);

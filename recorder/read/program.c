@@ -35,7 +35,7 @@ static const char *read_step(const HuskRows *row, int position, int n_tables, GS
 
     *step = (HuskStoredStep){
         .kind = husk_stored_kind_from_name(husk_rows_string(row, KIND)),
-        .type = husk_element_type_find(husk_rows_string(row, DTYPE)),
+        .type = husk_stored_type_find(husk_rows_string(row, DTYPE)),
         .integer = husk_rows_integer(row, NUMBER),
         .real = husk_rows_real(row, NUMBER),
         .frame = husk_rows_integer(row, FRAME),

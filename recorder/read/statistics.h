@@ -1,4 +1,5 @@
-/* Summaries of a value. Each reads every element, so a viewer asks from a worker thread. */
+/* Summaries of a value. Each reads every element, so a viewer asks from a worker thread.
+ * A complex number counts as its magnitude, which is finite only if both parts are. */
 #pragma once
 
 #include "recorder/read/values.h"

@@ -3,6 +3,7 @@
 #include <malloc.h>
 
 #include "recorder/read/database.h"
+#include "recorder/read/device.h"
 
 #define LARGE_BYTES (32 << 20)
 
@@ -20,16 +21,20 @@ static bool is_empty(const HuskRing *ring)
 
 const char *husk_values_why_absent(HuskTrace *trace, const HuskOnion *onion)
 {
+    const HuskRing *core = husk_onion_core(onion);
     const char *absent = onion->absent ? onion->absent : "";
+    bool has_shape = husk_ring_has_known_shape(core);
 
-    if (!husk_element_type_find(husk_onion_core(onion)->dtype))
+    if (!husk_element_type_find(core->dtype))
         return "this version of husk cannot read elements of this dtype";
-    if ((onion->has_bytes && onion->strides) || is_empty(husk_onion_core(onion)))
+    if (has_shape && ((onion->has_bytes && onion->strides) || is_empty(core)))
         return NULL;
-    if (g_strcmp0(onion->device, "meta") == 0)
-        return "a tensor on the meta device has a shape and no data";
-    if (g_strcmp0(onion->device, "fake") == 0)
-        return "this tensor was only traced, so it has a shape and no data";
+
+    const char *by_device = onion->value ? NULL : husk_device_why_absent(trace, onion->device);
+    if (by_device)
+        return by_device;
+    if (!has_shape)
+        return "the size of one of its axes is not known";
     if (g_str_equal(absent, "stats"))
         return "only statistics were recorded; record with --values all to keep the elements";
     if (g_str_equal(absent, "budget"))
@@ -288,22 +293,44 @@ bool husk_values_foreach(const HuskValues *values, HuskRunVisitor visit, void *d
     return true;
 }
 
+static const char *format_float(double number, bool is_single, int digits,
+                                char text[HUSK_NUMBER_TEXT_SIZE])
+{
+    if (digits == HUSK_EXACT_DIGITS)
+        digits = husk_exact_digits(number, is_single);
+    return husk_format_real(number, digits, text);
+}
+
+static const char *format_complex(const HuskValues *values, int64_t offset, int digits,
+                                  char text[HUSK_ELEMENT_TEXT_SIZE])
+{
+    const HuskElementType *type = values->type;
+    char parts[2][HUSK_NUMBER_TEXT_SIZE];
+
+    for (int i = 0; i < 2; i++)
+        format_float(type->parts[i](values->data, offset), type->size <= 2 * sizeof(float), digits,
+                     parts[i]);
+    g_snprintf(text, HUSK_ELEMENT_TEXT_SIZE, "%s%s%sj", parts[0], parts[1][0] == '-' ? "" : "+",
+               parts[1]);
+    return text;
+}
+
 const char *husk_values_format(const HuskValues *values, int64_t offset, int digits,
                                char text[HUSK_ELEMENT_TEXT_SIZE])
 {
     const HuskElementType *type = values->type;
 
-    if (type->category == HUSK_ELEMENT_FLOAT) {
-        double number = type->real(values->data, offset);
-
-        if (digits == HUSK_EXACT_DIGITS)
-            digits = husk_exact_digits(number, type->size <= sizeof(float));
-        return husk_format_real(number, digits, text);
-    }
+    if (type->category == HUSK_ELEMENT_COMPLEX)
+        return format_complex(values, offset, digits, text);
+    if (type->category == HUSK_ELEMENT_FLOAT)
+        return format_float(type->real(values->data, offset), type->size <= sizeof(float), digits,
+                            text);
 
     int64_t integer = type->integer(values->data, offset);
     if (type->category == HUSK_ELEMENT_BOOL)
         g_strlcpy(text, integer ? "True" : "False", HUSK_ELEMENT_TEXT_SIZE);
+    else if (type->category == HUSK_ELEMENT_UNSIGNED)
+        g_snprintf(text, HUSK_ELEMENT_TEXT_SIZE, "%" G_GUINT64_FORMAT, (uint64_t)integer);
     else
         g_snprintf(text, HUSK_ELEMENT_TEXT_SIZE, "%" G_GINT64_FORMAT, integer);
     return text;

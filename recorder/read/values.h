@@ -49,10 +49,11 @@ typedef bool (*HuskRunVisitor)(const HuskValues *values, int64_t offset, int64_t
 /* Visits all elements in row-major order. Returns false if @visit stopped it. */
 bool husk_values_foreach(const HuskValues *values, HuskRunVisitor visit, void *data);
 
-#define HUSK_ELEMENT_TEXT_SIZE HUSK_NUMBER_TEXT_SIZE
+#define HUSK_ELEMENT_TEXT_SIZE (2 * HUSK_NUMBER_TEXT_SIZE + 1)
 #define HUSK_EXACT_DIGITS 0
 
 /* Writes the element at @offset with @digits significant digits or, with HUSK_EXACT_DIGITS, the
- * fewest that tell it from every other. Integers are always exact. Returns @text. */
+ * fewest that tell it from every other; a narrower float counts as a float32. Integers are always
+ * exact, and a complex number reads "1.5-2.0j". Returns @text. */
 const char *husk_values_format(const HuskValues *values, int64_t offset, int digits,
                                char text[HUSK_ELEMENT_TEXT_SIZE]);

@@ -309,6 +309,32 @@ Test(values, are_written_exactly_in_every_dtype)
     cr_expect_str_eq(husk_values_format(flags, 1, 3, text), "True");
 }
 
+/* Each digest is of PyTorch's float32 for all bit patterns in order, with one NaN for all. */
+Test(values, narrow_floats_are_decoded_as_pytorch_does)
+{
+    static const char *const cases[][2] = {
+        {"float16", "7bb588dbd4c71b701d669c24706ea7ab"},
+        {"bfloat16", "f25373847e7eace3431203770e3363c9"},
+        {"float8_e4m3fn", "61bfd052a4a495f4d14f9c86db61cf11"},
+        {"float8_e4m3fnuz", "8063429cc062b54850cd5488fd467d6d"},
+        {"float8_e5m2", "7b5ea1e6f6c2da512fbdc00c6621e42c"},
+        {"float8_e5m2fnuz", "d949fbbc367eaac78f8b4b06efd7b860"},
+        {"float8_e8m0fnu", "a1adbfd30434923d931b91b781c412c7"},
+    };
+
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        const HuskElementType *type = husk_element_type_find(cases[i][0]);
+        g_autoptr(GChecksum) digest = g_checksum_new(G_CHECKSUM_MD5);
+
+        for (uint32_t bits = 0; bits < 1U << (CHAR_BIT * type->size); bits++) {
+            float single = (float)type->real(&bits, 0);
+
+            g_checksum_update(digest, (const guchar *)&single, sizeof single);
+        }
+        cr_expect_str_eq(g_checksum_get_string(digest), cases[i][1], "%s", type->name);
+    }
+}
+
 Test(values, statistics_leave_out_what_is_not_finite)
 {
     g_autoptr(HuskValues) values =

@@ -2,6 +2,7 @@ support_deps = [writer_dep, gio, sqlite, math]
 support_sources = files(
   'attention-sample.c',
   'command.c',
+  'dtype-sample.c',
   'inspect.c',
   'samples.c',
   'scratch.c',
