@@ -138,6 +138,16 @@ static int print_report(const char *trace, const HuskExportOptions *options, GEr
     return EXIT_SUCCESS;
 }
 
+static void report_absent(const HuskExportSummary *summary)
+{
+    g_autofree char *why = husk_printable(summary->why_absent);
+
+    fprintf(stderr,
+            "husk: left out %" G_GINT64_FORMAT " without elements, starting at #%" G_GINT64_FORMAT
+            ": %s\n",
+            summary->tensors - summary->values, summary->first_absent, why);
+}
+
 static int run(char **operands, GError **error)
 {
     HuskExportOptions options = {0};
@@ -153,6 +163,8 @@ static int run(char **operands, GError **error)
     g_autofree char *name = husk_printable(given.output);
     g_autofree char *contents = husk_export_summary_describe(&summary);
     fprintf(stderr, "husk: wrote %s: %s\n", name, contents);
+    if (summary.first_absent)
+        report_absent(&summary);
     return EXIT_SUCCESS;
 }
 

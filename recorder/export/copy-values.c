@@ -1,5 +1,7 @@
 #include "recorder/export/copy.h"
 
+#include <math.h>
+
 #include "recorder/read/statistics.h"
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(sqlite3_blob, sqlite3_blob_close)
@@ -68,6 +70,17 @@ static bool covers_storage(const HuskOnion *plain, const HuskElementType *type, 
     return count * (int64_t)type->size == size;
 }
 
+/* A bound of integers is an integer, unless it is a uint64 too large for SQLite's. As a double,
+ * the largest int64 has been rounded up to 2^63. */
+static void bind_bound(sqlite3_stmt *insert, int position, const HuskElementType *type,
+                       double bound)
+{
+    if (husk_element_type_is_inexact(type) || isnan(bound) || bound > 0x1p63)
+        sqlite3_bind_double(insert, position, bound); /* SQLite takes NaN as NULL */
+    else
+        sqlite3_bind_int64(insert, position, bound < 0x1p63 ? (int64_t)bound : INT64_MAX);
+}
+
 static bool measure_view(HuskCopy *copy, sqlite3_stmt *row, sqlite3_stmt *insert)
 {
     HuskTrace *trace = copy->job->trace;
@@ -89,11 +102,10 @@ static bool measure_view(HuskCopy *copy, sqlite3_stmt *row, sqlite3_stmt *insert
 
     husk_values_statistics(view, &statistics);
     sqlite3_bind_int64(insert, 1, plain->value);
-    sqlite3_bind_int(insert, 2, type->category == HUSK_ELEMENT_FLOAT);
-    sqlite3_bind_double(insert, 3, statistics.min); /* SQLite takes NaN as NULL */
-    sqlite3_bind_double(insert, 4, statistics.max);
-    sqlite3_bind_int64(insert, 5, statistics.nans);
-    sqlite3_bind_int64(insert, 6, statistics.positive_infs + statistics.negative_infs);
+    bind_bound(insert, 2, type, statistics.min);
+    bind_bound(insert, 3, type, statistics.max);
+    sqlite3_bind_int64(insert, 4, statistics.nans);
+    sqlite3_bind_int64(insert, 5, statistics.positive_infs + statistics.negative_infs);
     return husk_copy_run(copy, insert) &&
            husk_copy_change(copy, "UPDATE tensor SET value = last_insert_rowid() WHERE id = %lld",
                             (long long)tensor);
@@ -108,8 +120,7 @@ static bool measure_views(HuskCopy *copy)
     return husk_copy_each_row(
         copy, rows,
         "INSERT INTO value (storage, generation, min, max, nans, infs, absent)"
-        " SELECT ifnull(storage, id), generation, iif(?2, ?3, CAST(?3 AS INTEGER)),"
-        " iif(?2, ?4, CAST(?4 AS INTEGER)), ?5, ?6, absent FROM value WHERE id = ?1",
+        " SELECT ifnull(storage, id), generation, ?2, ?3, ?4, ?5, absent FROM value WHERE id = ?1",
         measure_view);
 }
 

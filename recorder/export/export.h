@@ -42,6 +42,10 @@ typedef struct {
     int64_t values;  /* tensors or storages whose elements are in it */
     int64_t sources; /* files whose text is in it, whole or in part */
     int64_t size;    /* in bytes */
+
+    /* Of an npz: the first tensor that had no elements to give, or 0, and why. */
+    HuskId first_absent;
+    char why_absent[256];
 } HuskExportSummary;
 
 /* How to follow and stop an export. Every member may be NULL, and so may the whole. */

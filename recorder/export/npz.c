@@ -54,8 +54,7 @@ static void husk_zip_stream_init(HuskZipStream *stream)
 
 typedef struct {
     HuskZipStream *stream;
-    GHashTable *seen;       /* of HuskId */
-    const char *why_absent; /* of the first tensor that had no elements to give */
+    GHashTable *seen; /* of HuskId */
 } Archive;
 
 static bool add_member(HuskExportJob *job, Archive *archive, const char *name,
@@ -63,7 +62,7 @@ static bool add_member(HuskExportJob *job, Archive *archive, const char *name,
 {
     HuskZipStream *stream = archive->stream;
     zip_fileinfo info = {.tmz_date = {.tm_mday = 1, .tm_year = ZIP_EARLIEST_YEAR}};
-    bool is_huge = values->count * (int64_t)values->type->size > G_MAXINT32;
+    bool is_huge = husk_npy_data_size(values) > G_MAXINT32;
     int opened =
         zipOpenNewFileInZip4_64(stream->zip, name, &info, NULL, 0, NULL, 0, NULL, Z_NO_COMPRESSION,
                                 0, 0, 0, 0, 0, NULL, 0, 0, ZIP_NAME_IS_UTF8, is_huge);
@@ -119,10 +118,12 @@ static bool add_tensor(HuskExportJob *job, Archive *archive, HuskId tensor, cons
     job->summary.tensors++;
 
     const char *why_absent = husk_values_why_absent(job->trace, onion);
-    if (why_absent) {
-        archive->why_absent = archive->why_absent ? archive->why_absent : why_absent;
-        return true;
+    if (why_absent && !job->summary.first_absent) {
+        job->summary.first_absent = id;
+        g_strlcpy(job->summary.why_absent, why_absent, sizeof job->summary.why_absent);
     }
+    if (why_absent)
+        return true;
 
     g_autoptr(HuskValues) values = husk_values_read(job->trace, onion, ring, lanes, error);
     g_autofree char *name = member_name(job, id, tensor);
@@ -171,7 +172,7 @@ static bool add_operands(HuskExportJob *job, const HuskEvent *event, void *data,
     return true;
 }
 
-static bool has_members(const HuskExportJob *job, const Archive *archive, GError **error)
+static bool has_members(const HuskExportJob *job, GError **error)
 {
     const char *why = job->options.n_lanes > 0 ? "no op in the range ran in that lane"
                                                : "no event in the range has a tensor";
@@ -179,7 +180,7 @@ static bool has_members(const HuskExportJob *job, const Archive *archive, GError
     if (job->summary.values == 0)
         g_set_error(error, HUSK_TRACE_ERROR, HUSK_TRACE_ERROR_NO_VALUES,
                     "there are no elements to export: %s",
-                    archive->why_absent ? archive->why_absent : why);
+                    job->summary.first_absent ? job->summary.why_absent : why);
     return job->summary.values > 0;
 }
 
@@ -202,7 +203,7 @@ bool husk_export_npz(HuskExportJob *job, const char *draft, GError **error)
         return husk_save_failed(job->output, errno, error);
 
     bool written = husk_job_walk(job, add_operands, &archive, error) &&
-                   husk_trace_check(job->trace, error) && has_members(job, &archive, error);
+                   husk_trace_check(job->trace, error) && has_members(job, error);
     int closed = zipClose(stream->zip, NULL);
     return written && check_zip(stream, closed, error);
 }

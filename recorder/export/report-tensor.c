@@ -51,7 +51,8 @@ static void add_statistics(HuskBlock *block, const HuskStoredStatistics *statist
     char max[HUSK_NUMBER_TEXT_SIZE];
 
     if (statistics->has_range)
-        g_string_printf(line, "min %s, max %s, ", husk_format_real(statistics->min, DIGITS, min),
+        g_string_printf(line, "%smin %s, max %s, ", statistics->of_magnitudes ? "magnitude " : "",
+                        husk_format_real(statistics->min, DIGITS, min),
                         husk_format_real(statistics->max, DIGITS, max));
     g_string_append_printf(line, "%" G_GINT64_FORMAT " NaN, %" G_GINT64_FORMAT " Inf",
                            statistics->nans, statistics->infs);
@@ -65,6 +66,7 @@ static HuskStoredStatistics measure(const HuskValues *values)
     husk_values_statistics(values, &all);
     return (HuskStoredStatistics){
         .has_range = all.finite > 0,
+        .of_magnitudes = values->type->category == HUSK_ELEMENT_COMPLEX,
         .min = all.min,
         .max = all.max,
         .nans = all.nans,
@@ -155,4 +157,8 @@ void husk_report_tensor(HuskExportJob *job, HuskBlock *block, const char *title,
         add_values(job, block, values);
     else if (!values && onion->stored.known && job->options.n_lanes == 0)
         add_statistics(block, &onion->stored);
+
+    const char *why_absent = husk_values_why_absent(job->trace, onion);
+    if (why_absent && !onion->stored.known)
+        husk_block_row(block, "  no elements", why_absent);
 }

@@ -1,5 +1,6 @@
 test_cli = executable('test-cli',
   'fixture.c',
+  'test_dtypes.c',
   'test_export.c',
   'test_launch.c',
   'test_main.c',

@@ -4,6 +4,7 @@
 #include <criterion/criterion.h>
 
 #include "recorder/export/export.h"
+#include "tests/support/dtype-sample.h"
 #include "tests/support/inspect.h"
 #include "tests/support/samples.h"
 #include "tests/support/scratch.h"

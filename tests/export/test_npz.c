@@ -71,3 +71,23 @@ Test(npz, with_nothing_to_hold_is_refused_with_the_reason)
     sample_per_sample(TRACE, HUSK_KEEP_STATS);
     expect_contains(refusal_of(HUSK_EXPORT_NPZ), "record with --values all");
 }
+
+Test(npz, keeps_the_dtypes_of_numpy_and_widens_the_others_exactly)
+{
+    sample_dtypes(TRACE, HUSK_KEEP_ALL);
+    cr_expect_eq(export_as(HUSK_EXPORT_NPZ).values, SAMPLE_UINT64);
+    expect_numpy_agrees(
+        "def same(key, dtype, expected):\n"
+        "    assert arrays[key].dtype == dtype, key\n"
+        "    np.testing.assert_array_equal(arrays[key], np.array(expected, dtype))\n"
+        "inf, nan = np.inf, np.nan\n"
+        "halves = np.float16([[0.1, -2.5, 300], [-0.001, inf, nan]])\n"
+        "same('t1', 'f4', [[0.10009765625, -2.5, 300], [-0.00099945068359375, inf, nan]])\n"
+        "same('t2', 'f2', halves)\n"
+        "same('t4', 'c8', [3 + 4j, -8 - 6j])\n"
+        "same('t5', 'c8', halves.ravel()[:4].astype('f4').view('c8'))\n"
+        "same('t6', 'c16', 0.1 + 0.2 - 1e300j)\n"
+        "same('t7', 'f4', [1, -448, nan])\n"
+        "same('t8', 'i1', [-128, 127])\n"
+        "same('t9', 'u8', [1, 2**64 - 1])\n");
+}

@@ -56,3 +56,11 @@ Test(perfetto, keeps_threads_apart_and_any_name_as_text)
 
     cr_expect_str_eq(query("SELECT tid, ts, name FROM slices"), "1|1|a\"}\\é; 2|1|b\\n");
 }
+
+Test(perfetto, names_other_dtypes_and_unknown_sizes)
+{
+    sample_dtypes(TRACE, HUSK_KEEP_ALL);
+    export_as(HUSK_EXPORT_PERFETTO);
+    expect_contains(inspect_text(OUTPUT), "bf16[2, 3]");
+    expect_contains(inspect_text(OUTPUT), "f32[2, ?, 8]");
+}

@@ -104,3 +104,18 @@ Test(report, as_text_is_what_the_file_holds)
 
     cr_expect_str_eq(text, report_of(0));
 }
+
+static const char *report_on_sample(HuskId event)
+{
+    export_as(HUSK_EXPORT_REPORT, .first = event, .last = event);
+    return inspect_text(OUTPUT);
+}
+
+Test(report, gives_complex_elements_or_the_reason_for_having_none)
+{
+    sample_dtypes(TRACE, HUSK_KEEP_ALL);
+    expect_contains(report_on_sample(SAMPLE_COLUMN), "magnitude min 5.0, max 10.0, 0 NaN");
+    expect_contains(report_on_sample(SAMPLE_COLUMN), "3.0+4.0j, -8.0-6.0j");
+    expect_contains(report_on_sample(SAMPLE_NESTED), "f32[2, ?, 8]");
+    expect_contains(report_on_sample(SAMPLE_NESTED), "the tensor is nested");
+}

@@ -47,9 +47,10 @@ Test(saving, a_preview_tells_what_the_export_will_hold)
 
 Test(saving, a_summary_reads_as_a_phrase)
 {
-    g_autofree char *full =
-        husk_export_summary_describe(&(HuskExportSummary){1234567, 310, 96, 1, 1200000});
-    g_autofree char *bare = husk_export_summary_describe(&(HuskExportSummary){1, 0, 0, 0, 12});
+    g_autofree char *full = husk_export_summary_describe(&(HuskExportSummary){
+        .events = 1234567, .tensors = 310, .values = 96, .sources = 1, .size = 1200000});
+    g_autofree char *bare =
+        husk_export_summary_describe(&(HuskExportSummary){.events = 1, .size = 12});
 
     cr_expect_str_eq(full, "1,234,567 events, 310 tensors, 96 values, 1 source file; 1.2 MB");
     cr_expect_str_eq(bare, "1 event, no values, no source files; 12 bytes");

@@ -182,3 +182,18 @@ Test(trace, a_fused_kernel_takes_its_programs_and_their_frames_along)
                 " UNION SELECT program FROM program_steps",
                 "");
 }
+
+Test(trace, measures_views_of_every_dtype_and_keeps_what_has_only_metadata)
+{
+    sample_dtypes(TRACE, HUSK_KEEP_ALL);
+    export_as(HUSK_EXPORT_TRACE, .values = HUSK_KEEP_STATS);
+
+    cr_expect_str_eq(inspect_sql(OUTPUT, "SELECT min, max, nans FROM tensors WHERE id = 4"),
+                     "5.0|10.0|0");
+    cr_expect_str_eq(
+        inspect_sql(OUTPUT, "SELECT min, max = 18446744073709551615.0 FROM tensors WHERE id = 9"),
+        "1|1");
+    cr_expect_str_eq(
+        inspect_sql(OUTPUT, "SELECT shape, strides, device FROM tensors WHERE id = 13"),
+        "[2,-1,8]|NULL|cpu (nested)");
+}
