@@ -78,7 +78,7 @@ static HuskScale scale_for(HuskMapKind kind, const HuskBatch *batch)
         return husk_scale_for_integers(0, 1);
     if (kind == HUSK_MAP_BLOCKS)
         return husk_scale_for_integers(HUSK_EMPTY_BLOCK, HUSK_FULL_BLOCK);
-    return kind == HUSK_MAP_PROBABILITIES ? scale_for_probabilities(batch) : batch->scale;
+    return kind == HUSK_MAP_PROBABILITIES ? scale_for_probabilities(batch) : batch->scales[0];
 }
 
 static HuskSample sample(int64_t first, int64_t end)

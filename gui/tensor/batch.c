@@ -57,8 +57,9 @@ static void explain_absence(HuskBatch *batch, const HuskOnion *onion, const char
     if (stored->known) {
         g_string_append(reason, "\n\nOver all lanes: ");
         if (stored->has_range)
-            g_string_append_printf(reason, "min %s, max %s, ", husk_number_fit(stored->min, 8).text,
-                                   husk_number_fit(stored->max, 8).text);
+            g_string_append_printf(
+                reason, "%smin %s, max %s, ", stored->of_magnitudes ? "magnitude " : "",
+                husk_number_fit(stored->min, 8).text, husk_number_fit(stored->max, 8).text);
         g_string_append_printf(reason, "%s NaN, %s Inf", husk_number_count(stored->nans).text,
                                husk_number_count(stored->infs).text);
     }
@@ -134,16 +135,42 @@ static void list_levels(HuskTrace *trace, const HuskSubject *subject, HuskBatch 
     }
 }
 
+HuskElementType husk_part_type(const HuskElementType *type, HuskPart part)
+{
+    HuskElementType copy = *type;
+
+    if (type->category == HUSK_ELEMENT_COMPLEX && part != HUSK_PART_MAGNITUDE)
+        copy.real = type->parts[part == HUSK_PART_IMAGINARY];
+    return copy;
+}
+
+static HuskScale choose_scale(const HuskBatch *batch, HuskPart part)
+{
+    HuskElementType type = husk_part_type(batch->values->type, part);
+    HuskStatistics statistics = batch->statistics;
+
+    if (!husk_element_type_is_inexact(&type))
+        return husk_scale_for_integers(statistics.min, statistics.max);
+    if (type.real != batch->values->type->real) {
+        HuskValues of_part = *batch->values;
+
+        of_part.type = &type;
+        husk_values_statistics(&of_part, &statistics);
+    }
+
+    HuskScale scale = husk_scale_for_floats(statistics.min, statistics.max, statistics.rms);
+    if (type.category == HUSK_ELEMENT_COMPLEX && part == HUSK_PART_MAGNITUDE)
+        return (HuskScale){.low = 0, .high = scale.high};
+    return scale;
+}
+
 static void summarise(HuskBatch *batch)
 {
     const HuskValues *values = batch->values;
-    const HuskStatistics *statistics = &batch->statistics;
 
     husk_values_statistics(values, &batch->statistics);
-    if (values->type->category == HUSK_ELEMENT_FLOAT)
-        batch->scale = husk_scale_for_floats(statistics->min, statistics->max, statistics->rms);
-    else
-        batch->scale = husk_scale_for_integers(statistics->min, statistics->max);
+    for (HuskPart part = 0; part < HUSK_N_PARTS; part++)
+        batch->scales[part] = choose_scale(batch, part);
 
     for (int axis = 0; axis < values->ndim && !husk_batch_is_finite(batch); axis++)
         if (batch->roles[axis] != HUSK_AXIS_DRAWN)

@@ -37,6 +37,17 @@ typedef struct {
     const char *remark; /* then: why not */
 } HuskBatchLevel;
 
+/* What is drawn of a complex number. */
+typedef enum {
+    HUSK_PART_MAGNITUDE,
+    HUSK_PART_REAL,
+    HUSK_PART_IMAGINARY,
+    HUSK_N_PARTS,
+} HuskPart;
+
+/* A copy of @type whose elements read as @part, if they are complex. */
+HuskElementType husk_part_type(const HuskElementType *type, HuskPart part);
+
 /* Never changes once read, so threads may share it. */
 typedef struct {
     HuskValues *values; /* NULL if there is nothing to draw */
@@ -44,7 +55,7 @@ typedef struct {
     char *reason; /* for that absence */
 
     HuskStatistics statistics;
-    HuskScale scale;
+    HuskScale scales[HUSK_N_PARTS]; /* all alike, unless the values are complex */
     HuskAxisRole roles[HUSK_TRACE_MAX_DIMS];
     GByteArray *non_finite[HUSK_TRACE_MAX_DIMS]; /* by index; NULL if all is finite, or if drawn */
     GArray *levels;                              /* of HuskBatchLevel, outermost first */

@@ -101,7 +101,7 @@ static void husk_legend_snapshot(GtkWidget *widget, GtkSnapshot *snapshot)
 
     if (!slice)
         return;
-    if (slice->grid.type->category == HUSK_ELEMENT_FLOAT)
+    if (husk_element_type_is_inexact(slice->grid.type))
         width -= draw_counts(snapshot, layout, &slice->statistics, width);
     draw_histogram(snapshot, slice, (HuskBox){0, 0, width, height});
     draw_ends(snapshot, layout, slice, (HuskBox){0, height + 1, width, TEXT_HEIGHT});

@@ -74,7 +74,7 @@ static void lay_out(HuskSlice *slice)
     HuskGrid *grid = &slice->grid;
 
     grid->bytes = values->data;
-    grid->type = values->type;
+    grid->type = &slice->type;
     for (int axis = 0; axis < values->ndim; axis++)
         grid->offset += MAX(slice->index[axis], 0) * values->strides[axis];
     grid->n_tiled = add_grid_axes(slice, 0, false);
@@ -99,9 +99,11 @@ static HuskValues *narrow(const HuskSlice *slice, bool only_lanes)
 
 static void summarise(HuskSlice *slice)
 {
+    const HuskValues *whole = slice->batch->values;
     g_autoptr(HuskValues) values = narrow(slice, false);
 
-    if (values->count == slice->batch->values->count)
+    values->type = &slice->type;
+    if (values->count == whole->count && slice->type.real == whole->type->real)
         slice->statistics = slice->batch->statistics;
     else
         husk_values_statistics(values, &slice->statistics);
@@ -118,7 +120,8 @@ HuskSlice *husk_slice_new(HuskBatch *batch, const HuskChoice *choice, GCancellab
 
     slice->batch = husk_batch_ref(batch);
     slice->selections = g_array_new(FALSE, FALSE, sizeof(HuskSelection));
-    slice->scale = choice->scale_locked ? choice->scale : batch->scale;
+    slice->scale = choice->scale_locked ? choice->scale : batch->scales[choice->part];
+    slice->type = husk_part_type(batch->values->type, choice->part);
     select_indices(slice, choice);
     lay_out(slice);
     slice->raster = husk_raster_new(&slice->grid, cancellable);

@@ -12,6 +12,7 @@ typedef struct {
     bool tile_level[HUSK_TRACE_MAX_LEVELS + 1];
     int64_t index[HUSK_TRACE_MAX_DIMS]; /* these two by the number of a tensor's own axis */
     bool tile_axis[HUSK_TRACE_MAX_DIMS];
+    HuskPart part;
     bool scale_locked;
     HuskScale scale;
 } HuskChoice;
@@ -38,6 +39,7 @@ typedef struct {
     GArray *selections;                 /* of HuskSelection */
     int64_t index[HUSK_TRACE_MAX_DIMS]; /* on each axis of the batch; -1 if it is on show whole */
 
+    HuskElementType type; /* reads the chosen part; the grid and all that follows are of that */
     HuskGrid grid;
     int grid_axes[HUSK_TRACE_MAX_DIMS]; /* which axis of the batch each of the grid's is */
     HuskRaster *raster;

@@ -21,6 +21,7 @@ struct _HuskValuePane {
     HuskPane parent_instance;
 
     GtkBox *selector_box;
+    GtkWidget *parts;
     GtkSizeGroup *headings;
     GtkStack *pages;
     GtkWidget *picture;
@@ -154,10 +155,13 @@ static void show_slice(HuskValuePane *self, HuskSlice *slice)
 {
     g_autoptr(HuskSlice) last = self->slice;
     bool has_cells = slice && slice->grid.n_tiled + slice->grid.tile_rank > 0;
+    bool has_parts = has_cells && slice->type.category == HUSK_ELEMENT_COMPLEX;
 
     self->slice = slice;
     g_clear_handle_id(&self->spinner_timer, g_source_remove);
     show_selectors(self, slice ? slice->selections : NULL);
+    gtk_widget_set_visible(self->parts, has_parts);
+    husk_commands_enable(self->actions, "next-part", has_parts);
     husk_legend_show(self->legend, slice);
     husk_commands_enable(self->actions, "save", slice != NULL);
     husk_commands_enable(self->actions, "zoom-in", has_cells);
@@ -433,6 +437,24 @@ static void lock_scale(GSimpleAction *action, GVariant *state, gpointer data)
     g_simple_action_set_state(action, g_variant_new_boolean(self->choice.scale_locked));
 }
 
+static void choose_part(GSimpleAction *action, GVariant *part, gpointer data)
+{
+    HuskValuePane *self = data;
+
+    self->choice.part = g_variant_get_uint32(part) % HUSK_N_PARTS;
+    g_simple_action_set_state(action, g_variant_new_uint32(self->choice.part));
+    if (self->subject.tensor)
+        start_reading(self, HUNT_NONE);
+}
+
+static void next_part(GSimpleAction *action, GVariant *parameter, gpointer data)
+{
+    HuskValuePane *self = data;
+
+    g_action_group_change_action_state(G_ACTION_GROUP(self->actions), "part",
+                                       g_variant_new_uint32(self->choice.part + 1));
+}
+
 static void zoom(GSimpleAction *action, GVariant *parameter, gpointer self)
 {
     const char *name = g_action_get_name(G_ACTION(action));
@@ -475,6 +497,7 @@ static void husk_value_pane_class_init(HuskValuePaneClass *class)
     g_type_ensure(HUSK_TYPE_LEGEND);
     gtk_widget_class_set_template_from_resource(widget_class, HUSK_RESOURCES "value-pane.ui");
     gtk_widget_class_bind_template_child(widget_class, HuskValuePane, selector_box);
+    gtk_widget_class_bind_template_child(widget_class, HuskValuePane, parts);
     gtk_widget_class_bind_template_child(widget_class, HuskValuePane, headings);
     gtk_widget_class_bind_template_child(widget_class, HuskValuePane, pages);
     gtk_widget_class_bind_template_child(widget_class, HuskValuePane, picture);
@@ -496,6 +519,8 @@ static void husk_value_pane_init(HuskValuePane *self)
         {.name = "tile", .activate = change_lane},
         {.name = "next-non-finite", .activate = next_non_finite},
         {.name = "lock", .state = "false", .change_state = lock_scale},
+        {.name = "part", .parameter_type = "u", .state = "uint32 0", .change_state = choose_part},
+        {.name = "next-part", .activate = next_part},
         {.name = "zoom-in", .activate = zoom},
         {.name = "zoom-out", .activate = zoom},
         {.name = "zoom-fit", .activate = zoom},
