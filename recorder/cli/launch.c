@@ -79,7 +79,11 @@ static char *default_output(const Program *program)
 
     if (suffix && suffix != stem && !g_str_equal(program->kind, "module"))
         *suffix = '\0';
-    return g_strconcat(stem, ".husk", NULL);
+
+    GString *name = g_string_new(stem);
+    if (!g_str_equal(program->kind, "executable"))
+        g_string_replace(name, "%", "%%", 0);
+    return g_string_free(g_string_append(name, ".husk"), false);
 }
 
 /* Sets @origin to what chose it, for the message if it is missing. */

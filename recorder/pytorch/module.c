@@ -11,23 +11,31 @@ extern const char husk_observer_source[], husk_observer_header[];
 
 static struct {
     PyObject *machinery; /* a tuple of the starts of file names */
+    PyObject *bindings;  /* likewise, of ops that are written in Python */
     PyObject *explain;   /* (op's name, its first input) -> a label, or whether it is implicit */
 } hooks;
 
 /* ---- Where Python stands ---- */
 
-static bool is_in_machinery(void)
+static bool runs_file(PyObject *frame, PyObject *starts)
 {
-    PyFrameObject *frame = PyEval_GetFrame();
-    HUSK_PY_OWNED *code = frame ? (PyObject *)PyFrame_GetCode(frame) : NULL;
+    HUSK_PY_OWNED *code = frame ? (PyObject *)PyFrame_GetCode((PyFrameObject *)frame) : NULL;
     HUSK_PY_OWNED *file = code ? PyObject_GetAttrString(code, "co_filename") : NULL;
 
-    for (Py_ssize_t i = 0; file && i < PyTuple_Size(hooks.machinery); i++) {
-        if (PyUnicode_Tailmatch(file, PyTuple_GetItem(hooks.machinery, i), 0, PY_SSIZE_T_MAX, -1) >
-            0)
+    for (Py_ssize_t i = 0; file && i < PyTuple_Size(starts); i++) {
+        if (PyUnicode_Tailmatch(file, PyTuple_GetItem(starts, i), 0, PY_SSIZE_T_MAX, -1) > 0)
             return true;
     }
     return false;
+}
+
+static bool is_in_machinery(PyObject *frame)
+{
+    if (!runs_file(frame, hooks.bindings))
+        return runs_file(frame, hooks.machinery);
+
+    HUSK_PY_OWNED *caller = PyObject_GetAttrString(frame, "f_back");
+    return caller && caller != Py_None && is_in_machinery(caller);
 }
 
 static void ask_hooks(const HuskSeenOp *op, HuskWhere *where)
@@ -53,8 +61,8 @@ static void locate(const HuskSeenOp *op, HuskWhere *where)
     PyGILState_STATE state = PyGILState_Ensure();
     if (!PyErr_Occurred()) {
         where->place = husk_py_here();
-        where->is_internal = is_in_machinery();
-        if (op->role == HUSK_ROLE_REGION ? op->sequence < 0 : !strcmp(op->name, "_make_dual"))
+        where->is_internal = is_in_machinery((PyObject *)PyEval_GetFrame());
+        if (op->role == HUSK_ROLE_REGION || !strcmp(op->name, "_make_dual"))
             ask_hooks(op, where);
         PyErr_Clear();
     }
@@ -118,19 +126,25 @@ static HuskPlace *place_from(PyObject *position, HuskPlace *caller)
 
 static PyObject *load(PyObject *module, PyObject *args)
 {
-    PyObject *describe;
+    PyObject *describe, *module_code, *name_module;
     const char *path;
 
-    if (!PyArg_ParseTuple(args, "yOO!O", &path, &describe, &PyTuple_Type, &hooks.machinery,
-                          &hooks.explain))
+    if (!PyArg_ParseTuple(args, "yOO!O!OOO", &path, &describe, &PyTuple_Type, &hooks.machinery,
+                          &PyTuple_Type, &hooks.bindings, &hooks.explain, &module_code,
+                          &name_module))
         return NULL;
     Py_INCREF(hooks.machinery);
+    Py_INCREF(hooks.bindings);
     Py_INCREF(hooks.explain);
     husk_py_set_describer(describe);
+    husk_py_set_module_namer(module_code, name_module);
 
     void *observer = dlopen(path, RTLD_NOW | RTLD_LOCAL);
-    husk_torch = observer ? dlsym(observer, "husk_torch") : NULL;
-    return husk_torch ? Py_NewRef(Py_None) : PyErr_Format(PyExc_OSError, "%s", dlerror());
+    const HuskTorch *torch = observer ? dlsym(observer, "husk_torch") : NULL;
+    if (!torch)
+        return PyErr_Format(PyExc_OSError, "%s", dlerror());
+    husk_watches_observe(torch);
+    Py_RETURN_NONE;
 }
 
 static PyObject *start_recording(PyObject *module, PyObject *args)
@@ -253,6 +267,8 @@ static void open_span(HuskTrack *track, HuskSpan span, HuskSeenValues inputs, co
     span.event.arguments = husk_writer_arguments_json(track->watch->writer, arguments);
     if (span.event.kind == HUSK_EVENT_DISPATCH && husk_torch->modes().n_levels > 0)
         husk_dispatch_open(track, span, inputs, false);
+    else if (span.event.kind == HUSK_EVENT_KERNEL)
+        husk_kernel_open(track, span, inputs, HUSK_INSIDE_CODE);
     else
         husk_span_open(track, span, inputs);
 }
@@ -263,14 +279,13 @@ static PyObject *begin(PyObject *module, PyObject *args)
     HuskSpan span = {.place = where.place};
     const char *kind, *arguments;
     TENSORS inputs = {0};
-    int is_custom, hides;
+    int hides_ops = false;
 
-    if (!PyArg_ParseTuple(args, "OsszzO&pp", &span.tag, &kind, &span.event.name, &span.event.action,
-                          &arguments, parse_tensors, &inputs, &is_custom, &hides))
+    if (!PyArg_ParseTuple(args, "OsszzO&|p", &span.tag, &kind, &span.event.name, &span.event.action,
+                          &arguments, parse_tensors, &inputs, &hides_ops))
         return NULL;
     span.event.kind = husk_event_kind_from_name(kind);
-    span.is_custom = is_custom;
-    span.inside = hides ? HUSK_INSIDE_KERNEL : HUSK_INSIDE_CODE;
+    span.inside = hides_ops ? HUSK_INSIDE_KERNEL : HUSK_INSIDE_CODE;
     FOR_EACH_OPEN_TRACK(track)
     {
         husk_follow_levels(track, &where, NULL);
@@ -306,25 +321,46 @@ static PyObject *link_gradient(PyObject *module, PyObject *args)
     Py_RETURN_NONE;
 }
 
+static PyObject *has_unexplained_failure(PyObject *module, PyObject *unused)
+{
+    bool has_one = false;
+
+    if (husk_is_watching()) {
+        HUSK_FOR_EACH_TRACK(track)
+        has_one |= track->is_unexplained;
+    }
+    return PyBool_FromLong(has_one);
+}
+
+static int parse_optional_bytes(PyObject *bytes, void *text)
+{
+    *(const char **)text = bytes == Py_None ? NULL : PyBytes_AsString(bytes);
+    return !PyErr_Occurred();
+}
+
 static PyObject *report(PyObject *module, PyObject *args)
 {
     HuskException exception = {0};
-    int fatal, is_repeat, only_from_ops;
+    int is_repeat, only_from_ops;
     TENSORS culprits = {0};
-    PyObject *traceback;
+    PyObject *traceback, *ended;
     bool is_recorded = false;
 
-    if (!PyArg_ParseTuple(args, "szzzOO&ppp", &exception.class_name, &exception.row.message,
-                          &exception.row.cause, &exception.row.traceback, &traceback, parse_tensors,
-                          &culprits, &fatal, &is_repeat, &only_from_ops))
+    if (!PyArg_ParseTuple(args, "syzO&OO&Opp", &exception.class_name, &exception.row.message,
+                          &exception.row.cause, parse_optional_bytes, &exception.row.traceback,
+                          &traceback, parse_tensors, &culprits, &ended, &is_repeat, &only_from_ops))
         return NULL;
+
+    void *ended_watch = PyCapsule_IsValid(ended, WATCH) ? PyCapsule_GetPointer(ended, WATCH) : NULL;
     exception.place = husk_py_place_of_traceback(traceback);
     exception.culprits = values_of(culprits);
-    exception.row.fatal = fatal;
     exception.is_repeat = is_repeat;
     exception.only_from_ops = only_from_ops;
     FOR_EACH_OPEN_TRACK(track)
-    is_recorded |= husk_watch_exception(track, &exception);
+    {
+        exception.row.fatal = track->watch == ended_watch;
+        is_recorded |= husk_watch_exception(track, &exception);
+    }
     return PyBool_FromLong(is_recorded);
 }
 
@@ -345,6 +381,7 @@ PyMODINIT_FUNC PyInit__husk_pytorch(void)
         {"begin", begin, METH_VARARGS, NULL},
         {"end", end, METH_VARARGS, NULL},
         {"link_gradient", link_gradient, METH_VARARGS, NULL},
+        {"has_unexplained_failure", has_unexplained_failure, METH_NOARGS, NULL},
         {"report", report, METH_VARARGS, NULL},
         {0},
     };

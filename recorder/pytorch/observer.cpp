@@ -382,7 +382,7 @@ class Values
 // Below a grad level, a record's lists start with what an earlier call left on the stack.
 c10::ArrayRef<c10::IValue> last(const c10::IValue *items, size_t size, size_t count)
 {
-    return {items + size - std::min(size, count), std::min(size, count)};
+    return c10::ArrayRef<c10::IValue>(items, size).slice(size - std::min(size, count));
 }
 
 bool says_nothing(const c10::Argument &parameter, const c10::IValue &given)
@@ -390,6 +390,7 @@ bool says_nothing(const c10::Argument &parameter, const c10::IValue &given)
     const std::optional<c10::IValue> &usual = parameter.default_value();
 
     return parameter.name() == "layout" || parameter.name() == "pin_memory" ||
+           parameter.name() == "memory_format" || parameter.name() == "non_blocking" ||
            (parameter.kwarg_only() && usual && !given.isTensor() && !given.isList() &&
             !given.isSymInt() && usual->tagKind() == given.tagKind() && *usual == given);
 }

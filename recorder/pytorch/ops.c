@@ -153,7 +153,7 @@ static void correct_action(HuskTrack *track, HuskSpan *span, HuskSeenValues outp
         husk_span_restate(track, span, derivative_action(span, summary, span->event.grad_enabled));
 }
 
-static void start_kernel(HuskTrack *track, HuskSpan span, HuskSeenValues inputs, HuskInside inside)
+void husk_kernel_open(HuskTrack *track, HuskSpan span, HuskSeenValues inputs, HuskInside inside)
 {
     Summary summary = summarise(inputs, 0);
     bool grad_enabled = husk_torch->modes().grad_enabled;
@@ -226,52 +226,41 @@ static void start_op(HuskTrack *track, const HuskSeenOp *op, const HuskWhere *wh
     if (op->role == HUSK_ROLE_ARRIVAL)
         husk_dispatch_open(track, span, inputs, op->lacks_batching_rule);
     else
-        start_kernel(track, span, inputs, HUSK_INSIDE_KERNEL);
+        husk_kernel_open(track, span, inputs, HUSK_INSIDE_KERNEL);
 }
 
 /* ---- Regions ---- */
 
-static bool is_custom_function(const HuskSpan *span)
+static void start_compiled(HuskTrack *track, const HuskSeenOp *op, HuskSpan span)
 {
-    return span && span->inside == HUSK_INSIDE_CODE && span->is_custom;
-}
+    HuskWriteArgument function = {"function", HUSK_WRITE_TEXT, .text = op->name};
 
-static void start_region(HuskTrack *track, const HuskSeenOp *op, const HuskWhere *where,
-                         HuskSpan span)
-{
-    HuskSpan *outer = husk_innermost_span(track);
-    bool is_function = op->sequence >= 0;
-
-    /* A level that differentiates a custom function does so by one of its own making. */
-    if (is_function && is_custom_function(outer) && ends_with(op->name, "Generated"))
-        return;
-    if (is_function && is_custom_function(outer)) {
-        span.event.name = outer->event.name;
-        start_kernel(track, span, husk_torch->inputs(op), HUSK_INSIDE_CODE);
-    } else if (is_function || (starts_with(op->name, "Torch-Compiled") && !where->is_implicit)) {
-        span.event.kind = HUSK_EVENT_SCOPE;
-        span.event.name = husk_lasting_name(is_function ? op->name : "torch.compile");
-        span.event.action = "ran";
-        span.event.arguments = husk_writer_arguments(
-            track->watch->writer,
-            &(HuskWriteArgument){"function", HUSK_WRITE_TEXT, .text = op->name}, 1);
-        husk_span_open(track, span, husk_torch->inputs(op));
-    }
+    span.event.kind = HUSK_EVENT_SCOPE;
+    span.event.name = "torch.compile";
+    span.event.action = "ran";
+    span.event.arguments = husk_writer_arguments(track->watch->writer, &function, 1);
+    husk_span_open(track, span, husk_torch->inputs(op));
 }
 
 /* ---- What the observer calls ---- */
+
+/* These ops compute nothing. Forward mode checks each tangent's layout by the first two. */
+static bool is_bookkeeping(const char *name)
+{
+    return strcmp(name, "is_same_size") == 0 || strcmp(name, "_has_same_storage_numel") == 0 ||
+           starts_with(name, "_record_function");
+}
 
 static bool makes_events(const HuskTrack *track, const HuskSeenOp *op)
 {
     HuskInside inside = husk_track_inside(track);
 
-    if (inside == HUSK_INSIDE_KERNEL || starts_with(op->name, "_record_function"))
+    if (inside == HUSK_INSIDE_KERNEL || is_bookkeeping(op->name))
         return false;
     if (op->role == HUSK_ROLE_NODE)
         return !ends_with(op->name, "AccumulateGrad") && !ends_with(op->name, "GraphRoot");
     if (op->role == HUSK_ROLE_REGION)
-        return inside != HUSK_INSIDE_RULE && !starts_with(op->name, "autograd::") &&
-               (op->sequence >= 0 || starts_with(op->name, "Torch-Compiled"));
+        return inside != HUSK_INSIDE_RULE && starts_with(op->name, "Torch-Compiled");
     return op->role != HUSK_ROLE_PASSAGE || inside != HUSK_INSIDE_RULE;
 }
 
@@ -293,10 +282,10 @@ void husk_op_start(HuskTrack *track, const HuskSeenOp *op, const HuskWhere *wher
         }
         if (op->role == HUSK_ROLE_NODE)
             start_node(track, op, span);
-        else if (op->role == HUSK_ROLE_REGION)
-            start_region(track, op, where, span);
-        else
+        else if (op->role != HUSK_ROLE_REGION)
             start_op(track, op, where, span);
+        else if (!where->is_implicit)
+            start_compiled(track, op, span);
     }
     if (op->role != HUSK_ROLE_NODE && !starts_with(op->name, "autograd::"))
         offer_for_node(track, op);

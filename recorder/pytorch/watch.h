@@ -14,6 +14,7 @@ enum {
     HUSK_MAX_WATCHES = 4
 };
 
+/* Until the program imports PyTorch, a stand-in that sees nothing. */
 extern const HuskTorch *husk_torch;
 
 typedef struct HuskTensorMemory HuskTensorMemory;
@@ -47,7 +48,6 @@ typedef struct {
     int64_t began; /* on the clock */
     int n_exceptions;
     bool is_view;
-    bool is_custom;      /* the call or a dispatch of a custom function */
     HuskPlace *place;    /* where Python stood */
     HuskSeenLevel level; /* that it is, or belongs to; number 0 for none */
 
@@ -164,6 +164,9 @@ void husk_op_end(HuskTrack *track, const HuskSeenOp *op);
 /* Opens the dispatch of @span's op at the top level. */
 HuskSpan *husk_dispatch_open(HuskTrack *track, HuskSpan span, HuskSeenValues inputs,
                              bool lacks_batching_rule);
+
+/* Opens the kernel of @span's op, inside a dispatch if plain autograd has a part in it. */
+void husk_kernel_open(HuskTrack *track, HuskSpan span, HuskSeenValues inputs, HuskInside inside);
 
 /* Ends the spans with @tag. */
 void husk_spans_end(HuskTrack *track, const void *tag, HuskSeenValues outputs);

@@ -3,7 +3,13 @@
 #include <pthread.h>
 #include <stdio.h>
 
-const HuskTorch *husk_torch;
+static HuskSeenModes no_modes(void)
+{
+    return (HuskSeenModes){0};
+}
+
+static const HuskTorch no_torch = {.modes = no_modes};
+const HuskTorch *husk_torch = &no_torch;
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static HuskWatch *watches[HUSK_MAX_WATCHES];
@@ -131,6 +137,23 @@ static bool free_watch(HuskWatch *watch, HuskWriterError *error)
     return is_whole;
 }
 
+static void attach_while_watching(void)
+{
+    if (husk_torch == &no_torch || is_attached == (n_watches > 0))
+        return;
+    if (is_attached)
+        husk_torch->detach();
+    else
+        husk_torch->attach(start, end);
+    is_attached = !is_attached;
+}
+
+void husk_watches_observe(const HuskTorch *torch)
+{
+    husk_torch = torch;
+    attach_while_watching();
+}
+
 static bool replace_watch(const HuskWatch *old, HuskWatch *new)
 {
     int slot = 0;
@@ -143,13 +166,7 @@ static bool replace_watch(const HuskWatch *old, HuskWatch *new)
         n_watches += new ? 1 : -1;
     }
     give_lock();
-    if (is_attached != (n_watches > 0)) {
-        if (is_attached)
-            husk_torch->detach();
-        else
-            husk_torch->attach(start, end);
-        is_attached = !is_attached;
-    }
+    attach_while_watching();
     return slot < HUSK_MAX_WATCHES;
 }
 

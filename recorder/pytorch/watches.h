@@ -8,6 +8,8 @@ typedef void (*HuskLocator)(const HuskSeenOp *op, HuskWhere *where);
 
 bool husk_watches_init(HuskLocator locate);
 
+void husk_watches_observe(const HuskTorch *torch);
+
 /* Takes over @writer. Returns NULL, having closed it, if there are too many or memory ran out. */
 HuskWatch *husk_watch_start(HuskWriter *writer);
 

@@ -1,19 +1,16 @@
 """Runs a program as `python` would, for `husk record` and `husk run`."""
-import atexit
 import builtins
 import os
 import sys
 from collections.abc import Callable
 from types import ModuleType
 
+from husk._output_names import expand, is_pattern
 from husk._recording import record
 from husk._tracebacks import hide_own_frames
+from husk._whole_process import record_until_exit, say
 
 _TROUBLE = 2
-
-
-def _say(message: str) -> None:
-    print(f"husk: {message}", file=sys.__stderr__)
 
 
 def _load_script(path: str) -> Callable[[], object]:
@@ -21,7 +18,7 @@ def _load_script(path: str) -> Callable[[], object]:
         with open(path, "rb") as file:
             source = file.read()
     except OSError as error:
-        _say(f"cannot read {path!r}: {error.strerror}")
+        say(f"cannot read {path!r}: {error.strerror}")
         sys.exit(_TROUBLE)
     main = ModuleType("__main__")
     main.__file__ = os.path.abspath(path)
@@ -46,32 +43,31 @@ def _load_module(name: str) -> Callable[[], object]:
     except (ModuleNotFoundError, ValueError):
         found = None
     if not found:
-        _say(f"there is no module named {name!r}")
+        say(f"there is no module named {name!r}")
         sys.exit(_TROUBLE)
     if isinstance(found.loader, SourceFileLoader):
         found.loader.get_code(name)  # a syntax error must come before the recording does
     return lambda: runpy.run_module(name, run_name="__main__", alter_sys=True)
 
 
-def _start(recording: record, output: str) -> None:
-    """The recording ends last of all: after the program's threads and its own exit handlers."""
-    process = os.getpid()
+def _is_launcher(target: str) -> bool:
+    return target.startswith("torch.distributed.") or os.path.basename(target) == "torchrun"
 
-    def finish() -> None:
-        if os.getpid() != process:
-            return
-        try:
-            recording.__exit__(None, None, None)
-            _say(f"recorded {output}")
-        except (OSError, MemoryError) as error:
-            _say(str(error))
 
+def _start(settings: dict[str, str], target: str) -> record | None:
     try:
-        recording.__enter__()
+        if settings["recorder"] == "pytorch" and is_pattern(settings["output"]):
+            from husk._children import follow_children
+            from husk._pytorch.observer import find_observer
+
+            find_observer()
+            follow_children(settings)
+            if _is_launcher(target):
+                return None  # it has no rank, and would take the file of rank 0
+        return record_until_exit(expand(settings["output"]), settings)[0]
     except OSError as error:
-        _say(str(error))
+        say(str(error))
         sys.exit(_TROUBLE)
-    atexit.register(finish)
 
 
 def _show_without_own_frames() -> None:
@@ -88,13 +84,12 @@ def _show_without_own_frames() -> None:
 def launch(settings: dict[str, str], arguments: list[str]) -> None:
     """With an empty output, the program runs without being recorded."""
     recording = None
-    output, target = settings["output"], settings.get("module") or settings["script"]
+    target = settings.get("module") or settings["script"]
     sys.argv = [target, *arguments]
     try:
         program = _load_module(target) if "module" in settings else _load_script(target)
-        if output:
-            recording = record(output, values=settings["values"], budget=int(settings["budget"]))
-            _start(recording, output)
+        if settings["output"]:
+            recording = _start(settings, target)
         program()
     except SystemExit:
         raise

@@ -6,16 +6,20 @@ import sys
 from bisect import bisect_right
 from functools import lru_cache
 from types import CodeType
+from typing import NamedTuple
 
 from husk._tracebacks import is_own_file
 
 ONLY_RETURN = -2
 
+# The file, its text, the function, the assigned variable and the line.
+Description = tuple[bytes, str | None, str, str | None, int]
+
 _STANDARD_LIBRARY = os.path.dirname(os.__file__) + os.sep
 _STORES = ("STORE_FAST", "STORE_NAME", "STORE_GLOBAL", "STORE_DEREF")
 
 
-def _is_library(file: str) -> bool:
+def is_library(file: str) -> bool:
     if file == getattr(sys.modules["__main__"], "__file__", None):
         return False
     return (is_own_file(file) or file.startswith((_STANDARD_LIBRARY, "<frozen "))
@@ -43,10 +47,26 @@ def _target(following: list[dis.Instruction]) -> str | None:
     return str(names[0] if isinstance(names, tuple) else names)
 
 
-def describe(code: CodeType, offset: int) -> tuple[bytes, str | None, str, str | None, int] | None:
-    """Returns (file, its text, function, assigned variable, line), or None for library code."""
+class Line(NamedTuple):
+    """A place of which there is no code object at hand."""
+
+    file: str
+    function: str
+    number: int
+
+    def described(self) -> Description:
+        return os.fsencode(self.file), _text(self.file), self.function, None, self.number
+
+
+def line_at(code: CodeType, offset: int) -> int:
+    lines = (line for start, end, line in code.co_lines() if start <= offset < end)
+    return next(lines, None) or code.co_firstlineno
+
+
+def describe(code: CodeType, offset: int) -> Description | None:
+    """None for library code."""
     file = code.co_filename
-    if _is_library(file):
+    if is_library(file):
         return None
     steps = _instructions(code, id(code))
     if offset == ONLY_RETURN:
@@ -55,6 +75,5 @@ def describe(code: CodeType, offset: int) -> tuple[bytes, str | None, str, str |
             return None
         offset = returns[0]
     index = max(bisect_right(steps, offset, key=lambda step: step.offset) - 1, 0)
-    positions = steps[index].positions
-    line = positions and positions.lineno or code.co_firstlineno
-    return os.fsencode(file), _text(file), code.co_name, _target(steps[index:index + 3]), line
+    return (os.fsencode(file), _text(file), code.co_name, _target(steps[index:index + 3]),
+            line_at(code, steps[index].offset))

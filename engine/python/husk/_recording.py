@@ -4,6 +4,8 @@ import sys
 from importlib import import_module
 from types import TracebackType
 
+from husk._output_names import expand
+
 _VALUES = ("all", "stats", "none")
 
 
@@ -25,7 +27,8 @@ class record:
     """Records what runs inside the `with` block, on every thread, into the trace at `path`.
 
     `values` is "all", "stats" or "none". Past `budget` bytes, values keep only their statistics.
-    An exception that leaves the block ends the trace.
+    An exception that leaves the block ends the trace. In `path`, `%p` stands for the process's id,
+    `%r` for its rank and `%%` for `%`.
     """
 
     def __init__(self, path: str | os.PathLike[str], *, values: str = "all",
@@ -35,14 +38,16 @@ class record:
         if budget < 0:
             raise ValueError(f"budget is a number of bytes and cannot be {budget}")
         # To the engine, a budget of 0 means its default.
-        self._settings = os.fsencode(path), _VALUES.index(values), max(budget, 1)
+        self._settings = _VALUES.index(values), max(budget, 1)
+        self._path = os.fsdecode(path)
         self._recording: object = None
 
     def __enter__(self) -> None:
         if self._recording:
             raise RuntimeError("this recording is already running")
         self._recorder = import_module("husk._engine" if "_husk" in sys.modules else "husk._pytorch")
-        self._recording = self._recorder.start(*self._settings, _facts())
+        self._recording = self._recorder.start(os.fsencode(expand(self._path)), *self._settings,
+                                               _facts())
 
     def __exit__(self, kind: type[BaseException] | None, error: BaseException | None,
                  traceback: TracebackType | None) -> None:

@@ -2,11 +2,11 @@
 import os
 from types import TracebackType
 
-_PACKAGE = os.path.dirname(__file__) + os.sep
+OWN_FOLDER = os.path.dirname(__file__) + os.sep
 
 
 def is_own_file(file: str) -> bool:
-    return file.startswith((_PACKAGE, "<frozen runpy>", "<frozen importlib."))
+    return file.startswith((OWN_FOLDER, "<frozen runpy>", "<frozen importlib."))
 
 
 def _without_own(traceback: TracebackType | None) -> TracebackType | None:

@@ -19,6 +19,7 @@ typedef struct {
 } Known;
 
 static PyObject *describer;
+static PyObject *module_code, *module_namer;
 static void *known_tree;
 static _Thread_local HuskPyEdge *innermost_edge;
 
@@ -63,6 +64,9 @@ static Known *learn(const Known *wanted)
 
 HuskPlace *husk_py_place(HuskPlace *caller, PyObject *code, long instruction)
 {
+    if (!describer)
+        return NULL;
+
     Known wanted = {.key = {caller, code, instruction}};
     Known **found = tfind(&wanted, &known_tree, compare_keys);
     Known *known = found ? *found : learn(&wanted);
@@ -105,6 +109,13 @@ static HuskPlace *place_in_frame(HuskPlace *caller, PyObject *frame, PyObject *i
 
     Py_XDECREF(instruction);
     PyErr_Clear();
+    if (code == module_code && caller) {
+        HUSK_PY_OWNED *name = PyObject_CallFunctionObjArgs(
+            module_namer, frame, caller->module ? Py_False : Py_True, NULL);
+
+        PyErr_Clear();
+        return name && name != Py_None ? place_in_module(caller, name) : caller;
+    }
     return husk_py_place(caller, code, offset);
 }
 
@@ -139,6 +150,12 @@ HuskPlace *husk_py_here(void)
 void husk_py_set_describer(PyObject *describe)
 {
     describer = Py_NewRef(describe);
+}
+
+void husk_py_set_module_namer(PyObject *code, PyObject *name)
+{
+    module_code = Py_NewRef(code);
+    module_namer = Py_NewRef(name);
 }
 
 bool husk_py_places_init(void)

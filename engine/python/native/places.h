@@ -13,6 +13,10 @@ bool husk_py_places_init(void);
 /* @describe maps (code, instruction) to a place's fields, or to None for library code. */
 void husk_py_set_describer(PyObject *describe);
 
+/* For a recorder that sees no module being entered: a frame that runs @code is a module's call, and
+ * @name maps (frame, whether it is the outermost) to the module's name or None. */
+void husk_py_set_module_namer(PyObject *code, PyObject *name);
+
 HuskPlace *husk_py_here(void);
 
 /* The frame of @code at @instruction, called from @caller; @caller itself for library code. */

@@ -4,12 +4,13 @@ from __future__ import annotations
 import sys
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial, update_wrapper
-from types import CodeType, MethodType
+from types import CodeType
 from typing import Any
 
 import _husk
 from _husk import Tensor
 
+from husk._naming import options_json, parameters_of, plain_name_of
 from torch.utils._pytree import tree_flatten
 
 Flat = tuple[Tensor, ...]
@@ -17,8 +18,6 @@ Function = Callable[..., Any]
 Label = tuple[str, str | None]
 
 RANDOMNESS = ("error", "same", "different")
-_DEFAULTS = {"in_dims": 0, "out_dims": 0, "argnums": 0, "has_aux": False, "strict": False,
-             "chunk_size": None, "randomness": "error", "remove": "mutations"}
 
 
 def randomness_code(randomness: str) -> int:
@@ -37,22 +36,7 @@ def name_of(function: Any) -> str:
         return f"{function._transform.api}({name_of(function._transform.function)})"
     if isinstance(function, partial):
         return name_of(function.func)
-    if isinstance(function, MethodType) and isinstance(function.__self__, type):
-        return f"{function.__self__.__name__}.{function.__name__}"
-    return str(getattr(function, "__name__", type(function).__name__))
-
-
-def parameters_of(function: Any) -> Sequence[str]:
-    """The names of the positional parameters, as far as they can be told."""
-    if isinstance(function, partial):
-        return parameters_of(function.func)[len(function.args):]
-    if isinstance(function, MethodType):
-        return parameters_of(function.__func__)[1:]
-    inner = getattr(function, "__wrapped__", None) or getattr(function, "forward", None)
-    if inner:
-        return parameters_of(inner)
-    code: CodeType | None = getattr(function, "__code__", None)
-    return code.co_varnames[:code.co_argcount] if code else ()
+    return plain_name_of(function)
 
 
 class Transform:
@@ -140,13 +124,9 @@ class Call:
         return [(path, None) for path in self.outputs.paths()]
 
     def describe(self) -> tuple[str, str, tuple[CodeType, int], list[Label]]:
-        import json
-
         transform = self.transform
-        options = {name: value for name, value in transform.options.items()
-                   if value != _DEFAULTS[name]}
         function = transform.function
         if transform.api == "hessian":
             function = vars(function)["_transform"].function
-        return (name_of(function), json.dumps(options, skipkeys=True, default=repr),
-                transform.built_at, self.input_labels())
+        return (name_of(function), options_json(transform.options), transform.built_at,
+                self.input_labels())

@@ -8,7 +8,8 @@ from _husk import Tensor
 
 from torch._higher_order_ops._body import find_source_lines
 from torch._missing import lacks, no_attribute
-from torch.func._call import Call, Function, Label, Transform, Tree, parameters_of
+from husk._naming import parameters_of
+from torch.func._call import Call, Function, Label, Transform, Tree
 from torch.fx.graph import Signature
 from torch.fx.graph_module import GraphModule
 

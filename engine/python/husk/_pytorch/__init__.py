@@ -1,0 +1,42 @@
+"""The recorder of real PyTorch. Nothing here imports torch before the program does."""
+import sys
+from functools import cache
+
+import _husk_pytorch as native
+
+from husk._pytorch.after_import import after_import
+from husk._pytorch.observer import find_observer
+
+stop = native.stop_recording
+
+
+def attach(observer: str) -> None:
+    from husk._pytorch import hooks
+
+    hooks.install(observer)
+
+
+@cache
+def prepare() -> None:
+    """Raises OSError, with the reason, if this Python's PyTorch cannot be recorded."""
+    observer = find_observer()
+    after_import("torch", lambda: attach(observer))
+
+
+def _tell_facts() -> None:
+    torch = sys.modules["torch"]
+    native.set_fact("pytorch", torch.__version__)
+    native.set_fact("seed", str(torch.initial_seed()))
+
+
+def start(path: bytes, values: int, budget: int, facts: dict[bytes, bytes]) -> object:
+    prepare()
+    recording = native.start_recording(path, values, budget, facts | {b"recorder": b"pytorch"})
+    after_import("torch", _tell_facts)
+    return recording
+
+
+def blame(recording: object, error: BaseException, traceback: bytes) -> None:
+    from husk._pytorch.errors import report
+
+    report(error, fatal_in=recording, traceback=traceback)

@@ -1,0 +1,32 @@
+"""A recording that ends last of all: after the program's threads and its own exit handlers."""
+import atexit
+import os
+import sys
+from collections.abc import Callable, Mapping
+
+from husk._recording import record
+
+
+def say(message: str) -> None:
+    print(f"husk: {message}", file=sys.__stderr__, flush=True)
+
+
+def record_until_exit(path: str, settings: Mapping[str, str]) -> tuple[record, Callable[[], None]]:
+    """Returns the recording, and what ends it for a process that runs no exit handlers."""
+    recording = record(path.replace("%", "%%"), values=settings["values"],
+                       budget=int(settings["budget"]))
+    unfinished = {os.getpid()}
+
+    def finish() -> None:
+        if os.getpid() not in unfinished:
+            return
+        unfinished.clear()
+        try:
+            recording.__exit__(None, None, None)
+            say(f"recorded {path}")
+        except (OSError, MemoryError) as error:
+            say(str(error))
+
+    recording.__enter__()
+    atexit.register(finish)
+    return recording, finish
