@@ -70,39 +70,44 @@ def custom_name(function: Any) -> str:
     return re.sub("^(Vmapped)+", "", name) if is_generated else name
 
 
-def _dispatch(op: HigherOrderOperator, key: Any, /, *args: Any, **kwargs: Any) -> Watch:
-    name, functions = _KNOWN.get(op.name(), (op.name(), ()))
-    action = None
-    if op is custom_function_call:
-        name, action = custom_name(args[0]), "custom"
+def _enter(op: HigherOrderOperator, name: str, roles: dict[int, str], inputs: list[int]) -> Dispatch:
+    """Begins a call, unless the op is on its way down. What it returns is the tag of its events."""
+    frame = _caller()
+    continues = _continues(op, frame)
+    dispatch = Dispatch(op, frame, _stack.dispatches[-1].roles | roles if continues else roles)
+    if not continues:
+        native.begin(dispatch, "call", name, "custom" if op is custom_function_call else None, None,
+                     inputs)
+    return dispatch
 
-    tag, inputs, frame = object(), addresses_in((args, kwargs)), _caller()
-    roles = _roles(functions, args)
-    if _continues(op, frame):
-        roles = _stack.dispatches[-1].roles | roles
-    else:
-        native.begin(tag, "call", name, action, None, inputs)
-    if key == torch._C.DispatchKey.FuncTorchDynamicLayerFrontMode:
-        native.begin(tag, "dispatch", name, None, None, inputs)
-    elif name == "flex_attention" and key == torch._C.DispatchKey.CPU:
-        reason = json.dumps({"reason": "PyTorch fuses it only under torch.compile"})
-        native.begin(tag, "scope", "decomposed", "ran", reason, inputs)
-    _stack.dispatches.append(Dispatch(op, frame, roles))
+
+def _run(dispatch: Dispatch) -> Watch:
+    _stack.dispatches.append(dispatch)
     try:
-        yield from ending(tag)
+        yield from ending(dispatch)
     finally:
         _stack.dispatches.pop()
 
 
+def _dispatch(op: HigherOrderOperator, key: Any, /, *args: Any, **kwargs: Any) -> Watch:
+    name, functions = _KNOWN.get(op.name(), (op.name(), ()))
+    name = custom_name(args[0]) if op is custom_function_call else name
+    inputs = addresses_in((args, kwargs))
+    dispatch = _enter(op, name, _roles(functions, args), inputs)
+    if key == torch._C.DispatchKey.FuncTorchDynamicLayerFrontMode:
+        native.begin(dispatch, "dispatch", name, None, None, inputs)
+    elif name == "flex_attention" and key == torch._C.DispatchKey.CPU:
+        reason = json.dumps({"reason": "PyTorch fuses it only under torch.compile"})
+        native.begin(dispatch, "scope", "decomposed", "ran", reason, inputs)
+    yield from _run(dispatch)
+
+
 def _apply(function: type, /, *args: Any, **kwargs: Any) -> Watch:
-    """Runs a custom function's forward, or one that a grad or jvp level has made for itself."""
-    tag = object()
-    if issubclass(function, torch.autograd.Function):
-        name, inputs = custom_name(function), addresses_in(args)
-        if not _continues(custom_function_call, _caller()):
-            native.begin(tag, "call", name, "custom", None, inputs)
-        native.begin(tag, "kernel", name, None, None, inputs)
-    yield from ending(tag)
+    name, inputs = custom_name(function), addresses_in(args)
+    dispatch = _enter(custom_function_call, name, {}, inputs)
+    if not torch._C._are_functorch_transforms_active():
+        native.begin(dispatch, "kernel", name, None, None, inputs)
+    yield from _run(dispatch)
 
 
 def ending(tag: object) -> Watch:
@@ -124,6 +129,7 @@ def _run_graph(call: object, graph: torch.fx.GraphModule, /, *args: Any, **kwarg
 
 def install() -> None:
     patch(HigherOrderOperator, "dispatch", _dispatch)
-    apply = watched(vars(torch._C._FunctionBase)["apply"], _apply)
-    setattr(torch.autograd.function._SingleLevelFunction, "apply", classmethod(apply))
+    apply = vars(torch.autograd.Function)["apply"]
+    setattr(torch.autograd.Function, "apply",
+            classmethod(watched(getattr(apply, "__func__", apply), _apply)))
     patch(_WrappedCall, "__call__", _run_graph)
