@@ -199,5 +199,7 @@ CREATE TABLE error (
     cause     TEXT,              -- the recorder's own classification, such as 'shape-mismatch'
     message   TEXT NOT NULL,
     traceback TEXT,
-    fatal     INTEGER NOT NULL   -- 1 if it ended the recording, 0 if the program caught it
+    fatal     INTEGER NOT NULL,  -- 1 if it ended the recording, 0 if the program caught it
+    origin    INTEGER            -- frame: where the transform or the custom function that raised was
+                                 -- defined, or the line of a branch that was refused before it ran
 );

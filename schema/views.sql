@@ -88,7 +88,7 @@ JOIN events ON events.id = level.event;
 
 CREATE VIEW errors AS
 SELECT events.id AS event, events.name AS class, error.cause, error.message, error.traceback,
-       error.fatal, events.file, events.line
+       error.fatal, events.file, events.line, error.origin
 FROM error
 JOIN events ON events.id = error.event;
 

@@ -6,4 +6,4 @@
 void husk_record_fact(HuskRecording *recording, const char *key, const char *value);
 
 /* Says that the error recorded last ends the recording. @traceback may be NULL. */
-void husk_record_fatal(HuskRecording *recording, const char *traceback);
+void husk_record_fatal(HuskRecording *recording, const char *traceback, struct HuskPlace *origin);

@@ -210,9 +210,11 @@ static void saved(HuskObserver *observer, int64_t id, HuskTensors tensors)
                           husk_record_tensor(recording, tensors.items[i], 0));
 }
 
-static void write_error(HuskRecording *recording, const char *traceback, bool fatal)
+static void write_error(HuskRecording *recording, const char *traceback, bool fatal,
+                        HuskPlace *origin)
 {
-    HuskWriteError row = {recording->error.cause, recording->error.message, traceback, fatal};
+    HuskWriteError row = {recording->error.cause, recording->error.message, traceback, fatal,
+                          husk_record_place(recording, origin)};
 
     if (row.message)
         husk_writer_error(recording->writer, recording->error.event, &row);
@@ -254,12 +256,12 @@ static void failed(HuskObserver *observer, const HuskError *error)
     recording->error.message = strdup(error->message);
     recording->error.is_last_event = recording->error.class_name && recording->error.message;
     recording->out_of_memory |= !recording->error.is_last_event;
-    write_error(recording, NULL, false);
+    write_error(recording, NULL, false, NULL);
 }
 
-void husk_record_fatal(HuskRecording *recording, const char *traceback)
+void husk_record_fatal(HuskRecording *recording, const char *traceback, HuskPlace *origin)
 {
-    write_error(recording, traceback, true);
+    write_error(recording, traceback, true, origin);
 }
 
 void husk_record_fact(HuskRecording *recording, const char *key, const char *value)
@@ -320,7 +322,7 @@ bool husk_record_stop(HuskRecording *recording)
         return false;
     husk_observer_remove(&recording->observer);
     if (husk_error_pending())
-        husk_record_fatal(recording, NULL);
+        husk_record_fatal(recording, NULL, NULL);
     whole = husk_writer_close(recording->writer, &error);
     if (!whole)
         husk_error_raise(HUSK_ERROR_OS, error.text);

@@ -51,7 +51,7 @@ static void finish_at_exit(int status, void *unused)
         return;
     husk_observer_remove(&recording->observer);
     if (husk_error_pending() || (status != 0 && recording->error.is_last_event))
-        husk_record_fatal(recording, NULL);
+        husk_record_fatal(recording, NULL, NULL);
     finish(recording);
 }
 
@@ -99,7 +99,7 @@ static void finish_after_crash(int number)
 
         /* Without the observers' lock: a bad tensor crashes the recorder while it holds that. */
         recording->observer.failed(&recording->observer, &error);
-        husk_record_fatal(recording, NULL);
+        husk_record_fatal(recording, NULL, NULL);
         finish(recording);
     }
     (void)raise(number);

@@ -84,7 +84,7 @@ static const HuskCopyTable tables[] = {
     {"program_step", "program, position, kind, scrub(name), dtype, operands, number, frame",
      "program IN wanted_program"},
     /* A traceback quotes the source. */
-    {"error", "event, cause, scrub(message), iif(:source, scrub(traceback), NULL), fatal",
+    {"error", "event, cause, scrub(message), iif(:source, scrub(traceback), NULL), fatal, origin",
      "event IN wanted_event"},
 };
 

@@ -12,6 +12,7 @@ static void add_error(HuskTrack *track, HuskSpan span, HuskSeenValues culprits)
     track->error_event.n_inputs = 0;
     husk_span_close(track, (HuskSeenValues){0});
     track->is_unwinding = true;
+    track->is_of_an_op = false;
 }
 
 void husk_op_failed(HuskTrack *track)
@@ -26,7 +27,7 @@ void husk_op_failed(HuskTrack *track)
     husk_writer_error(track->watch->writer, track->error,
                       &(HuskWriteError){.message = "PyTorch raised here, and the program caught "
                                                    "it before its text could be seen"});
-    track->is_unexplained = true;
+    track->is_of_an_op = track->is_unexplained = true;
     track->unexplained_at = span.place;
 }
 
@@ -38,21 +39,21 @@ static bool is_within(const HuskPlace *place, const HuskPlace *outer)
     return place == outer;
 }
 
-bool husk_watch_exception(HuskTrack *track, const HuskException *exception)
+void husk_watch_exception(HuskTrack *track, const HuskException *exception)
 {
     HuskWriter *writer = track->watch->writer;
     const char *name = husk_lasting_name(exception->class_name);
+    HuskWriteError row = exception->row;
 
     if (track->is_unexplained && is_within(exception->place, track->unexplained_at)) {
         track->error_event.name = name;
         husk_writer_restate(writer, track->error, &track->error_event);
-    } else if (exception->only_from_ops) {
-        return false;
     } else if (!exception->is_repeat || !track->error) {
         add_error(track, (HuskSpan){.event = {HUSK_EVENT_ERROR, name}, .place = exception->place},
                   exception->culprits);
     }
     track->is_unexplained = false;
-    husk_writer_error(writer, track->error, &exception->row);
-    return true;
+    row.cause = track->is_of_an_op ? NULL : row.cause;
+    row.origin = husk_watch_frame(track->watch, exception->origin);
+    husk_writer_error(writer, track->error, &row);
 }

@@ -109,19 +109,6 @@ static int parse_tensors(PyObject *list, void *address)
     return !PyErr_Occurred();
 }
 
-/* From None, or from (code, instruction) in a frame that @caller has called. */
-static HuskPlace *place_from(PyObject *position, HuskPlace *caller)
-{
-    PyObject *code;
-    long instruction;
-    HuskPlace *place = position != Py_None && PyArg_ParseTuple(position, "Ol", &code, &instruction)
-                           ? husk_py_place(caller, code, instruction)
-                           : NULL;
-
-    PyErr_Clear();
-    return place == caller ? NULL : place;
-}
-
 /* ---- Recordings ---- */
 
 static PyObject *load(PyObject *module, PyObject *args)
@@ -222,7 +209,7 @@ static PyObject *pushed(PyObject *module, PyObject *args)
     if (!PyArg_ParseTuple(args, "zzzlOO&", &push.api, &push.options, &push.function,
                           &push.first_lane, &built_at, parse_tensors, &inputs))
         return NULL;
-    push.built_at = place_from(built_at, NULL);
+    push.built_at = husk_py_place_of_position(built_at, NULL);
     push.inputs = values_of(inputs);
     FOR_EACH_OPEN_TRACK(track)
     husk_follow_levels(track, &where, &push);
@@ -238,7 +225,7 @@ static PyObject *popping(PyObject *module, PyObject *args)
     if (!PyArg_ParseTuple(args, "pOO&", &returned, &position, parse_tensors, &outputs))
         return NULL;
 
-    HuskPlace *returned_at = place_from(position, husk_py_here());
+    HuskPlace *returned_at = husk_py_place_of_position(position, husk_py_here());
     FOR_EACH_OPEN_TRACK(track)
     husk_pop_top_level(track, returned, returned_at, values_of(outputs));
     Py_RETURN_NONE;
@@ -341,27 +328,27 @@ static int parse_optional_bytes(PyObject *bytes, void *text)
 static PyObject *report(PyObject *module, PyObject *args)
 {
     HuskException exception = {0};
-    int is_repeat, only_from_ops;
+    PyObject *origin, *traceback, *ended;
     TENSORS culprits = {0};
-    PyObject *traceback, *ended;
-    bool is_recorded = false;
+    int is_repeat;
 
-    if (!PyArg_ParseTuple(args, "syzO&OO&Opp", &exception.class_name, &exception.row.message,
-                          &exception.row.cause, parse_optional_bytes, &exception.row.traceback,
-                          &traceback, parse_tensors, &culprits, &ended, &is_repeat, &only_from_ops))
+    if (!PyArg_ParseTuple(args, "syzOO&OO&Op", &exception.class_name, &exception.row.message,
+                          &exception.row.cause, &origin, parse_optional_bytes,
+                          &exception.row.traceback, &traceback, parse_tensors, &culprits, &ended,
+                          &is_repeat))
         return NULL;
 
     void *ended_watch = PyCapsule_IsValid(ended, WATCH) ? PyCapsule_GetPointer(ended, WATCH) : NULL;
     exception.place = husk_py_place_of_traceback(traceback);
+    exception.origin = husk_py_place_of_position(origin, NULL);
     exception.culprits = values_of(culprits);
     exception.is_repeat = is_repeat;
-    exception.only_from_ops = only_from_ops;
     FOR_EACH_OPEN_TRACK(track)
     {
         exception.row.fatal = track->watch == ended_watch;
-        is_recorded |= husk_watch_exception(track, &exception);
+        husk_watch_exception(track, &exception);
     }
-    return PyBool_FromLong(is_recorded);
+    Py_RETURN_NONE;
 }
 
 PyMODINIT_FUNC PyInit__husk_pytorch(void);

@@ -62,7 +62,7 @@ uint64_t serial_of(const c10::Storage &storage)
 // The "default" forms never call a subclass's Python.
 void look_at_shape(const c10::TensorImpl &impl, HuskSeenRing &ring)
 {
-    bool is_nested = impl.is_nested();
+    bool is_nested = impl.is_nested() && !impl.key_set().has(DispatchKey::Python);
     auto sizes = impl.sym_sizes_default();
 
     ring.ndim = std::min<int>(is_nested ? impl.dim() : sizes.size(), HUSK_SEEN_MAX_DIMS);
@@ -90,10 +90,9 @@ std::string device_of(const c10::TensorImpl &impl)
 {
     if (!impl.key_set().has(DispatchKey::Python))
         return impl.is_cpu() ? "cpu" : impl.device().str();
-    if (impl.has_storage() && impl.unsafe_storage().device().is_meta())
-        return "fake";
-    return impl.is_cuda() && impl.key_set().has_backend(c10::BackendComponent::CUDABit) ? "cuda"
-                                                                                        : "cpu";
+
+    c10::Device device = impl.has_storage() ? impl.unsafe_storage().device() : c10::kCPU;
+    return device.is_meta() ? "fake" : device.str();
 }
 
 bool lies_in_storage(const HuskSeenRing &ring)

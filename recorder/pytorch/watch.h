@@ -68,7 +68,7 @@ typedef struct {
     HuskWriteEvent error_event;
     HuskId error;
     HuskPlace *unexplained_at; /* where an op failed, until Python says why */
-    bool is_unexplained, is_unwinding;
+    bool is_of_an_op, is_unexplained, is_unwinding;
 } HuskTrack;
 
 /* Where Python stands. */
@@ -179,11 +179,9 @@ void husk_op_failed(HuskTrack *track);
 typedef struct {
     const char *class_name;
     HuskWriteError row;
-    HuskPlace *place;
+    HuskPlace *place, *origin;
     HuskSeenValues culprits;
-    bool is_repeat;     /* of the exception that was reported last */
-    bool only_from_ops; /* it is of interest only if an op has raised it */
+    bool is_repeat; /* of the exception that was reported last */
 } HuskException;
 
-/* Returns whether the trace has it now. */
-bool husk_watch_exception(HuskTrack *track, const HuskException *exception);
+void husk_watch_exception(HuskTrack *track, const HuskException *exception);

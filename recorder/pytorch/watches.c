@@ -37,6 +37,7 @@ static HuskTrack *track_from(int slot)
         }
         return track;
     }
+    n_mutes--;
     pthread_mutex_unlock(&lock);
     return NULL;
 }
@@ -44,6 +45,7 @@ static HuskTrack *track_from(int slot)
 HuskTrack *husk_first_track(void)
 {
     pthread_mutex_lock(&lock);
+    n_mutes++; /* should looking at a tensor run an op after all, that must not take the lock */
     return track_from(0);
 }
 

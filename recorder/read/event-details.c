@@ -200,7 +200,8 @@ bool husk_event_transform(HuskTrace *trace, HuskId event, HuskTransformDetails *
 bool husk_event_error(HuskTrace *trace, HuskId event, HuskErrorDetails *details)
 {
     g_auto(HuskRows) rows = husk_rows(
-        trace, "SELECT cause, ifnull(message, ''), traceback, fatal FROM error WHERE event = ?",
+        trace,
+        "SELECT cause, ifnull(message, ''), traceback, fatal, origin FROM error WHERE event = ?",
         event);
 
     if (!husk_rows_next(&rows))
@@ -210,6 +211,7 @@ bool husk_event_error(HuskTrace *trace, HuskId event, HuskErrorDetails *details)
         .message = husk_rows_string(&rows, 1),
         .traceback = husk_rows_string(&rows, 2),
         .fatal = husk_rows_integer(&rows, 3) != 0,
+        .origin = husk_frame_get(trace, husk_rows_integer(&rows, 4)),
     };
     return true;
 }

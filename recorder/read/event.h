@@ -120,6 +120,7 @@ typedef struct {
     const char *message;
     const char *traceback; /* may be NULL */
     bool fatal;
+    const HuskFrame *origin; /* may be NULL */
 } HuskErrorDetails;
 
 /* Returns false unless @event is an error. */

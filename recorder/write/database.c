@@ -33,7 +33,7 @@ static const struct {
     [HUSK_TABLE_ATTENTION] = {"INSERT OR FAIL INTO attention", 7},
     [HUSK_TABLE_PROGRAM] = {"INSERT OR FAIL INTO program", 3},
     [HUSK_TABLE_PROGRAM_STEP] = {"INSERT OR FAIL INTO program_step", 8},
-    [HUSK_TABLE_ERROR] = {"INSERT OR REPLACE INTO error", 5},
+    [HUSK_TABLE_ERROR] = {"INSERT OR REPLACE INTO error", 6},
 };
 
 static bool is_update(HuskTable table)

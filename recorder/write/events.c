@@ -283,6 +283,7 @@ void husk_writer_error(HuskWriter *writer, HuskId event, const HuskWriteError *e
         return;
     HUSK_BATCH_ADD(batch, HUSK_TABLE_ERROR, husk_cell_integer(event),
                    husk_batch_text(batch, error->cause), husk_batch_text(batch, error->message),
-                   husk_batch_text(batch, error->traceback), husk_cell_integer(error->fatal));
+                   husk_batch_text(batch, error->traceback), husk_cell_integer(error->fatal),
+                   husk_cell_nonzero(error->origin));
     husk_queue_leave(&writer->queue, 0);
 }

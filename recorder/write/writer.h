@@ -180,6 +180,7 @@ typedef struct {
     const char *message;
     const char *traceback; /* may be NULL */
     bool fatal;
+    HuskId origin; /* a frame, or 0 */
 } HuskWriteError;
 
 void husk_writer_level(HuskWriter *writer, HuskId event, const HuskWriteLevel *level);

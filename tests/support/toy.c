@@ -305,7 +305,7 @@ void toy_fail(const char *op, Toy *a, Toy *b, const char *message)
     begin((HuskWriteEvent){HUSK_EVENT_CALL, .name = op}, a, b);
     HuskId error = begin((HuskWriteEvent){HUSK_EVENT_ERROR, .name = "RuntimeError"}, a, b);
     husk_writer_error(toy.writer, error,
-                      &(HuskWriteError){"shape-mismatch", message, traceback, true});
+                      &(HuskWriteError){"shape-mismatch", message, traceback, .fatal = true});
 }
 
 /* ---- Transforms ---- */

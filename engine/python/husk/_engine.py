@@ -2,9 +2,9 @@
 import _husk
 
 from husk._places import describe
+from husk._recording import traceback_text
 
 stop = _husk.stop_recording
-blame = _husk.record_fatal
 
 
 def find_places() -> None:
@@ -14,3 +14,9 @@ def find_places() -> None:
 def start(path: bytes, values: int, budget: int, facts: dict[bytes, bytes]) -> object:
     find_places()
     return _husk.start_recording(path, values, budget, facts)
+
+
+def blame(recording: object, error: BaseException) -> None:
+    from torch._mistakes import origin_of
+
+    _husk.record_fatal(recording, error, origin_of(error), traceback_text(error))

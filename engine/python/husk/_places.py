@@ -63,8 +63,10 @@ def line_at(code: CodeType, offset: int) -> int:
     return next(lines, None) or code.co_firstlineno
 
 
-def describe(code: CodeType, offset: int) -> Description | None:
+def describe(code: CodeType | Line, offset: int) -> Description | None:
     """None for library code."""
+    if isinstance(code, Line):
+        return None if is_library(code.file) else code.described()
     file = code.co_filename
     if is_library(file):
         return None

@@ -13,6 +13,16 @@ def encoded(text: str) -> bytes:
     return text.replace("\0", "\\x00").encode(errors="backslashreplace")
 
 
+def traceback_text(error: BaseException) -> bytes:
+    """Takes husk's frames out of the traceback for good."""
+    from traceback import format_exception
+
+    from husk._tracebacks import hide_own_frames
+
+    hide_own_frames(error)
+    return encoded("".join(format_exception(error)))
+
+
 def _facts() -> dict[bytes, bytes]:
     import json
 
@@ -57,9 +67,4 @@ class record:
         self._recorder.stop(recording)
 
     def _blame(self, error: BaseException) -> None:
-        from traceback import format_exception
-
-        from husk._tracebacks import hide_own_frames
-
-        hide_own_frames(error)
-        self._recorder.blame(self._recording, error, encoded("".join(format_exception(error))))
+        self._recorder.blame(self._recording, error)

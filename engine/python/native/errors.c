@@ -60,6 +60,22 @@ static PyObject *encoded(PyObject *object)
     return bytes;
 }
 
+/* From what torch._mistakes.mistaken() has left on @exception. */
+static void read_mistake(PyObject *exception, HuskError *error)
+{
+    static const char *const causes[] = {HUSK_BAD_DIMS, HUSK_BAD_OUTPUT, HUSK_MISSING_RULE};
+    HUSK_PY_OWNED *mistake = PyObject_GetAttrString(exception, "_husk_mistake");
+    PyObject *culprit;
+    const char *cause;
+
+    if (mistake && PyArg_ParseTuple(mistake, "sO", &cause, &culprit)) {
+        for (size_t i = 0; i < sizeof causes / sizeof *causes; i++)
+            error->cause = strcmp(cause, causes[i]) == 0 ? causes[i] : error->cause;
+        husk_py_parse_tensor(culprit, &error->culprit);
+    }
+    PyErr_Clear();
+}
+
 void husk_py_fail_with(PyObject *exception)
 {
     if (!husk_observed()) {
@@ -71,14 +87,16 @@ void husk_py_fail_with(PyObject *exception)
     HUSK_PY_OWNED *class_name = encoded(name);
     HUSK_PY_OWNED *message = encoded(exception);
     HUSK_PY_OWNED *traceback = PyException_GetTraceback(exception);
-
-    husk_error_set(&(HuskError){
+    HuskError error = {
         .kind = HUSK_ERROR_RUNTIME,
         .class_name = class_name ? PyBytes_AsString(class_name) : NULL,
         .message = message ? PyBytes_AsString(message) : "",
         .place = husk_py_place_of_traceback(traceback),
         .passing = true,
-    });
+    };
+
+    read_mistake(exception, &error);
+    husk_error_set(&error);
 }
 
 bool husk_py_carry_exception(void)

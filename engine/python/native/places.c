@@ -74,6 +74,18 @@ HuskPlace *husk_py_place(HuskPlace *caller, PyObject *code, long instruction)
     return known ? known->answer : caller;
 }
 
+HuskPlace *husk_py_place_of_position(PyObject *position, HuskPlace *caller)
+{
+    PyObject *code;
+    long instruction;
+    HuskPlace *place = position != Py_None && PyArg_ParseTuple(position, "Ol", &code, &instruction)
+                           ? husk_py_place(caller, code, instruction)
+                           : NULL;
+
+    PyErr_Clear();
+    return place == caller ? NULL : place;
+}
+
 /* @place, as it is while the module @name runs there. */
 static HuskPlace *place_in_module(HuskPlace *place, PyObject *name)
 {

@@ -22,6 +22,9 @@ HuskPlace *husk_py_here(void);
 /* The frame of @code at @instruction, called from @caller; @caller itself for library code. */
 HuskPlace *husk_py_place(HuskPlace *caller, PyObject *code, long instruction);
 
+/* The same from (code, instruction), but NULL for library code and for None. */
+HuskPlace *husk_py_place_of_position(PyObject *position, HuskPlace *caller);
+
 /* The innermost frame of the user's that an exception with @traceback came through. */
 HuskPlace *husk_py_place_of_traceback(PyObject *traceback);
 

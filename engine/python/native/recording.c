@@ -28,18 +28,19 @@ static PyObject *start_recording(PyObject *module, PyObject *args)
 
 static PyObject *record_fatal(PyObject *module, PyObject *args)
 {
-    PyObject *capsule, *exception;
+    PyObject *capsule, *exception, *origin;
     HuskRecording *recording;
     const char *traceback;
 
-    if (!PyArg_ParseTuple(args, "OO!y", &capsule, PyExc_BaseException, &exception, &traceback))
+    if (!PyArg_ParseTuple(args, "OO!Oy", &capsule, PyExc_BaseException, &exception, &origin,
+                          &traceback))
         return NULL;
     recording = PyCapsule_GetPointer(capsule, RECORDING);
     if (!recording)
         return NULL;
     husk_py_fail_with(exception);
     husk_error_take();
-    husk_record_fatal(recording, traceback);
+    husk_record_fatal(recording, traceback, husk_py_place_of_position(origin, NULL));
     Py_RETURN_NONE;
 }
 

@@ -36,7 +36,7 @@ def start(path: bytes, values: int, budget: int, facts: dict[bytes, bytes]) -> o
     return recording
 
 
-def blame(recording: object, error: BaseException, traceback: bytes) -> None:
+def blame(recording: object, error: BaseException) -> None:
     from husk._pytorch.errors import report
 
-    report(error, fatal_in=recording, traceback=traceback)
+    report(error, fatal_in=recording)

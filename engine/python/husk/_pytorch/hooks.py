@@ -11,6 +11,7 @@ from torch.nn.utils import stateless
 
 from husk._pytorch import errors, higher_order, levels, places, transforms
 from husk._pytorch.after_import import after_import
+from husk._pytorch.compiler_mistakes import classify_capture
 from husk._pytorch.higher_order import ending
 from husk._pytorch.patching import Watch, address_of, addresses_in, hide_from_dynamo, patch
 
@@ -65,6 +66,8 @@ def _compile(*_: Any, **__: Any) -> Watch:
     native.mute(True)
     try:
         yield
+    except Exception as error:
+        errors.note_capture(error, classify_capture(error))
     finally:
         native.mute(False)
 

@@ -54,7 +54,7 @@ def note_graph_lines(graph: Any) -> Watch:
 
 def describe(code: CodeType | _places.Line, offset: int) -> _places.Description | None:
     if isinstance(code, _places.Line):
-        return code.described()
+        return _places.describe(code, offset)
     if lines := _graph_lines.get(code.co_filename):
         line = lines.get(_places.line_at(code, offset))
         return line and line.described()

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import _husk
 from _husk import UNMAPPED, Tensor
 
+from torch._mistakes import mistaken
 from torch._grad_mode import no_grad
 from torch._missing import no_attribute
 from torch.func._call import RANDOMNESS, Tree
@@ -205,7 +206,8 @@ def _with_defaults(forward: Callable[..., Any], args: tuple[Any, ...],
 
 def _undefined(name: str) -> Any:
     def method(*args: Any) -> Any:
-        raise NotImplementedError(f"this autograd.Function defines no {name}")
+        raise mistaken("missing-rule",
+                       NotImplementedError(f"this autograd.Function defines no {name}"))
 
     return staticmethod(method)
 

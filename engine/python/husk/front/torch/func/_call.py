@@ -11,6 +11,7 @@ import _husk
 from _husk import Tensor
 
 from husk._naming import options_json, parameters_of, plain_name_of
+from torch._mistakes import mistaken
 from torch.utils._pytree import tree_flatten
 
 Flat = tuple[Tensor, ...]
@@ -65,10 +66,10 @@ class Tree:
     def tensors(self) -> list[Tensor]:
         return [self.leaves[slot] for slot in self.slots]
 
-    def require_tensors(self, error: type[Exception], what: str) -> Tree:
+    def require_tensors(self, error: type[Exception], what: str, cause: str | None = None) -> Tree:
         for leaf in self.leaves:
             if not isinstance(leaf, Tensor):
-                raise error(f"{what} must be tensors, not {type(leaf).__name__}")
+                raise mistaken(cause, error(f"{what} must be tensors, not {type(leaf).__name__}"))
         return self
 
     def holding(self, tensors: Iterable[Any]) -> Any:

@@ -8,6 +8,7 @@ from typing import Any
 import _husk
 from _husk import Tensor
 
+from torch._mistakes import mistaken
 from torch.func._call import Call, Function, Label, Transform, Tree
 
 Argnums = int | tuple[int, ...]
@@ -16,14 +17,17 @@ Argnums = int | tuple[int, ...]
 def _positions(api: str, argnums: Any, count: int) -> list[int]:
     numbers = argnums if isinstance(argnums, tuple) else (argnums,)
     if not numbers or not all(isinstance(number, int) for number in numbers):
-        raise RuntimeError(f"{api}: argnums must be an integer or a tuple of some, not {argnums!r}")
+        raise mistaken("bad-dims", RuntimeError(
+            f"{api}: argnums must be an integer or a tuple of some, not {argnums!r}"))
     for number in numbers:
         if not -count <= number < count:
-            raise RuntimeError(f"{api}: argnums names argument {number}, but the call has {count} "
-                               "positional arguments")
+            raise mistaken("bad-dims", RuntimeError(
+                f"{api}: argnums names argument {number}, but the call has {count} "
+                "positional arguments"))
     positions = [number % count for number in numbers]
     if len(set(positions)) < len(positions):
-        raise RuntimeError(f"{api}: argnums={argnums} names an argument twice")
+        raise mistaken("bad-dims", RuntimeError(
+            f"{api}: argnums={argnums} names an argument twice"))
     return positions
 
 
@@ -64,17 +68,21 @@ class Differentiation(Call):
         api = self.transform.api
         if self.transform.options["has_aux"]:
             if not isinstance(output, tuple) or len(output) != 2:
-                raise RuntimeError(f"{api}: with has_aux=True, the function must return a tuple "
-                                   "(output, aux)")
-            self.aux = Tree(output[1]).require_tensors(RuntimeError, f"{api}: the leaves of aux")
+                raise mistaken("bad-output", RuntimeError(
+                    f"{api}: with has_aux=True, the function must return a tuple "
+                    "(output, aux)"))
+            self.aux = Tree(output[1]).require_tensors(RuntimeError, f"{api}: the leaves of aux",
+                                                       "bad-output")
             output = output[0]
-        self.outputs = Tree(output).require_tensors(RuntimeError, f"{api}: the function's results")
+        self.outputs = Tree(output).require_tensors(RuntimeError, f"{api}: the function's results",
+                                                    "bad-output")
         self.check_outputs()
         return self.outputs.leaves, self.aux.leaves, []
 
     def check_outputs(self) -> None:
         if not self.outputs.leaves:
-            raise RuntimeError(f"{self.transform.api}: the function returned no tensor")
+            raise mistaken("bad-output", RuntimeError(
+                f"{self.transform.api}: the function returned no tensor"))
 
     def output_labels(self) -> list[Label]:
         return [(f".{part}{path}", part + path)
@@ -85,8 +93,9 @@ class Differentiation(Call):
 class _Gradient(Differentiation):
     def check_outputs(self) -> None:
         if not self.outputs.spec.is_leaf():
-            raise RuntimeError(f"{self.transform.api}: the function must return one tensor, not a "
-                               f"{self.outputs.spec.type.__name__}. has_aux=True passes more out")
+            raise mistaken("bad-output", RuntimeError(
+                f"{self.transform.api}: the function must return one tensor, not a "
+                f"{self.outputs.spec.type.__name__}. has_aux=True passes more out"))
 
     def output_labels(self) -> list[Label]:
         """The gradients' labels follow the others."""
@@ -128,10 +137,11 @@ def vjp(func: Function, *primals: Any, has_aux: bool = False) -> Any:
     values, _, aux, pullback = call.start("vjp", call.constants())
 
     def vjp_fn(cotangents: Any, retain_graph: bool = True, create_graph: bool | None = None) -> Any:
-        given = Tree(cotangents).require_tensors(TypeError, "vjp: the cotangents")
+        given = Tree(cotangents).require_tensors(TypeError, "vjp: the cotangents", "bad-dims")
         if given.spec != call.outputs.spec:
-            raise RuntimeError(f"vjp: the cotangents have the structure {given.spec}, but the "
-                               f"function's results have {call.outputs.spec}")
+            raise mistaken("bad-dims", RuntimeError(
+                f"vjp: the cotangents have the structure {given.spec}, but the "
+                f"function's results have {call.outputs.spec}"), next(iter(given.leaves), None))
         earlier = _husk.set_grad_enabled(
             _husk.is_grad_enabled() if create_graph is None else create_graph)
         try:
@@ -156,15 +166,18 @@ def jvp(func: Function, primals: Any, tangents: Any, *, strict: bool = False,
     """Returns `func(*primals)`, and its derivative in the direction `tangents`."""
     transform = Transform("jvp", func, strict=strict, has_aux=has_aux)
     if not isinstance(primals, tuple):
-        raise RuntimeError("jvp: primals must be a tuple, as in jvp(f, (x,), (v,))")
+        raise mistaken("bad-dims", RuntimeError(
+            "jvp: primals must be a tuple, as in jvp(f, (x,), (v,))"))
     given, directions = Tree(primals), Tree(tangents)
     if directions.spec != given.spec:
-        raise RuntimeError(f"jvp: the tangents have the structure {directions.spec}, but the "
-                           f"primals have {given.spec}")
+        raise mistaken("bad-dims", RuntimeError(
+            f"jvp: the tangents have the structure {directions.spec}, but the "
+            f"primals have {given.spec}"), next(iter(directions.leaves), None))
     if not given.leaves:
-        raise RuntimeError("jvp: there are no primals")
-    given.require_tensors(RuntimeError, "jvp: the primals")
-    directions.require_tensors(RuntimeError, "jvp: the tangents")
+        raise mistaken("bad-dims", RuntimeError(
+            "jvp: there are no primals"))
+    given.require_tensors(RuntimeError, "jvp: the primals", "bad-dims")
+    directions.require_tensors(RuntimeError, "jvp: the tangents", "bad-dims")
 
     call = _Pushforward(transform, primals, {})
     values, derivatives, aux, _ = call.start("jvp", call.constants(), directions.leaves)

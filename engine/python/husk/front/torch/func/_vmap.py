@@ -5,6 +5,7 @@ from typing import Any
 
 from _husk import UNMAPPED, Tensor
 
+from torch._mistakes import mistaken
 from torch.func._call import Call, Function, Transform, Tree, check_chunk_size, randomness_code
 from torch.utils._pytree import tree_flatten, tree_leaves, tree_structure
 
@@ -15,8 +16,9 @@ def _spread(option: str, dims: Any, tree: Any) -> list[Any]:
     try:
         parts = spec.flatten_up_to(tree)
     except ValueError:
-        raise ValueError(f"vmap: {option}={dims!r} does not fit the structure "
-                         f"{tree_structure(tree)}") from None
+        raise mistaken("bad-dims", ValueError(
+            f"vmap: {option}={dims!r} does not fit the structure "
+            f"{tree_structure(tree)}")) from None
     return [entry for entry, part in zip(entries, parts) for _ in tree_leaves(part)]
 
 
@@ -25,10 +27,12 @@ def dims_of_tensors(option: str, dims: Any, tree: Any, leaves: list[Any]) -> lis
     spread = _spread(option, dims, tree)
     for dim, leaf in zip(spread, leaves):
         if dim is not None and not isinstance(dim, int):
-            raise ValueError(f"vmap: {option} holds integers and None, not {dim!r}")
+            raise mistaken("bad-dims", ValueError(
+                f"vmap: {option} holds integers and None, not {dim!r}"))
         if dim is not None and not isinstance(leaf, Tensor):
-            raise ValueError(f"vmap: {option} maps a {type(leaf).__name__}, but only tensors have "
-                             f"dimensions. Make it a tensor, or give None as its entry of {option}")
+            raise mistaken("bad-dims" if option == "in_dims" else "bad-output", ValueError(
+                f"vmap: {option} maps a {type(leaf).__name__}, but only tensors have "
+                f"dimensions. Make it a tensor, or give None as its entry of {option}"))
     return [UNMAPPED if dim is None else int(dim)
             for dim, leaf in zip(spread, leaves) if isinstance(leaf, Tensor)]
 
@@ -43,8 +47,9 @@ class _Mapping(Call):
     def in_dims(self, args: tuple[Any, ...]) -> list[int]:
         dims = self.transform.options["in_dims"]
         if not isinstance(dims, (int, tuple)):
-            raise ValueError("vmap: in_dims must be an integer, or a tuple with an entry for each "
-                             f"positional argument, not {dims!r}")
+            raise mistaken("bad-dims", ValueError(
+                "vmap: in_dims must be an integer, or a tuple with an entry for each "
+                f"positional argument, not {dims!r}"))
         return dims_of_tensors("in_dims", dims, args, self.arguments.leaves)
 
     def run(self, inputs: tuple[Tensor, ...]) -> Any:

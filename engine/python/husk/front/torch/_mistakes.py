@@ -1,0 +1,25 @@
+"""Tells the recorder what kind of mistake one of the front's own exceptions is about."""
+from typing import TypeVar
+
+_Error = TypeVar("_Error", bound=Exception)
+
+
+def mistaken(cause: str | None, error: _Error, culprit: object = None) -> _Error:
+    """`cause` is a kind of finding, and `culprit` the tensor to blame, if there is one."""
+    vars(error)["_husk_mistake"] = cause, culprit
+    return error
+
+
+def origin_of(error: BaseException) -> tuple[object, int] | None:
+    """Where the custom function or the transform that raised `error` was defined."""
+    from itertools import takewhile
+
+    from husk._mistakes import custom_class_among, frames_of
+    from husk._tracebacks import is_own_file
+    from torch.autograd import Function
+    from torch.func._call import Transform
+
+    frames = list(takewhile(lambda frame: is_own_file(frame.f_code.co_filename), frames_of(error)))
+    transforms = (value.built_at for frame in frames for value in frame.f_locals.values()
+                  if isinstance(value, Transform))
+    return custom_class_among(frames, Function) or next(transforms, None)
