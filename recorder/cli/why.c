@@ -19,7 +19,7 @@ static void add_findings(JsonBuilder *json, HuskTrace *trace, const char *name, 
 
         json_builder_begin_object(json);
         husk_json_add_text(json, "kind", husk_finding_kind_name(finding->kind));
-        husk_json_add_place(json, husk_frame_get(trace, cause->frame));
+        husk_json_add_place(json, husk_mark_place(trace, cause, &(HuskFrame){0}));
         husk_json_add_id(json, "event", cause->event);
         husk_json_add_lane(json, finding->lane);
         husk_json_add_text(json, "message", finding->message);

@@ -72,19 +72,19 @@ static void add_location(GPtrArray *lines, const HuskFrame *frame, const HuskMar
 
     husk_text_dim(line, "%*s--> ", GUTTER - 1, "");
     if (frame)
-        husk_text_plain(line, "%s:%d, in %s", husk_frame_basename(frame), frame->line,
-                        frame->function);
+        husk_text_plain(line, "%s:%d", husk_frame_basename(frame), frame->line);
     else
         husk_text_plain(line, "outside the program's own code");
+    if (frame && frame->function && !g_str_equal(frame->function, "<module>"))
+        husk_text_plain(line, ", in %s", frame->function);
     husk_describe_module(line, frame);
     if (mark->event)
         husk_text_dim(line, "  (event %" G_GINT64_FORMAT ")", mark->event);
 }
 
 static void add_mark(GPtrArray *lines, HuskTrace *trace, const HuskMark *mark,
-                     const HuskFrame *previous)
+                     const HuskFrame *frame, const HuskFrame *previous)
 {
-    const HuskFrame *frame = husk_frame_get(trace, mark->frame);
     const char *source = frame ? husk_source_line(trace, frame->source, frame->line) : NULL;
     HuskText *line;
 
@@ -107,6 +107,7 @@ GPtrArray *husk_diagnostic_lines(HuskTrace *trace, const HuskFinding *finding, c
     GPtrArray *lines = g_ptr_array_new_with_free_func((GDestroyNotify)husk_text_free);
     HuskText *line = new_line(lines);
     const HuskFrame *previous = NULL;
+    HuskFrame places[2];
 
     if (heading)
         husk_text_add(line, HUSK_STYLE_NAME, 0, "%s: ", heading);
@@ -122,9 +123,10 @@ GPtrArray *husk_diagnostic_lines(HuskTrace *trace, const HuskFinding *finding, c
 
     for (guint i = 0; i < finding->marks->len; i++) {
         const HuskMark *mark = &g_array_index(finding->marks, HuskMark, i);
+        const HuskFrame *frame = husk_mark_place(trace, mark, &places[i % 2]);
 
-        add_mark(lines, trace, mark, previous);
-        previous = husk_frame_get(trace, mark->frame);
+        add_mark(lines, trace, mark, frame, previous);
+        previous = frame;
     }
     for (guint i = 0; i < finding->details->len; i++)
         add_paragraph(lines, "", finding->details->pdata[i]);

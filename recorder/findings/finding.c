@@ -96,6 +96,18 @@ const HuskMark *husk_finding_get_mark(const HuskFinding *finding, HuskMarkRole r
     return role == HUSK_MARK_CAUSE ? &none : husk_finding_get_mark(finding, HUSK_MARK_CAUSE);
 }
 
+const HuskFrame *husk_mark_place(HuskTrace *trace, const HuskMark *mark, HuskFrame *place)
+{
+    const HuskFrame *frame = husk_frame_get(trace, mark->frame);
+
+    if (!frame)
+        return NULL;
+    *place = *frame;
+    if (mark->line)
+        *place = (HuskFrame){.source = frame->source, .file = frame->file, .line = mark->line};
+    return place;
+}
+
 void husk_describe_finding_lane(HuskText *text, const HuskFinding *finding)
 {
     husk_text_plain(text, "[");
@@ -107,8 +119,9 @@ void husk_describe_finding_lane(HuskText *text, const HuskFinding *finding)
 
 void husk_describe_finding(HuskText *text, HuskTrace *trace, const HuskFinding *finding)
 {
+    HuskFrame place;
     const HuskFrame *frame =
-        husk_frame_get(trace, husk_finding_get_mark(finding, HUSK_MARK_CAUSE)->frame);
+        husk_mark_place(trace, husk_finding_get_mark(finding, HUSK_MARK_CAUSE), &place);
 
     if (frame)
         husk_text_plain(text, "%s:%d%s", husk_frame_basename(frame), frame->line,

@@ -52,6 +52,7 @@ typedef struct {
     HuskId event;
     HuskId frame;  /* its line, which need not be that of @event */
     HuskId tensor; /* whose wrappers are worth showing there */
+    int line;      /* another line of the frame's file, on which no op ran; 0 for the frame's own */
     char *label;   /* what happened there, in lower case with no full stop */
 } HuskMark;
 
@@ -78,6 +79,9 @@ void husk_finding_advise(HuskFinding *finding, const char *format, ...) G_GNUC_P
 
 /* The mark with @role. Without a symptom that is the cause, and without a cause an empty mark. */
 const HuskMark *husk_finding_get_mark(const HuskFinding *finding, HuskMarkRole role);
+
+/* Sets @place to where @mark is and returns it; NULL if that is not in the user's code. */
+const HuskFrame *husk_mark_place(HuskTrace *trace, const HuskMark *mark, HuskFrame *place);
 
 /* Appends "[1, 2]". */
 void husk_describe_finding_lane(HuskText *text, const HuskFinding *finding);

@@ -5,9 +5,9 @@ static bool is_same_line(const HuskFrame *a, const HuskFrame *b)
     return a && b ? a->source == b->source && a->line == b->line : a == b;
 }
 
-static const HuskFrame *cause_of(HuskTrace *trace, const HuskFinding *finding)
+static const HuskFrame *cause_of(HuskTrace *trace, const HuskFinding *finding, HuskFrame *place)
 {
-    return husk_frame_get(trace, husk_finding_get_mark(finding, HUSK_MARK_CAUSE)->frame);
+    return husk_mark_place(trace, husk_finding_get_mark(finding, HUSK_MARK_CAUSE), place);
 }
 
 void husk_findings_add(GPtrArray *list, HuskTrace *trace, HuskFinding *finding)
@@ -16,7 +16,8 @@ void husk_findings_add(GPtrArray *list, HuskTrace *trace, HuskFinding *finding)
         HuskFinding *earlier = list->pdata[i];
 
         if (earlier->kind == finding->kind &&
-            is_same_line(cause_of(trace, earlier), cause_of(trace, finding))) {
+            is_same_line(cause_of(trace, earlier, &(HuskFrame){0}),
+                         cause_of(trace, finding, &(HuskFrame){0}))) {
             earlier->count += finding->count;
             g_clear_pointer(&finding, husk_finding_free);
         }
@@ -42,6 +43,8 @@ HuskFindings *husk_findings_find(HuskTrace *trace, GError **error)
     };
     husk_trace_begin_reads(trace);
     husk_find_errors(trace, findings);
+    husk_find_branch_writes(trace, findings);
+    husk_find_fallbacks(trace, findings);
     husk_trace_end_reads(trace);
     return husk_trace_check(trace, error) ? g_steal_pointer(&findings) : NULL;
 }

@@ -1,8 +1,19 @@
 findings_sources = files(
+  'branch-writes.c',
   'diagnostic.c',
-  'errors.c',
+  'errors/classify.c',
+  'errors/errors.c',
+  'errors/explain-arguments.c',
+  'errors/explain-levels.c',
+  'errors/explain-operands.c',
+  'errors/explain-writes.c',
+  'errors/failure.c',
+  'errors/misfits.c',
+  'errors/stores.c',
+  'fallbacks.c',
   'finding.c',
   'findings.c',
+  'origins.c',
 )
 
 findings_dep = declare_dependency(

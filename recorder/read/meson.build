@@ -24,6 +24,7 @@ reader_sources = files(
   'query.c',
   'save.c',
   'scope.c',
+  'search.c',
   'source.c',
   'stack.c',
   'statistics.c',

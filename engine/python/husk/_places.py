@@ -73,7 +73,7 @@ def describe(code: CodeType | Line, offset: int) -> Description | None:
     steps = _instructions(code, id(code))
     if offset == ONLY_RETURN:
         returns = [step.offset for step in steps if step.opname.startswith("RETURN_")]
-        if len(returns) != 1:
+        if len({line_at(code, offset) for offset in returns}) != 1:
             return None
         offset = returns[0]
     index = max(bisect_right(steps, offset, key=lambda step: step.offset) - 1, 0)

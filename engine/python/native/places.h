@@ -3,7 +3,7 @@
 
 #include "engine/python/native/native.h"
 
-/* As an instruction: the one at which the code returns, if it has only one. */
+/* As an instruction: the one at which the code returns, if it does so on only one line. */
 enum {
     HUSK_PY_ONLY_RETURN = -2
 };

@@ -91,6 +91,9 @@ def classify(error: BaseException) -> Mistake:
         return Mistake()
     if frames and (mistake := _of_custom_function(frames) or _of_transform(frames)):
         return mistake
+    if frames and frames[0].f_code is torch.autograd.backward.__code__ and (
+            torch._C._are_functorch_transforms_active()):
+        return Mistake("autograd-inside-transform")
     if isinstance(error, RuntimeError):
         name = _attribute_used(error)
         return Mistake(next((cause for cause, names in _BINDINGS.items() if name in names), None))

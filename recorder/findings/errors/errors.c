@@ -1,0 +1,107 @@
+/* Findings that start from an exception: the one that ended the program, and notes on the others.
+ */
+#include "recorder/findings/errors/failure.h"
+#include "recorder/findings/finders.h"
+#include "recorder/read/search.h"
+
+enum {
+    MAX_CAUGHT = 100,
+    MAX_QUOTED_CHARACTERS = 300,
+};
+
+static HuskFinding *explain(const HuskFailure *failure, HuskFindingKind kind)
+{
+    static HuskFinding *(*const explainers[HUSK_FINDING_ERROR + 1])(const HuskFailure *) = {
+        [HUSK_FINDING_DATA_DEPENDENT] = husk_explain_data_dependent,
+        [HUSK_FINDING_INPLACE_UNBATCHED] = husk_explain_inplace_unbatched,
+        [HUSK_FINDING_ESCAPED_TENSOR] = husk_explain_escaped_tensor,
+        [HUSK_FINDING_CAPTURED_MUTATION] = husk_explain_captured_mutation,
+        [HUSK_FINDING_RANDOMNESS] = husk_explain_randomness,
+        [HUSK_FINDING_BAD_DIMS] = husk_explain_bad_dims,
+        [HUSK_FINDING_BAD_OUTPUT] = husk_explain_bad_output,
+        [HUSK_FINDING_SAVED_TENSOR_MODIFIED] = husk_explain_saved_modified,
+        [HUSK_FINDING_MISSING_RULE] = husk_explain_missing_rule,
+        [HUSK_FINDING_STORAGE_ACCESS] = husk_explain_storage_access,
+        [HUSK_FINDING_AUTOGRAD_INSIDE_TRANSFORM] = husk_explain_autograd_inside,
+        [HUSK_FINDING_SHAPE_MISMATCH] = husk_explain_shape_mismatch,
+        [HUSK_FINDING_DTYPE_MISMATCH] = husk_explain_dtype_mismatch,
+    };
+
+    if (kind >= HUSK_FINDING_BRANCH_MUTATION && kind <= HUSK_FINDING_BRANCH_MISMATCH)
+        return husk_explain_branch(failure, kind);
+    return explainers[kind] ? explainers[kind](failure) : NULL;
+}
+
+/* "RuntimeError: " and the start of its text. */
+static char *quote(const HuskFailure *failure)
+{
+    const char *text = failure->details.message;
+    g_autofree char *line = g_strndup(text, strcspn(text, "\n"));
+    g_autofree char *start =
+        g_utf8_substring(line, 0, MIN(g_utf8_strlen(line, -1), MAX_QUOTED_CHARACTERS));
+
+    return g_strconcat(failure->error.name, *start ? ": " : "", g_strchomp(start),
+                       strlen(start) + 1 < strlen(line) ? "..." : "", NULL);
+}
+
+static HuskFinding *finding_for(HuskFailure *failure)
+{
+    HuskFindingKind kind = husk_failure_classify(failure);
+    g_autofree char *quoted = quote(failure);
+
+    /* The compiler has refused a line of a branch, and no frame of that was on the stack. */
+    if (failure->details.origin && !failure->call.id && !failure->culprit &&
+        g_strcmp0(husk_trace_meta(failure->trace, "recorder"), "pytorch") == 0 &&
+        kind != HUSK_FINDING_BAD_DIMS && kind != HUSK_FINDING_MISSING_RULE)
+        failure->error.frame = failure->details.origin;
+
+    HuskFinding *finding = explain(failure, kind);
+    if (finding) {
+        g_ptr_array_insert(finding->details, 0, g_steal_pointer(&quoted));
+        return finding;
+    }
+    finding = husk_finding_new(kind, "%s", quoted);
+    if (failure->transform.id)
+        husk_mark_level(finding, failure, &failure->transform);
+    husk_mark_failure(finding, failure, HUSK_MARK_CAUSE,
+                      failure->culprit ? failure->culprit : failure->operands[0], "%s%s",
+                      failure->call.id ? failure->call.name : "it",
+                      failure->call.id ? " raises it" : " is raised here");
+    return finding;
+}
+
+static bool is_same_error(const HuskFailure *a, const HuskFailure *b)
+{
+    return a->error.id && g_str_equal(a->error.name, b->error.name) &&
+           g_str_equal(a->details.message, b->details.message) && a->error.frame == b->error.frame;
+}
+
+void husk_find_errors(HuskTrace *trace, HuskFindings *findings)
+{
+    g_autoptr(GArray) caught = husk_search_caught_errors(trace, MAX_CAUGHT + 1);
+    g_auto(HuskFailure) fatal = {0};
+
+    husk_failure_read(&fatal, trace, husk_event_fatal_error(trace));
+    for (guint i = 0; i < MIN(caught->len, MAX_CAUGHT); i++) {
+        g_auto(HuskFailure) failure = {0};
+
+        if (!husk_failure_read(&failure, trace, g_array_index(caught, HuskId, i)))
+            continue;
+
+        /* An exception is recorded again if ops ran on its way up, as in a `finally`. */
+        if (is_same_error(&fatal, &failure) && i + 1 == caught->len && !fatal.call.id) {
+            HuskFailure later = fatal;
+
+            fatal = failure;
+            fatal.details.origin = later.details.origin;
+            failure = later;
+        } else if (!failure.call.traced) {
+            husk_findings_add(findings->notes, trace, finding_for(&failure));
+        }
+    }
+    if (caught->len > MAX_CAUGHT)
+        husk_findings_add_gap(findings, "Of the errors that the program caught, only the first 100 "
+                                        "are explained.");
+    if (fatal.error.id)
+        husk_findings_add(findings->found, trace, finding_for(&fatal));
+}
