@@ -11,6 +11,9 @@
 #include "engine/core/dispatch.h"
 #include "engine/core/view.h"
 #include "engine/ops/table.h"
+#include "engine/symbolic/arguments.h"
+#include "engine/wrappers/fake.h"
+#include "engine/wrappers/subclass.h"
 
 #define NAME "flex_attention"
 
@@ -49,6 +52,8 @@ HuskTensors husk_attend(const char *owner, HuskTensor *query, HuskTensor *key, H
     if (!husk_tensors_check(inputs))
         return outputs;
     plan.attention.scale = options->scale ? *options->scale : 1 / sqrt((double)query->sizes[3]);
+    if (husk_first_subclass(inputs))
+        obstacle = (HuskObstacle){"a subclass"};
     for (int i = 0; i < 2 && !obstacle.text[0]; i++)
         husk_mod_capture(&plan.mods[i], query->dtype, owner, &obstacle);
     plan.attention.score_mod = plan.mods[0].program;
@@ -79,11 +84,12 @@ HuskTensor *husk_laid_out_like(HuskTensor *output, const HuskTensor *query)
         if (husk_size_eq(strides[axis], 0))
             return output;
         for (int later = axis + 1; later < 3; later++) {
-            bool swaps = husk_size_lt(strides[axis], strides[later]);
+            bool swaps = husk_example_of(strides[axis]) < husk_example_of(strides[later]);
 
             places[axis] += swaps;
             places[later] -= swaps;
-            moves |= swaps && output->sizes[axis] > 1 && output->sizes[later] > 1;
+            moves |= swaps && husk_size_is_several(output->sizes[axis]) &&
+ husk_size_is_several(output->sizes[later]);
         }
         order[places[axis]] = axis;
     }
@@ -170,6 +176,7 @@ bool husk_call_as_op(const char *name, const HuskFunction *body, HuskTensors inp
 {
     HUSK_SCOPE(scope);
     HUSK_KEEP_POSTURE;
+    HUSK_KEEP_FAKE_MODE;
     HuskEvent event = {.step = HUSK_STEP_CALL, .name = name, .inputs = inputs};
     HuskReturn returned = {0};
 
@@ -178,6 +185,7 @@ bool husk_call_as_op(const char *name, const HuskFunction *body, HuskTensors inp
         return false;
     for (int i = 0; i < inputs.count; i++)
         husk_refresh(event.inputs.items[i]);
+    husk_fake_follow(event.inputs);
     husk_observe_begin(&event);
     husk_thread.asker = HUSK_ASKER_RULE;
     husk_thread.asked = name;
@@ -200,10 +208,13 @@ static HuskTensor *fitted(HuskTensor *shared, const HuskTensor *query)
 static bool check_and_attend(HuskTensors inputs, HuskReturn *result, void *context)
 {
     HuskAttentionOptions options = *(const HuskAttentionOptions *)context;
-    HuskTensor *const *in = inputs.items;
+    HuskTensor *in[HUSK_VALUE + 1];
     HuskBlockMask mask;
 
-    if (!check_operands(in, &options))
+    /* The blocks and the programs are made for one size. */
+    for (int i = HUSK_QUERY; i <= HUSK_VALUE; i++)
+        in[i] = husk_check_can_cross(inputs.items[i], NAME) ? husk_with_fixed_sizes(inputs.items[i]) : NULL;
+    if (husk_thread.failed || !check_operands(in, &options))
         return false;
     if (options.block_mask) {
         mask = *options.block_mask;

@@ -6,7 +6,7 @@
 
 HuskTensor *husk_kernel_result(HuskTensors inputs, HuskDType dtype, HuskInts sizes)
 {
-    bool is_fake = husk_is_faking();
+    bool is_fake = husk_is_faking() || husk_thread.fake_mode;
 
     for (int i = 0; i < inputs.count; i++) {
         if (husk_is_meta(inputs.items[i]))

@@ -1,12 +1,15 @@
 #include "engine/core/describe.h"
 
-#include <inttypes.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <string.h>
 
 #include "engine/core/level.h"
 #include "engine/core/scope.h"
 #include "engine/core/tensor.h"
+#include "engine/graph/graph.h"
+#include "engine/symbolic/expression.h"
+#include "engine/wrappers/subclass.h"
 
 /* Enough for the longest number and its separator, or for the words about one level. */
 enum {
@@ -33,11 +36,34 @@ __attribute__((format(printf, 2, 3))) static void put(Pen *pen, const char *form
     pen->room -= length;
 }
 
+HuskWords husk_show_size(int64_t size)
+{
+    HuskWords words;
+
+    husk_spell_size(size, words.text, sizeof words.text);
+    return words;
+}
+
+HuskWords husk_show_place(const char *what, const char *happened, const HuskPlace *place)
+{
+    const char *slash = place ? strrchr(place->file, '/') : NULL;
+    HuskWords words = {""};
+    const char *text;
+    int length;
+
+    if (!place)
+        return words;
+    husk_place_quote(place, &text, &length);
+    put(&(Pen){words.text, sizeof words.text}, "\n  %s %s at %s:%d: %.*s", what, happened,
+        slash ? slash + 1 : place->file, place->line, length, text);
+    return words;
+}
+
 static void put_ints(Pen *pen, HuskInts ints)
 {
     put(pen, "[");
     for (int i = 0; i < ints.count; i++)
-        put(pen, "%s%" PRId64, i ? ", " : "", ints.items[i]);
+        put(pen, "%s%s", i ? ", " : "", husk_show_size(ints.items[i]).text);
     put(pen, "]");
 }
 
@@ -45,8 +71,11 @@ static void put_type(Pen *pen, const HuskTensor *tensor)
 {
     static const char *const names[HUSK_N_DTYPES] = {"bool", "i32", "i64", "f32", "f64"};
 
+    if (tensor->subclass)
+        put(pen, "%s(", tensor->subclass->name);
     put(pen, "%s", names[tensor->dtype]);
     put_ints(pen, husk_sizes_of(tensor));
+    put(pen, "%s", tensor->subclass ? ")" : "");
 }
 
 HuskWords husk_show_ints(HuskInts ints)
@@ -124,7 +153,7 @@ static void put_levels(Pen *pen, const HuskLevel *level)
     }
     put(pen, "%s %d", level->interpreter->name, level->number);
     if (level->interpreter->wrapper == HUSK_BATCHED)
-        put(pen, " of size %" PRId64, level->batch_size);
+        put(pen, " of size %s", husk_show_size(level->batch_size).text);
 }
 
 const char *husk_dump_stack(void)

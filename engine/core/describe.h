@@ -7,6 +7,13 @@ typedef struct {
     char text[256];
 } HuskWords;
 
+/* "3", or "2*s0" for a symbolic size. */
+HuskWords husk_show_size(int64_t size);
+
+/* A further line for a message: "@what @happened at f.py:3: y = x + 1". Empty without a @place. */
+struct HuskPlace;
+HuskWords husk_show_place(const char *what, const char *happened, const struct HuskPlace *place);
+
 /* "[2, 3]" */
 HuskWords husk_show_ints(HuskInts ints);
 

@@ -7,7 +7,11 @@
 #include "engine/core/scope.h"
 #include "engine/core/view.h"
 #include "engine/core/write.h"
+#include "engine/kernels/pointwise.h"
+#include "engine/symbolic/arguments.h"
 #include "engine/transforms/capture.h"
+#include "engine/wrappers/fake.h"
+#include "engine/wrappers/subclass.h"
 
 static HuskTensor *refuse_escaped(HuskTensor *tensor, const char *who)
 {
@@ -91,7 +95,7 @@ HuskTensor *husk_make_view(const HuskCall *call, const HuskShape *shape)
 
 bool husk_is_faked(const HuskCall *call)
 {
-    bool fakes = husk_is_faking();
+    bool fakes = husk_is_faking() || husk_thread.makes_fakes;
 
     for (int i = 0; i < call->n_in; i++)
         fakes |= husk_is_fake(call->in[i]);
@@ -104,14 +108,17 @@ HuskTensor *husk_compute(const HuskCall *call)
     HuskCall filling = *call;
     bool has_data = true;
     bool is_factory = true;
-    bool fakes = husk_is_faked(call);
+    bool fakes = husk_is_faking() || husk_thread.makes_fakes;
     HuskShape shape;
 
     for (int i = 0; i < call->n_in; i++) {
-        if (call->in[i]->level)
+        const HuskTensor *input = call->in[i];
+
+        if (input->level)
             return refuse_escaped(call->in[i], husk_asked_name(call));
-        has_data &= !husk_is_meta(call->in[i]);
-        is_factory &= call->in[i]->is_number;
+        has_data &= input->storage || input->is_number;
+        fakes |= input->storage && input->storage->fake;
+        is_factory &= input->is_number;
     }
     if (call->in_place)
         return husk_write_memory(call);
@@ -133,6 +140,8 @@ HuskTensor *husk_compute(const HuskCall *call)
         for (int dim = 0; dim < filling.out->ndim; dim++)
             filling.out->sizes[filling.out->ndim + dim] = husk_strides(call->in[0])[dim];
     }
+    if (filling.out && fakes && op->kernel == husk_kernel_pointwise)
+        husk_lay_out_pointwise(&filling);
     return filling.out && (fakes || op->kernel(&filling)) ? filling.out : NULL;
 }
 
@@ -183,6 +192,16 @@ static HuskTensor *handle_observed(const HuskInterpreter *interpreter, HuskLevel
     return out;
 }
 
+HuskTensor *husk_descend_past_capture(const HuskCall *call)
+{
+    if (!husk_uses_wrappers())
+        return husk_run_kernel(call);
+    if (husk_first_subclass(husk_inputs(call)))
+        return handle_observed(&husk_subclass_interpreter, NULL, call);
+    return husk_fake_mode() ? handle_observed(&husk_fake_interpreter, NULL, call)
+                            : husk_run_kernel(call);
+}
+
 HuskTensor *husk_descend_to_kernel(const HuskCall *call)
 {
     HuskEnclosure *enclosure = husk_thread.enclosure;
@@ -192,7 +211,7 @@ HuskTensor *husk_descend_to_kernel(const HuskCall *call)
         enclosure->wrote |= call->in_place != NULL;
     }
     if (!husk_current_capture())
-        return husk_run_kernel(call);
+        return husk_descend_past_capture(call);
     return handle_observed(&husk_capture_interpreter, NULL, call);
 }
 
@@ -231,6 +250,22 @@ HuskTensor *husk_return_many(HuskCall *call, HuskTensors results)
     return results.count ? results.items[0] : husk_none();
 }
 
+static inline HuskTensor *proceed(HuskCall *call)
+{
+    if (call->in_place)
+        return husk_write(call);
+    return call->op->compose ? call->op->compose(call) : husk_descend(call);
+}
+
+static HuskTensor *proceed_among_wrappers(HuskCall *call)
+{
+    const HuskSubclass *outermost = husk_outermost_subclass(husk_inputs(call));
+
+    if (outermost && outermost->type->takes(call))
+        return husk_dispatch_outermost(outermost, call);
+    return husk_settle_arguments(call) ? proceed(call) : NULL;
+}
+
 static HuskTensor *run(HuskCall *call)
 {
     HUSK_SCOPE(scope);
@@ -243,10 +278,7 @@ static HuskTensor *run(HuskCall *call)
             return NULL;
         normal.args = args;
     }
-    if (call->in_place)
-        out = husk_write(&normal);
-    else
-        out = call->op->compose ? call->op->compose(&normal) : husk_descend(&normal);
+    out = husk_uses_wrappers() ? proceed_among_wrappers(&normal) : proceed(&normal);
     if (husk_thread.failed)
         return NULL;
     if (!call->signature->returns_many)
@@ -286,9 +318,11 @@ static bool check_one_device(const HuskCall *call)
                         husk_call_name(call), husk_show(meta).text);
 }
 
-static HuskTensor *run_checked(HuskCall *call)
+static HuskTensor *run_checked(HuskCall *call, HuskAsker asker)
 {
     if (!check_scalars(call) || !check_one_device(call))
+        return NULL;
+    if (husk_uses_wrappers() && asker == HUSK_ASKER_USER && !husk_fake_check_inputs(call))
         return NULL;
     if (husk_current_capture() && (call->op->compose || call->in_place))
         return husk_capture_whole(call, run);
@@ -302,7 +336,7 @@ static HuskTensor *run_observed(HuskCall *call, HuskAsker asker)
 
     event.action = asker == HUSK_ASKER_TRANSFORM ? "internal" : NULL;
     husk_observe_begin(&event);
-    out = run_checked(call);
+    out = run_checked(call, asker);
     husk_observe_end(&event,
                      out && call->signature->returns_many ? call->results : HUSK_TENSORS(out));
     return out;
@@ -319,7 +353,7 @@ static HuskTensor *start(HuskCall *call)
         husk_refresh(call->in[i]);
     husk_thread.asker = HUSK_ASKER_RULE;
     husk_thread.asked = husk_call_name(call);
-    out = husk_observed() ? run_observed(call, asker) : run_checked(call);
+    out = husk_observed() ? run_observed(call, asker) : run_checked(call, asker);
     husk_thread.asker = asker;
     husk_thread.asked = asked;
     return out;
@@ -364,13 +398,27 @@ static HuskTensor *start_enclosed(HuskCall *call)
     return out;
 }
 
+static HuskTensor *start_here(HuskCall *call)
+{
+    if (!husk_thread.enclosure)
+        return start(call);
+    return can_be_hoisted(call) ? start_outside(call) : start_enclosed(call);
+}
+
+/* A fake tensor brings its mode along, so that the zeros of a rule are fake too. */
+static HuskTensor *start_in_mode(HuskCall *call)
+{
+    HUSK_KEEP_FAKE_MODE;
+
+    husk_fake_follow(husk_inputs(call));
+    return start_here(call);
+}
+
 HuskTensor *husk_dispatch(HuskCall *call)
 {
     if (!husk_tensors_check(husk_inputs(call)))
         return NULL;
     if (husk_thread.asker == HUSK_ASKER_RULE)
         return run(call);
-    if (!husk_thread.enclosure)
-        return start(call);
-    return can_be_hoisted(call) ? start_outside(call) : start_enclosed(call);
+    return husk_uses_wrappers() ? start_in_mode(call) : start_here(call);
 }

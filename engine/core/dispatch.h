@@ -32,8 +32,10 @@ bool husk_receive_all(HuskTensors *tensors, const char *who);
 /* Whether @call, on plain tensors, runs on shapes alone. */
 bool husk_is_faked(const HuskCall *call);
 
-/* Hands a call on plain tensors to what lies below autograd: the capture, or else the kernel. */
+/* Hands a call on plain tensors to what lies below autograd: the capture, a subclass, a fake mode,
+ * and at last the kernel. The second starts below the capture. */
 HuskTensor *husk_descend_to_kernel(const HuskCall *call);
+HuskTensor *husk_descend_past_capture(const HuskCall *call);
 
 /* Runs the kernel of @call on plain tensors. Observers see only the second. */
 HuskTensor *husk_compute(const HuskCall *call);

@@ -4,6 +4,7 @@
 
 #include "engine/core/describe.h"
 #include "engine/core/level.h"
+#include "engine/wrappers/subclass.h"
 
 void husk_enclosure_open(HuskEnclosure *enclosure)
 {
@@ -58,6 +59,10 @@ HuskTensor *husk_admit(HuskTensor *tensor)
         !is_in_force(enclosure))
         return tensor;
 
+    /* Such a tensor is only a holder, whose parts are admitted as they are used. */
+    if (tensor->subclass && tensor->subclass->type->is_always_outermost)
+        return tensor;
+
     HuskTensor *known = husk_tensor_map_get(&enclosure->replaced, tensor);
     return known ? known : replace(enclosure, tensor);
 }
@@ -87,10 +92,18 @@ void *husk_refuse_fake(HuskTensor *tensor, const char *who)
     for (HuskEnclosure *around = husk_thread.enclosure; around && around->fakes;
          around = around->outer)
         around->wanted_values = true;
-    return husk_fail_on(tensor, HUSK_ERROR_RUNTIME, HUSK_DATA_DEPENDENT,
-                        "%s needs the values of %s, which is only traced and has none. Keep the "
-                        "computation in tensor ops, such as torch.where or torch.cond",
-                        who, husk_show(tensor).text);
+    if (husk_innermost(tensor)->subclass) {
+        return husk_fail_on(tensor, HUSK_ERROR_RUNTIME, HUSK_STORAGE_ACCESS,
+                            "%s needs the values of %s, which has none of its own. Use a tensor "
+                            "inside it",
+                            who, husk_show(husk_innermost(tensor)).text);
+    }
+    husk_error_format_as(husk_is_faking() ? NULL : "DataDependentOutputException",
+                         HUSK_DATA_DEPENDENT, tensor,
+                         "%s needs the values of %s, which is %s and has none. Keep the "
+                         "computation in tensor ops, such as torch.where or torch.cond",
+                         who, husk_show(tensor).text, husk_is_faking() ? "only traced" : "fake");
+    return NULL;
 }
 
 void husk_step_out_to(const HuskTensor *tensor)

@@ -2,7 +2,9 @@
 
 #include <stdarg.h>
 #include <stdio.h>
+#include <string.h>
 
+#include "engine/core/describe.h"
 #include "engine/core/observer.h"
 #include "engine/core/thread.h"
 
@@ -13,6 +15,7 @@ enum {
 /* Not allocated, so that running out of memory can be reported too. */
 static _Thread_local char message[MESSAGE_BYTES];
 static _Thread_local HuskErrorKind pending;
+static _Thread_local const char *own_class;
 
 static const char *const class_names[] = {
     [HUSK_OK] = "RuntimeError",          [HUSK_ERROR_RUNTIME] = "RuntimeError",
@@ -32,6 +35,7 @@ void husk_error_set(const HuskError *error)
     if (husk_thread.muffled)
         return;
     pending = error->kind == HUSK_OK ? HUSK_ERROR_RUNTIME : error->kind;
+    own_class = error->passing ? NULL : error->class_name;
     if (error->message != message)
         snprintf(message, sizeof message, "%s", error->message);
     if (!named.class_name)
@@ -40,16 +44,57 @@ void husk_error_set(const HuskError *error)
         husk_observe_error(&named);
 }
 
+/* Messages print sizes as integers, and any of them may be a handle. */
+static void spell_handles(char text[MESSAGE_BYTES])
+{
+    for (char *minus = text; (minus = strchr(minus, '-')); minus++) {
+        char *rest;
+        HuskSize size = strtoll(minus, &rest, 10);
+        char spelled[MESSAGE_BYTES];
+
+        if (!husk_is_symbolic(size))
+            continue;
+        snprintf(spelled, sizeof spelled, "%s%.700s", husk_show_size(size).text, rest);
+        snprintf(minus, (size_t)(text + MESSAGE_BYTES - minus), "%s", spelled);
+    }
+}
+
+__attribute__((format(printf, 2, 0))) static void set_formatted(HuskError error, const char *format,
+                                                                va_list arguments)
+{
+    char text[MESSAGE_BYTES];
+
+    vsnprintf(text, sizeof text, format, arguments);
+    if (husk_uses_wrappers())
+        spell_handles(text);
+    error.message = text;
+    husk_error_set(&error);
+}
+
 void husk_error_format(HuskErrorKind kind, const char *cause, HuskTensor *culprit,
                        const char *format, ...)
 {
-    char text[MESSAGE_BYTES];
     va_list arguments;
 
     va_start(arguments, format);
-    vsnprintf(text, sizeof text, format, arguments);
+    set_formatted((HuskError){.kind = kind, .cause = cause, .culprit = culprit}, format, arguments);
     va_end(arguments);
-    husk_error_set(&(HuskError){.kind = kind, .cause = cause, .message = text, .culprit = culprit});
+}
+
+void husk_error_format_as(const char *class_name, const char *cause, HuskTensor *culprit,
+                          const char *format, ...)
+{
+    va_list arguments;
+
+    va_start(arguments, format);
+    set_formatted((HuskError){HUSK_ERROR_RUNTIME, class_name, cause, .culprit = culprit}, format,
+                  arguments);
+    va_end(arguments);
+}
+
+const char *husk_error_class(void)
+{
+    return own_class;
 }
 
 void husk_error_raise(HuskErrorKind kind, const char *text)

@@ -14,6 +14,7 @@
 #define HUSK_DATA_DEPENDENT "data-dependent"
 #define HUSK_DTYPE_MISMATCH "dtype-mismatch"
 #define HUSK_ESCAPED_TENSOR "escaped-tensor"
+#define HUSK_GUARD_FAILED "guard-failed"
 #define HUSK_INPLACE_UNBATCHED "inplace-unbatched"
 #define HUSK_MISSING_RULE "missing-rule"
 #define HUSK_RANDOMNESS "randomness"
@@ -36,6 +37,13 @@ void husk_error_set(const HuskError *error);
 
 void husk_error_format(HuskErrorKind kind, const char *cause, HuskTensor *culprit,
                        const char *format, ...) __attribute__((format(printf, 4, 5)));
+
+/* The same for a RuntimeError of a class of its own, whose name must last. */
+void husk_error_format_as(const char *class_name, const char *cause, HuskTensor *culprit,
+                          const char *format, ...) __attribute__((format(printf, 4, 5)));
+
+/* That name, for the latest error; NULL if it has only a kind. */
+const char *husk_error_class(void);
 
 static inline void *husk_nothing(void)
 {

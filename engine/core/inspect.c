@@ -9,6 +9,8 @@
 #include "engine/core/view.h"
 #include "engine/kernels/walk.h"
 #include "engine/transforms/capture.h"
+#include "engine/wrappers/fake.h"
+#include "engine/wrappers/subclass.h"
 
 HuskWrapper husk_tensor_wrapper(const HuskTensor *tensor)
 {
@@ -56,14 +58,28 @@ HuskTensor *husk_debug_unwrap(HuskTensor *tensor, bool recurse)
 typedef enum {
     READ_ALL,
     READ_ONLY_ONE,
+    READ_NUMBER, /* the same, but a subclass, or a fake that is open to reading, will do */
     READ_SNAPSHOT,
 } Reading;
+
+HuskTensor *husk_open_to_reading(HuskTensor *tensor)
+{
+    HuskTensor *admitted = husk_admit(tensor);
+    HuskTensor *plain = admitted ? husk_innermost(admitted) : NULL;
+
+    return plain && plain->ndim == tensor->ndim && husk_is_fake(plain) &&
+                   !plain->storage->constant && (!plain->subclass || husk_current_capture()) &&
+                   husk_shape_env_for(plain)
+               ? plain
+               : NULL;
+}
 
 static HuskTensor *peel_for_reading(HuskTensor *tensor, Reading reading, const char *who)
 {
     HuskTensor *ring = tensor;
 
-    if (reading == READ_ONLY_ONE && husk_numel(tensor) != 1) {
+    if ((reading == READ_ONLY_ONE || reading == READ_NUMBER) &&
+ !husk_size_eq(husk_numel(tensor), 1)) {
         return husk_fail_on(tensor, HUSK_ERROR_RUNTIME, HUSK_SHAPE_MISMATCH,
                             "%s needs a tensor of one element, not %s", who,
                             husk_show(tensor).text);
@@ -83,7 +99,10 @@ static HuskTensor *peel_for_reading(HuskTensor *tensor, Reading reading, const c
             husk_observe_peeled(ring);
         ring = ring->inner;
     }
-    if (ring && husk_is_fake(ring))
+    if (ring && reading == READ_NUMBER && husk_open_to_reading(ring))
+        return ring;
+    if (ring && husk_is_fake(ring) && !ring->storage->constant &&
+        !(reading == READ_NUMBER && ring->subclass && !husk_current_capture()))
         return husk_refuse_fake(tensor, who);
     if (ring && reading != READ_SNAPSHOT && husk_capture_tracks(ring)) {
         return husk_fail_on(
@@ -131,10 +150,33 @@ HuskTensor *husk_only_value_of(HuskTensor *tensor, const char *who)
     return values_of(tensor, READ_ONLY_ONE, who);
 }
 
+HuskTensor *husk_number_in(HuskTensor *tensor, const char *who)
+{
+    HuskTensor *plain = values_of(tensor, READ_NUMBER, who);
+    HuskKnown known;
+
+    if (!plain)
+        return NULL;
+    known.dtype = husk_is_float(plain->dtype) ? HUSK_FLOAT64
+                  : plain->dtype == HUSK_BOOL ? HUSK_BOOL
+                                              : HUSK_INT64;
+    if (plain->storage->fake && !plain->storage->constant) {
+        if (husk_current_capture())
+            return husk_number_of_size(husk_capture_value(plain, known.dtype), known.dtype);
+        if (plain->subclass)
+            return plain->subclass->type->read(plain);
+        return husk_number_of_size(
+            husk_data_symbol(husk_shape_env_for(plain), known.dtype, HUSK_ANY_INTEGER), known.dtype);
+    }
+    husk_copy_out(plain, known.dtype == HUSK_BOOL ? HUSK_INT64 : known.dtype, &known.integer);
+    return husk_known_number(known);
+}
+
 bool husk_has_fixed_values(HuskTensor *tensor)
 {
     tensor = husk_admit(tensor);
-    return tensor && husk_innermost(tensor)->ndim == tensor->ndim && !husk_is_fake(tensor) &&
+    return tensor && husk_innermost(tensor)->ndim == tensor->ndim &&
+           (!husk_is_fake(tensor) || husk_innermost(tensor)->storage->constant) &&
            !husk_capture_tracks(tensor);
 }
 

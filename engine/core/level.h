@@ -47,8 +47,9 @@ struct HuskLevel {
 extern const HuskInterpreter husk_vmap_interpreter, husk_grad_interpreter, husk_jvp_interpreter,
     husk_functionalize_interpreter;
 
-/* Plain autograd and then graph capture lie below the levels. Their level is NULL. */
-extern const HuskInterpreter husk_autograd_interpreter, husk_capture_interpreter;
+/* These lie below the levels, in this order. Their level is NULL. */
+extern const HuskInterpreter husk_autograd_interpreter, husk_capture_interpreter,
+    husk_subclass_interpreter, husk_fake_interpreter;
 
 /* Returns the new top of the stack, with a reference for the caller. */
 HuskLevel *husk_level_push(const HuskInterpreter *interpreter);

@@ -45,8 +45,7 @@ unsigned husk_node_saves(const HuskLevel *level, const HuskCall *call)
 
 static HuskTensor *alias_of(const HuskTensor *plain)
 {
-    HuskTensor *alias =
-        husk_tensor_view(plain, husk_sizes_of(plain), husk_strides(plain), plain->offset);
+    HuskTensor *alias = husk_plain_alias(plain);
 
     if (alias && plain->tangent)
         husk_set_dual(alias, plain->tangent);

@@ -8,6 +8,7 @@
 #include "engine/core/enclosure.h"
 #include "engine/core/level.h"
 #include "engine/core/node.h"
+#include "engine/wrappers/subclass.h"
 
 atomic_int husk_n_observers;
 
@@ -29,6 +30,12 @@ static HuskPlace *here(void)
     if (around && around->step != HUSK_STEP_TRANSFORM && around != husk_thread.user_event)
         return around->place;
     return locator ? locator() : NULL;
+}
+
+/* Unobserved, events have no places. */
+HuskPlace *husk_place_here(void)
+{
+    return husk_observed() || !locator ? here() : locator();
 }
 
 static HuskPlace *place_of(const HuskEvent *event)
@@ -143,6 +150,8 @@ void husk_observe_begin(HuskEvent *event)
 
     if (observed)
         event->place = place_of(event);
+    if (observed && husk_uses_wrappers())
+        husk_find_parts(event->inputs);
     if (husk_thread.event && husk_thread.event->running_line)
         event->graph_line = husk_thread.event->running_line;
     event->traced = husk_is_faking();
@@ -164,6 +173,8 @@ void husk_observe_end(HuskEvent *event, HuskTensors outputs)
     husk_thread.event = event->parent;
     if (!husk_observed())
         return;
+    if (husk_uses_wrappers())
+        husk_find_parts(outputs);
     pthread_mutex_lock(&lock);
     for (int slot = 0; slot < HUSK_MAX_OBSERVERS; slot++) {
         if (saw_begin(slot, event))

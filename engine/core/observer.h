@@ -123,6 +123,9 @@ HUSK_API void *husk_observer_note(const HuskObserver *observer, HuskNote **notes
 /* The language front's way of telling where the calling thread is. It may return NULL. */
 HUSK_API void husk_set_locator(HuskPlace *(*locate)(void));
 
+/* Where the calling thread is in the user's code; NULL if that is not known. */
+HuskPlace *husk_place_here(void);
+
 /* A capture keeps source lines, so while one lasts, events are made as for an observer. */
 void husk_want_places(bool wanted);
 

@@ -45,5 +45,5 @@ void husk_storage_unref(HuskStorage *storage)
     husk_notes_free(storage->notes);
     if (storage->release)
         storage->release(storage->owner);
-    husk_free(storage, sizeof *storage + (storage->release ? 0 : storage->bytes));
+    husk_free(storage, sizeof *storage + (storage->data == storage->own_data ? storage->bytes : 0));
 }

@@ -15,12 +15,13 @@ typedef struct {
     bool read_only;
     bool for_a_view; /* a copy that a capture took where the code expects a view */
     bool fake;       /* it tells aliases apart, but holds no values */
+    bool constant;   /* fake, but its one element is known */
     uint64_t era;    /* see enclosure.h */
     size_t bytes;
     char *data;
     HuskNote *notes;
 
-    /* Of borrowed memory. */
+    /* Of borrowed memory. A fake storage is owned by its mode, if it has one. */
     void (*release)(void *owner);
     void *owner;
 

@@ -9,6 +9,9 @@
 #include "engine/core/node.h"
 #include "engine/core/scope.h"
 #include "engine/core/view.h"
+#include "engine/symbolic/guards.h"
+#include "engine/wrappers/fake.h"
+#include "engine/wrappers/subclass.h"
 
 /* Far more than any machine has, and small enough that no count of bytes overflows. */
 #define MAX_ELEMENTS (INT64_C(1) << 58)
@@ -21,6 +24,8 @@ static size_t block_size(HuskWrapper wrapper, int ndim)
 /* Copying this takes a few vector moves, where an initialiser becomes a slow string instruction.
  * That holds only while the compiler cannot take it for a constant. */
 HuskTensor husk_blank_tensor = {.refs = 1, .batch_dim = -1};
+
+atomic_bool husk_wrappers_in_use;
 
 static HuskTensor *allocate(HuskWrapper wrapper, HuskDType dtype, int ndim)
 {
@@ -45,38 +50,55 @@ bool husk_sizes_check(HuskInts sizes)
                                HUSK_MAX_DIMS, sizes.count);
     }
     for (int i = 0; i < sizes.count; i++) {
-        if (sizes.items[i] < 0)
+        if (sizes.items[i] > 0 && __builtin_mul_overflow(extent, sizes.items[i], &extent))
+            extent = INT64_MAX;
+        if (sizes.items[i] < 0 && !husk_size_fits(0, sizes.items[i]))
             return husk_fail_shape("the shape %s has a negative size", husk_show_ints(sizes).text);
-        extent = husk_size_mul(extent, husk_size_max(sizes.items[i], 1));
     }
     if (extent > MAX_ELEMENTS)
         return husk_fail_shape("the shape %s has too many elements", husk_show_ints(sizes).text);
     return true;
 }
 
-HuskTensor *husk_tensor_without_data(HuskDType dtype, HuskInts sizes)
+/* Its strides are still to be set. */
+static HuskTensor *new_plain(HuskDType dtype, HuskInts sizes)
 {
     if ((unsigned)dtype >= HUSK_N_DTYPES)
         return husk_fail(HUSK_ERROR_TYPE, NULL, "%d is not a dtype", (int)dtype);
+    return husk_sizes_check(sizes) ? allocate(HUSK_PLAIN, dtype, sizes.count) : NULL;
+}
 
-    HuskTensor *tensor = husk_sizes_check(sizes) ? allocate(HUSK_PLAIN, dtype, sizes.count) : NULL;
+HuskTensor *husk_tensor_without_data(HuskDType dtype, HuskInts sizes)
+{
+    HuskTensor *tensor = new_plain(dtype, sizes);
     HuskSize stride = 1;
 
     for (int i = sizes.count - 1; tensor && i >= 0; i--) {
         tensor->sizes[i] = sizes.items[i];
         tensor->sizes[sizes.count + i] = stride;
-        stride *= husk_size_max(sizes.items[i], 1);
+        if (i > 0)
+            stride = husk_size_mul(stride, husk_size_or_one(sizes.items[i]));
     }
     return tensor;
 }
 
 HuskTensor *husk_tensor_empty(HuskDType dtype, HuskInts sizes)
 {
-    HuskTensor *tensor = husk_tensor_without_data(dtype, sizes);
+    HuskTensor *tensor = new_plain(dtype, sizes);
+    HuskSize stride = 1;
+    bool is_empty = false;
 
     if (!tensor)
         return NULL;
-    tensor->storage = husk_storage_new((size_t)husk_numel(tensor) * husk_dtype_size(dtype));
+    for (int i = sizes.count - 1; i >= 0; i--) {
+        HuskSize size = husk_size_fix(sizes.items[i]);
+
+        tensor->sizes[i] = size;
+        tensor->sizes[sizes.count + i] = stride;
+        stride *= husk_size_or_one(size);
+        is_empty |= size == 0;
+    }
+    tensor->storage = husk_storage_new(is_empty ? 0 : (size_t)stride * husk_dtype_size(dtype));
     return tensor->storage ? tensor : NULL;
 }
 
@@ -86,36 +108,54 @@ HuskTensor *husk_tensor_make_fake(HuskTensor *tensor)
         tensor->storage = husk_storage_new(0);
     if (!tensor || !tensor->storage)
         return NULL;
-    tensor->storage->fake = true;
+    husk_fake_claim(tensor->storage);
+    return tensor;
+}
+
+HuskTensor *husk_tensor_laid_out(HuskDType dtype, HuskInts sizes, const HuskSize *strides,
+                                 HuskSize offset)
+{
+    HuskTensor *tensor = new_plain(dtype, sizes);
+
+    if (!tensor)
+        return NULL;
+    for (int i = 0; i < sizes.count; i++) {
+        tensor->sizes[i] = sizes.items[i];
+        tensor->sizes[sizes.count + i] = strides[i];
+    }
+    tensor->offset = offset;
     return tensor;
 }
 
 HuskTensor *husk_tensor_view(const HuskTensor *base, HuskInts sizes, const HuskSize *strides,
                              HuskSize offset)
 {
-    HuskTensor *view = husk_tensor_without_data(base->dtype, sizes);
+    HuskTensor *view = husk_tensor_laid_out(base->dtype, sizes, strides, offset);
 
     if (!view)
         return NULL;
-    for (int i = 0; i < sizes.count; i++)
-        view->sizes[sizes.count + i] = strides[i];
     view->storage = husk_storage_ref(base->storage);
-    view->offset = offset;
     view->unversioned = base->unversioned;
     return view;
 }
 
+HuskTensor *husk_plain_alias(const HuskTensor *plain)
+{
+    HuskTensor *alias =
+        husk_tensor_view(plain, husk_sizes_of(plain), husk_strides(plain), plain->offset);
+
+    if (alias && plain->subclass)
+        alias->subclass = husk_subclass_ref(plain->subclass);
+    return alias;
+}
+
 HuskTensor *husk_layout_of(const HuskTensor *tensor)
 {
-    HuskTensor *layout = husk_tensor_without_data(tensor->dtype, husk_sizes_of(tensor));
     HuskSize strides[HUSK_MAX_DIMS];
 
-    if (!layout)
-        return NULL;
     husk_lane_strides(tensor, strides);
-    memcpy(layout->sizes + layout->ndim, strides, (size_t)layout->ndim * sizeof *strides);
-    layout->offset = husk_lane_offset(tensor);
-    return layout;
+    return husk_tensor_laid_out(tensor->dtype, husk_sizes_of(tensor), strides,
+                                husk_lane_offset(tensor));
 }
 
 HuskTensor *husk_tensor_wrap(HuskTensor *inner, HuskLevel *level, int batch_dim)
@@ -196,7 +236,8 @@ HuskTensor *husk_number(double value)
 
 HuskTensor *husk_integer(int64_t value)
 {
-    return new_number(HUSK_INT64, &value);
+    return husk_is_symbolic(value) ? husk_number_of_size(value, HUSK_INT64)
+ : new_number(HUSK_INT64, &value);
 }
 
 HuskTensor *husk_boolean(bool value)
@@ -208,6 +249,11 @@ double husk_number_value(const HuskTensor *number)
 {
     const void *value = husk_data(number);
 
+    if (number->storage->fake) {
+        HuskKnown known = husk_specialize(husk_number_symbol(number));
+
+        return known.dtype == HUSK_FLOAT64 ? known.real : (double)known.integer;
+    }
     if (number->dtype == HUSK_BOOL)
         return *(const bool *)value;
     return number->dtype == HUSK_INT64 ? (double)*(const int64_t *)value : *(const double *)value;
@@ -235,13 +281,21 @@ void husk_tensor_unref(HuskTensor *tensor)
 
         if (tensor->node)
             husk_node_set(tensor, NULL);
-        husk_node_unref(tensor->resting);
-        husk_storage_unref(tensor->storage);
-        husk_level_unref(tensor->level);
-        husk_tensor_unref(tensor->inner);
-        husk_tensor_unref(tensor->tangent);
-        husk_tensor_unref(tensor->grad);
-        husk_tensor_unref(tensor->twin);
+        if (tensor->resting)
+            husk_node_unref(tensor->resting);
+        if (tensor->subclass)
+            husk_subclass_unref(tensor->subclass);
+        if (tensor->inner) {
+            husk_level_unref(tensor->level);
+            husk_tensor_unref(tensor->inner);
+        } else {
+            husk_storage_unref(tensor->storage);
+        }
+        if (tensor->tangent || tensor->grad || tensor->twin) {
+            husk_tensor_unref(tensor->tangent);
+            husk_tensor_unref(tensor->grad);
+            husk_tensor_unref(tensor->twin);
+        }
         husk_notes_free(tensor->notes);
         husk_free(tensor, block_size(tensor->wrapper, tensor->ndim));
         tensor = parent;
@@ -297,9 +351,10 @@ static bool is_row_major(const HuskTensor *tensor, const HuskSize *strides)
     HuskSize expected = 1;
 
     for (int i = tensor->ndim - 1; i >= 0; i--) {
-        if (tensor->sizes[i] != 1 && strides[i] != expected)
+        if (tensor->sizes[i] != 1 && !husk_size_same(strides[i], expected))
             return husk_numel(tensor) == 0;
-        expected *= tensor->sizes[i];
+        if (i > 0)
+            expected = husk_size_mul(expected, tensor->sizes[i]);
     }
     return true;
 }

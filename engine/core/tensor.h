@@ -9,6 +9,7 @@
 #include "engine/core/thread.h"
 
 typedef struct HuskNode HuskNode;
+typedef struct HuskSubclass HuskSubclass;
 typedef struct HuskView HuskView;
 
 /* Which node of a graph a plain tensor is, while the capture of @era lasts. */
@@ -28,10 +29,12 @@ struct HuskTensor {
     bool superseded;  /* a functional input whose front has gone on to another shape */
     bool unversioned; /* autograd does not notice writes through it, as with `.data` */
     uint32_t writes;  /* of a functional wrapper that is no view */
+    uint32_t ragged;  /* of offsets: the number of the ragged size that they stand for, or 0 */
 
     /* Of a plain tensor. Without a storage it has a shape and nothing else. */
     HuskStorage *storage;
     HuskSize offset;
+    HuskSubclass *subclass; /* what runs its ops in place of the kernel; its storage is fake */
 
     /* Of a wrapper. */
     HuskTensor *inner;
@@ -65,10 +68,15 @@ typedef struct {
 /* Each of these returns a tensor in the innermost scope. */
 HuskTensor *husk_tensor_empty(HuskDType dtype, HuskInts sizes);
 HuskTensor *husk_tensor_without_data(HuskDType dtype, HuskInts sizes);
+HuskTensor *husk_tensor_laid_out(HuskDType dtype, HuskInts sizes, const HuskSize *strides,
+ HuskSize offset);
 HuskTensor *husk_tensor_view(const HuskTensor *base, HuskInts sizes, const HuskSize *strides,
                              HuskSize offset);
 HuskTensor *husk_tensor_wrap(HuskTensor *inner, HuskLevel *level, int batch_dim);
 HuskTensor *husk_boolean(bool value);
+
+/* The same elements, of the same subclass, with none of what autograd keeps on @plain. */
+HuskTensor *husk_plain_alias(const HuskTensor *plain);
 
 /* A tensor without data that has the shape and strides that the calling code sees in @tensor. */
 HuskTensor *husk_layout_of(const HuskTensor *tensor);
@@ -76,7 +84,7 @@ HuskTensor *husk_layout_of(const HuskTensor *tensor);
 /* Gives @tensor, which has no data and may be NULL, a fake storage. Returns it. */
 HuskTensor *husk_tensor_make_fake(HuskTensor *tensor);
 
-/* The value of a tensor that stands for a number. */
+/* The value of a tensor that stands for a number. A symbolic one is guarded to keep it. */
 double husk_number_value(const HuskTensor *number);
 
 /* Stands in for an optional tensor that was not given, since NULL means failure. */
@@ -142,7 +150,7 @@ static inline HuskTensor *husk_innermost(HuskTensor *tensor)
     return tensor;
 }
 
-/* Whether it stands for a tensor on the CPU, of which only the shape is known. */
+/* Whether it stands for a tensor on the CPU whose values are not in its storage. */
 static inline bool husk_is_fake(HuskTensor *tensor)
 {
     const HuskStorage *storage = husk_innermost(tensor)->storage;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <husk/types.h>
+#include <stdatomic.h>
 
 typedef struct HuskEnclosure HuskEnclosure;
 typedef struct HuskLevel HuskLevel;
@@ -34,6 +35,9 @@ typedef struct {
     HuskEnclosure *enclosure; /* the innermost; NULL outside all */
     uint64_t era;             /* its era, or 0 */
 
+    struct HuskFakeMode *fake_mode; /* the one that has been entered; may be NULL */
+    bool makes_fakes;               /* that mode is running a kernel */
+
     bool on_meta; /* factories make tensors without data */
     bool failed;
     bool muffled;            /* an error only sets `failed` */
@@ -48,6 +52,20 @@ typedef struct {
 /* Every op reads this many times, and the default model costs a call for each in a shared library.
  */
 extern _Thread_local HuskThread husk_thread __attribute__((tls_model("initial-exec")));
+
+/* Set for good by the first fake mode, subclass or symbol, so that no other program looks for them.
+ */
+extern atomic_bool husk_wrappers_in_use;
+
+static inline bool husk_uses_wrappers(void)
+{
+    return __builtin_expect(atomic_load_explicit(&husk_wrappers_in_use, memory_order_relaxed), 0);
+}
+
+static inline void husk_begin_using_wrappers(void)
+{
+    atomic_store_explicit(&husk_wrappers_in_use, true, memory_order_relaxed);
+}
 
 /* Returns the earlier asker, for the caller to put back. */
 static inline HuskAsker husk_ask_as(HuskAsker asker)

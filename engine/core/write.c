@@ -12,6 +12,7 @@
 #include "engine/kernels/pointwise.h"
 #include "engine/kernels/walk.h"
 #include "engine/ops/table.h"
+#include "engine/symbolic/arguments.h"
 
 static bool fills(const HuskCall *call)
 {
@@ -46,8 +47,8 @@ static bool check_elements_distinct(const HuskCall *call)
     HuskSize strides[HUSK_MAX_DIMS];
 
     husk_lane_strides(self, strides);
-    for (int dim = 0; dim < self->ndim && !fills(call) && husk_numel(self) > 0; dim++) {
-        if (strides[dim] == 0 && self->sizes[dim] > 1) {
+    for (int dim = 0; dim < self->ndim && !fills(call); dim++) {
+        if (strides[dim] == 0 && husk_size_is_several(self->sizes[dim]) && husk_numel(self) != 0) {
             return husk_fail_on(self, HUSK_ERROR_RUNTIME, NULL,
                                 "%s: the target %s is expanded, so several of its elements are one "
                                 "in memory. Write to a clone() of it",
@@ -72,7 +73,11 @@ static bool may_be_saved(const HuskCall *call)
 /* They cannot if each step clears all that the smaller ones reach. */
 bool husk_may_overlap(HuskInts sizes, const HuskSize *strides)
 {
-    for (int i = 0; i < sizes.count; i++) {
+    if (husk_uses_wrappers()) {
+        strides = husk_examples_of((HuskInts){strides, sizes.count}).items;
+        sizes = husk_examples_of(sizes);
+    }
+    for (int i = 0; i < sizes.count && strides; i++) {
         HuskSize reach = 0;
 
         for (int j = 0; j < sizes.count; j++) {
@@ -90,7 +95,7 @@ static bool overlaps_itself(const HuskTensor *tensor)
     HuskSize strides[HUSK_MAX_DIMS];
 
     husk_lane_strides(tensor, strides);
-    return husk_numel(tensor) > 0 && husk_may_overlap(husk_sizes_of(tensor), strides);
+    return husk_numel(tensor) != 0 && husk_may_overlap(husk_sizes_of(tensor), strides);
 }
 
 /* Whether a derivative or functionalize has to say what became of each element. */
@@ -200,15 +205,18 @@ bool husk_is_dense(const HuskTensor *tensor)
 {
     HuskSize strides[HUSK_MAX_DIMS];
     HuskSize covered = 1;
+    uint64_t passed = 0;
 
     husk_lane_strides(tensor, strides);
     for (int dim = 0; dim < tensor->ndim; dim++) {
-        if (tensor->sizes[dim] > 1 && strides[dim] == covered) {
-            covered *= tensor->sizes[dim];
+        if (husk_size_is_several(tensor->sizes[dim]) && !husk_has_dim(passed, dim) &&
+            husk_size_same(strides[dim], covered)) {
+            covered = husk_size_mul(covered, tensor->sizes[dim]);
+            passed |= UINT64_C(1) << dim;
             dim = -1;
         }
     }
-    return covered >= husk_numel(tensor);
+    return husk_size_same(covered, husk_numel(tensor)) || husk_numel(tensor) == 0;
 }
 
 static const char *end_of(const HuskTensor *plain)
@@ -273,6 +281,7 @@ static HuskTensor *write_fake(const HuskCall *call)
                             husk_asked_name(call));
     }
     self->storage->fake = true;
+    self->storage->constant = false;
     husk_count_write(self);
     return self;
 }

@@ -5,6 +5,8 @@
 #include "engine/core/memory.h"
 #include "engine/core/scope.h"
 #include "engine/higher_order/control.h"
+#include "engine/symbolic/expression.h"
+#include "engine/wrappers/subclass.h"
 
 typedef struct {
     int uses;
@@ -133,8 +135,57 @@ HuskGraphNode *husk_graph_add_input(HuskGraph *graph, const char *stem, const Hu
     if (!husk_graph_list_add(&graph->inputs, node))
         return NULL;
     node->position = graph->inputs.count - 1;
+    node->is_early = true;
     node->name = husk_graph_name(graph, stem ? stem : "arg", 1);
     return node;
+}
+
+static void **slot_for(const HuskGraphList *table, HuskSize symbol)
+{
+    uint32_t mask = (uint32_t)table->capacity - 1;
+
+    for (uint32_t i = husk_handle_index(symbol) * UINT32_C(0x9E3779B1);; i++) {
+        const HuskGraphNode *node = table->items[i & mask];
+
+        if (!node || node->symbol == symbol)
+            return &table->items[i & mask];
+    }
+}
+
+HuskGraphNode *husk_graph_scalar(const HuskGraph *graph, HuskSize symbol)
+{
+    return graph->scalars.count ? *slot_for(&graph->scalars, symbol) : NULL;
+}
+
+bool husk_graph_index_scalar(HuskGraph *graph, HuskGraphNode *node)
+{
+    HuskGraphList *table = &graph->scalars;
+
+    if (2 * table->count >= table->capacity) {
+        HuskGraphList larger = {NULL, table->count, table->capacity ? 2 * table->capacity : 16};
+        size_t bytes = (size_t)larger.capacity * sizeof *larger.items;
+
+        larger.items = husk_alloc(bytes);
+        if (!larger.items)
+            return false;
+        memset(larger.items, 0, bytes);
+        for (int i = 0; i < table->capacity; i++) {
+            if (table->items[i])
+                *slot_for(&larger, husk_graph_node(table, i)->symbol) = table->items[i];
+        }
+        free_list(table);
+        *table = larger;
+    }
+    *slot_for(table, node->symbol) = node;
+    table->count++;
+    return true;
+}
+
+const char *husk_graph_keep_text(HuskGraph *graph, const char *text)
+{
+    const Stem *stem = find_stem(graph, text);
+
+    return stem ? stem->text : "";
 }
 
 HuskTensors husk_graph_take_constants(HuskGraph *graph)
@@ -151,6 +202,7 @@ static void free_node(HuskGraphNode *node)
     for (int i = 0; i < node->n_operands; i++)
         husk_tensor_unref(node->operands[i].number);
     husk_tensor_unref(node->layout);
+    husk_subclass_unref(node->example);
     husk_control_free(node->control);
     husk_free(node, node->bytes);
 }
@@ -170,6 +222,7 @@ void husk_graph_free(HuskGraph *graph)
     free_list(&graph->outputs);
     free_list(&graph->constants);
     free_list(&graph->stems);
+    free_list(&graph->scalars);
     husk_notes_free(graph->notes);
     husk_free(graph, graph_bytes(graph->name));
 }

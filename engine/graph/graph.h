@@ -11,6 +11,16 @@ typedef enum {
     HUSK_GRAPH_CALL,
     HUSK_GRAPH_CONTROL, /* a higher-order op. Each of its results is an item that follows it. */
     HUSK_GRAPH_ITEM,
+    HUSK_GRAPH_PART,     /* a tensor inside its operand, a subclass */
+    HUSK_GRAPH_SUBCLASS, /* one that is put together from its operands */
+
+    /* The values of the rest are numbers. */
+    HUSK_GRAPH_SIZE, /* these two of the operand's axis `position` */
+    HUSK_GRAPH_STRIDE,
+    HUSK_GRAPH_VALUE, /* the operand's only element */
+    HUSK_GRAPH_FREE,  /* a symbol of the graph around this one */
+    HUSK_GRAPH_ARITHMETIC,
+    HUSK_GRAPH_GUARD, /* fails unless its operand is true */
 } HuskGraphNodeKind;
 
 /* Unique in its graph. It reads "sin" for ordinal -1, "sin_1" for 1. */
@@ -39,6 +49,17 @@ struct HuskGraphNode {
     bool no_grad;
     bool is_literal;         /* made from nothing but the function's own data */
     const char *fixes_shape; /* what counts on the shape of @layout; NULL if nothing does */
+
+    bool is_early; /* it needs no op to have run, so a guard can stop a run before any has */
+
+    HuskSize symbol;       /* the expression that it computes or guards */
+    HuskSize read_as;      /* the symbol that its element has been read as, or 0 */
+    uint32_t read_version; /* of the tensor at that time */
+
+    const char *class_name; /* of a value that is a subclass */
+    const char *part_name;
+    HuskSubclass *example;  /* what an input must be like, or a subclass is built like */
+    HuskGraphNode *sibling; /* an earlier input that has the same ragged size */
 
     HuskCall call; /* of a call, but for its inputs */
     struct HuskControl *control;
@@ -71,6 +92,7 @@ struct HuskGraph {
     HuskGraphList outputs;
     HuskGraphList constants; /* of HuskTensor */
     HuskGraphList stems;
+    HuskGraphList scalars; /* a hash table of the nodes that have a symbol, with empty slots */
     int n_lines;
 
     /* These count its subgraphs too. */
@@ -78,6 +100,8 @@ struct HuskGraph {
     bool draws;
     bool hides_rules; /* of a custom function, whose forward is all that was captured */
 
+    struct HuskShapeEnv *env; /* may be NULL */
+    bool is_symbolic; /* its inputs may have other sizes, but no other ranks */
     bool finished;
     HuskNote *notes;
 };
@@ -109,6 +133,21 @@ HuskGraphNode *husk_graph_add(HuskGraph *graph, HuskGraphNodeKind kind, const Hu
                               int n_operands, size_t extra_bytes);
 HuskGraphNode *husk_graph_add_input(HuskGraph *graph, const char *stem, const HuskTensor *like);
 
+/* Makes @operand the operand @i of @node. */
+static inline void husk_graph_use(HuskGraphNode *node, int i, HuskGraphNode *operand)
+{
+    node->operands[i].node = operand;
+    if (operand->last_use < node->index)
+        operand->last_use = node->index;
+}
+
+/* The node that computes the expression @symbol; NULL if there is none. */
+HuskGraphNode *husk_graph_scalar(const HuskGraph *graph, HuskSize symbol);
+bool husk_graph_index_scalar(HuskGraph *graph, HuskGraphNode *node);
+
+/* A copy of @text that lasts as long as @graph. */
+const char *husk_graph_keep_text(HuskGraph *graph, const char *text);
+
 /* Makes @graph let go of its constants, and returns them in the innermost scope. */
 HuskTensors husk_graph_take_constants(HuskGraph *graph);
 
@@ -121,6 +160,27 @@ bool husk_graph_replay(const HuskGraph *graph, HuskTensors inputs, HuskTensors c
 /* husk_graph_run() with other tensors in place of the constants. */
 bool husk_graph_run_with(HuskGraph *graph, HuskTensors inputs, HuskTensors constants,
                          HuskTensors *outputs);
+
+/* ---- run-wrappers.c: the nodes about numbers and subclasses ---- */
+
+/* One run of a graph. */
+typedef struct HuskReplay {
+    const HuskGraph *graph;
+    HuskTensors inputs;
+    HuskTensors constants;
+    HuskTensor **values; /* owned, by node; each is let go after its last use */
+    const struct HuskReplay *outer;
+} HuskReplay;
+
+/* The value of a node that is a part, a subclass or a number. */
+HuskTensor *husk_replay_wrapper_node(const HuskReplay *replay, const HuskGraphNode *node,
+                                     HuskTensors operands);
+
+/* Raises unless @input is what the graph's node was captured for. */
+bool husk_replay_check_input(const HuskReplay *replay, const HuskGraphNode *node, HuskTensor *input);
+
+/* The arguments of @call with what their symbols are in this run, in the innermost scope. */
+const HuskArg *husk_replay_arguments(const HuskReplay *replay, const HuskCall *call);
 
 /* ---- listing.c ---- */
 

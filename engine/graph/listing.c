@@ -9,6 +9,7 @@
 #include "engine/graph/graph.h"
 #include "engine/higher_order/control.h"
 #include "engine/ops/table.h"
+#include "engine/symbolic/guards.h"
 
 enum {
     INDENT = 4,
@@ -19,6 +20,7 @@ typedef struct {
     FILE *stream;
     const HuskListingStyle *style;
     int n_items; /* of the list that is being written */
+    const HuskGraph *graph;
 } Pen;
 
 HuskGraphWord husk_graph_spell(HuskGraphName name)
@@ -55,11 +57,22 @@ static void next_item(Pen *pen)
     fputs(pen->n_items++ ? ", " : "", pen->stream);
 }
 
-static void write_ints(Pen *pen, HuskInts ints)
+/* An argument names the node that computes it, and an annotation spells the expression out. */
+static void write_size(Pen *pen, HuskSize size, bool is_argument)
+{
+    const HuskGraphNode *node =
+        is_argument && husk_is_symbolic(size) ? husk_graph_scalar(pen->graph, size) : NULL;
+
+    fputs(node ? husk_graph_spell(node->name).text : husk_show_size(size).text, pen->stream);
+}
+
+static void write_ints(Pen *pen, HuskInts ints, bool is_argument)
 {
     fputc('[', pen->stream);
-    for (int i = 0; i < ints.count; i++)
-        fprintf(pen->stream, "%s%" PRId64, i ? ", " : "", ints.items[i]);
+    for (int i = 0; i < ints.count; i++) {
+        fputs(i ? ", " : "", pen->stream);
+        write_size(pen, ints.items[i], is_argument);
+    }
     fputc(']', pen->stream);
 }
 
@@ -113,7 +126,7 @@ static void write_argument(Pen *pen, HuskType type, const HuskArg *arg)
     if (arg->absent)
         fputs("None", pen->stream);
     else if (type == HUSK_TYPE_INTS || type == HUSK_TYPE_DIMS)
-        write_ints(pen, arg->ints);
+        write_ints(pen, arg->ints, true);
     else if (type == HUSK_TYPE_FLOAT)
         write_real(pen, arg->real);
     else if (type == HUSK_TYPE_BOOL)
@@ -123,7 +136,7 @@ static void write_argument(Pen *pen, HuskType type, const HuskArg *arg)
     else if (type == HUSK_TYPE_TEXT)
         fprintf(pen->stream, "'%s'", arg->text);
     else
-        fprintf(pen->stream, "%" PRId64, arg->integer);
+        write_size(pen, arg->integer, true);
 }
 
 static void write_call(Pen *pen, const HuskGraphNode *node)
@@ -208,13 +221,16 @@ static void write_target(Pen *pen, const HuskGraphNode *node)
     const HuskTensor *layout = node->layout;
 
     fputs(husk_graph_spell(node->name).text, pen->stream);
+    if (node->symbol && pen->style->annotates)
+        fprintf(pen->stream, ": \"Sym(%s)\"", husk_show_size(node->symbol).text);
     if (!layout || !pen->style->annotates)
         return;
-    fprintf(pen->stream, ": \"%s", dtypes[layout->dtype]);
-    write_ints(pen, husk_sizes_of(layout));
+    fprintf(pen->stream, ": \"%s%s%s", node->class_name ? node->class_name : "",
+            node->class_name ? "(" : "", dtypes[layout->dtype]);
+    write_ints(pen, husk_sizes_of(layout), false);
     if (pen->style->notes.strides)
-        write_ints(pen, (HuskInts){husk_strides(layout), layout->ndim});
-    fputs(pen->style->notes.devices ? "cpu\"" : "\"", pen->stream);
+        write_ints(pen, (HuskInts){husk_strides(layout), layout->ndim}, false);
+    fprintf(pen->stream, "%s%s\"", pen->style->notes.devices ? "cpu" : "", node->class_name ? ")" : "");
 }
 
 static void start_line(Pen *pen, int depth)
@@ -237,9 +253,52 @@ static void write_source(Pen *pen, const HuskPlace *place)
             length ? ", code: " : "", length, text);
 }
 
+static void write_arithmetic(Pen *pen, const HuskGraphNode *node)
+{
+    const HuskNotation *notation = husk_notation(husk_expression(node->symbol)->operation);
+
+    fputs(notation->before, pen->stream);
+    write_operand(pen, &node->operands[0]);
+    if (notation->between) {
+        fputs(notation->between, pen->stream);
+        write_operand(pen, &node->operands[1]);
+    }
+    fputs(notation->after, pen->stream);
+}
+
+/* What is taken from, or made of, other values without an op. */
+static void write_access(Pen *pen, const HuskGraphNode *node)
+{
+    if (node->kind == HUSK_GRAPH_SUBCLASS) {
+        fprintf(pen->stream, "%s.__tensor_unflatten__(", node->class_name);
+        write_list(pen, node->operands, node->n_operands);
+        fputc(')', pen->stream);
+        return;
+    }
+    if (node->kind == HUSK_GRAPH_FREE) {
+        fprintf(pen->stream, "outer.%s", husk_show_size(node->symbol).text);
+        return;
+    }
+    write_operand(pen, node->operands);
+    if (node->kind == HUSK_GRAPH_ITEM)
+        fprintf(pen->stream, "[%d]", node->position);
+    else if (node->kind == HUSK_GRAPH_PART)
+        fprintf(pen->stream, ".%s", node->part_name);
+    else if (node->kind == HUSK_GRAPH_VALUE)
+        fputs(".item()", pen->stream);
+    else
+        fprintf(pen->stream, ".%s(%d)", node->kind == HUSK_GRAPH_SIZE ? "size" : "stride",
+                node->position);
+}
+
 static void write_node(Pen *pen, const HuskGraphNode *node)
 {
     start_line(pen, 1);
+    if (node->kind == HUSK_GRAPH_GUARD) {
+        fprintf(pen->stream, "torch._check(%s)  # guard: %s\n",
+                husk_graph_spell(node->operands->node->name).text, husk_show_size(node->symbol).text);
+        return;
+    }
     write_target(pen, node);
     fputs(" = ", pen->stream);
     if (node->kind == HUSK_GRAPH_CONSTANT)
@@ -248,9 +307,10 @@ static void write_node(Pen *pen, const HuskGraphNode *node)
         write_call(pen, node);
     else if (node->kind == HUSK_GRAPH_CONTROL)
         write_control(pen, node);
+    else if (node->kind == HUSK_GRAPH_ARITHMETIC)
+        write_arithmetic(pen, node);
     else
-        fprintf(pen->stream, "%s[%d]", husk_graph_spell(node->operands->node->name).text,
-                node->position);
+        write_access(pen, node);
     fputs(node->no_grad ? "  # no_grad\n" : "\n", pen->stream);
 }
 
@@ -300,7 +360,7 @@ char *husk_graph_code(const HuskGraph *graph, const HuskListingStyle *style)
 
     if (!stream)
         return NULL;
-    write_forward(graph, &(Pen){stream, style, 0});
+    write_forward(graph, &(Pen){stream, style, 0, graph});
 
     bool written = !ferror(stream);
     if (fclose(stream) == 0 && written)
@@ -314,7 +374,7 @@ static void write_class(const HuskGraph *graph, const char *name, FILE *stream,
 {
     fprintf(stream, "%*sclass %s(torch.nn.Module):\n", style.indent, "", name);
     style.indent += INDENT;
-    write_forward(graph, &(Pen){stream, &style, 0});
+    write_forward(graph, &(Pen){stream, &style, 0, graph});
     for (int i = 0; i < graph->nodes.count; i++) {
         const HuskGraphNode *node = husk_graph_node(&graph->nodes, i);
 

@@ -12,14 +12,10 @@
 #include "engine/ops/table.h"
 #include "engine/transforms/capture.h"
 
-typedef struct {
-    const HuskGraph *graph;
-    HuskTensors inputs;
-    HuskTensors constants;
-    HuskTensor **values; /* owned, by node; each is let go after its last use */
-} Replay;
+/* Where a body finds the symbols of the graphs around it. */
+static _Thread_local const HuskReplay *innermost;
 
-static HuskTensors operands_of(const Replay *replay, const HuskGraphNode *node)
+static HuskTensors operands_of(const HuskReplay *replay, const HuskGraphNode *node)
 {
     HuskTensor **in = HUSK_SCRATCH(HuskTensor *, node->n_operands);
 
@@ -33,20 +29,31 @@ static HuskTensors operands_of(const Replay *replay, const HuskGraphNode *node)
 
 /* An input may be laid out otherwise than the example was. Where nothing is written, a copy serves
  * for a view that it no longer allows. A body writes to no input, so there the input is copied. */
-static HuskTensor *take_input(const Replay *replay, const HuskGraphNode *node)
+static HuskTensor *take_input(const HuskReplay *replay, const HuskGraphNode *node)
 {
     HuskTensor *input = replay->inputs.items[node->position];
     bool needs_layout =
         replay->graph->writes && husk_graph_is_body(replay->graph) && husk_is_dense(node->layout);
 
     husk_thread.asker = HUSK_ASKER_TRANSFORM;
+    if (!husk_replay_check_input(replay, node, input))
+        return NULL;
     return needs_layout ? husk_lay_out_like(input, node->layout) : input;
+}
+
+static bool has_sizes_of(const HuskTensor *value, const HuskTensor *layout)
+{
+    for (int dim = 0; value->ndim == layout->ndim && dim < value->ndim; dim++) {
+        if (!husk_is_symbolic(layout->sizes[dim]) &&
+            !husk_size_eq(value->sizes[dim], layout->sizes[dim]))
+            return false;
+    }
+    return value->ndim == layout->ndim;
 }
 
 static void check_shape(const HuskGraphNode *node, HuskTensor *value)
 {
-    if (value && node->fixes_shape &&
-        !husk_sizes_eq(husk_sizes_of(value), husk_sizes_of(node->layout))) {
+    if (value && node->fixes_shape && !has_sizes_of(value, node->layout)) {
         husk_error_format(HUSK_ERROR_RUNTIME, HUSK_SHAPE_MISMATCH, value,
                           "%s is %s, but the steps of %s were captured for %s. Capture the "
                           "function again for these inputs",
@@ -55,24 +62,40 @@ static void check_shape(const HuskGraphNode *node, HuskTensor *value)
     }
 }
 
-static HuskTensor *run_call(const Replay *replay, const HuskGraphNode *node)
+static HuskTensor *run_call(const HuskReplay *replay, const HuskGraphNode *node)
 {
     HuskTensors in = operands_of(replay, node);
     HuskCall call = node->call;
 
     call.in = in.items;
     call.n_in = in.count;
+    if (replay->graph->scalars.count > 0 && !(call.args = husk_replay_arguments(replay, &call)))
+        return NULL;
     if (call.op == &husk_op_view && !replay->graph->writes && in.items)
         return husk_view_replay(&call, in.items[0]);
     return husk_dispatch(&call);
 }
 
-static void run_control(Replay *replay, const HuskGraphNode *node)
+/* A new graph has other symbols, so it cannot share bodies that use those of this one. */
+static void recapture_bodies(const HuskReplay *replay, HuskControl *control)
+{
+    while (replay && replay->graph->scalars.count == 0)
+        replay = replay->outer;
+    for (int i = 0; replay && !control->attention && i < control->op->n_bodies; i++) {
+        HuskGraph *graph = control->bodies[i].graph;
+
+        control->bodies[i] = (HuskBody){husk_graph_function(graph), .derived = graph->kind};
+    }
+}
+
+static void run_control(HuskReplay *replay, const HuskGraphNode *node)
 {
     HuskControl control = *node->control;
     HuskTensors results;
 
     control.inputs = operands_of(replay, node);
+    if (husk_current_capture())
+        recapture_bodies(replay, &control);
     if (!husk_control_apply(&control, &results))
         return;
     husk_thread.asker = HUSK_ASKER_TRANSFORM;
@@ -85,7 +108,7 @@ static void run_control(Replay *replay, const HuskGraphNode *node)
     }
 }
 
-static void run_node(Replay *replay, const HuskGraphNode *node)
+static void run_node(HuskReplay *replay, const HuskGraphNode *node)
 {
     HUSK_SCOPE(scope);
     HUSK_KEEP_POSTURE;
@@ -100,34 +123,50 @@ static void run_node(Replay *replay, const HuskGraphNode *node)
         *value = husk_tensor_ref(run_call(replay, node));
     else if (node->kind == HUSK_GRAPH_CONTROL)
         run_control(replay, node);
+    else if (node->kind != HUSK_GRAPH_ITEM)
+        *value = husk_tensor_ref(husk_replay_wrapper_node(replay, node, operands_of(replay, node)));
     check_shape(node, *value);
 }
 
-static void let_go(Replay *replay, const HuskGraphNode *node, int now)
+static void run_node_at(HuskReplay *replay, const HuskGraphNode *node, HuskPlace *caller)
+{
+    husk_thread.event->place = node->place ? node->place : caller;
+    husk_thread.event->running_line = node->line;
+    run_node(replay, node);
+}
+
+static void let_go(HuskReplay *replay, const HuskGraphNode *node, int now)
 {
     if (node && node->last_use == now)
         husk_tensor_set(&replay->values[node->index], NULL);
 }
 
-static void run_nodes(Replay *replay)
+static void run_nodes(HuskReplay *replay)
 {
     HUSK_KEEP_POSTURE;
     HuskEvent *scope = husk_thread.event;
     HuskPlace *place = scope->place;
+    const HuskGraphList *nodes = &replay->graph->nodes;
 
     husk_thread.asker = HUSK_ASKER_USER;
     husk_thread.asked = NULL;
     husk_thread.user_event = NULL;
-    for (int i = 0; i < replay->graph->nodes.count && !husk_thread.failed; i++) {
-        const HuskGraphNode *node = husk_graph_node(&replay->graph->nodes, i);
+    replay->outer = innermost;
+    innermost = replay;
+    for (int i = 0; i < nodes->count && !husk_thread.failed; i++) {
+        if (husk_graph_node(nodes, i)->is_early)
+            run_node_at(replay, husk_graph_node(nodes, i), place);
+    }
+    for (int i = 0; i < nodes->count && !husk_thread.failed; i++) {
+        const HuskGraphNode *node = husk_graph_node(nodes, i);
 
-        scope->place = node->place ? node->place : place;
-        scope->running_line = node->line;
-        run_node(replay, node);
+        if (!node->is_early)
+            run_node_at(replay, node, place);
         for (int j = 0; j < node->n_operands; j++)
             let_go(replay, node->operands[j].node, i);
         let_go(replay, node, i);
     }
+    innermost = replay->outer;
     scope->place = place;
     scope->running_line = 0;
 }
@@ -136,7 +175,7 @@ bool husk_graph_replay(const HuskGraph *graph, HuskTensors inputs, HuskTensors c
                        HuskTensors *outputs)
 {
     HUSK_SCOPE(scope);
-    Replay replay = {graph, inputs, constants, HUSK_SCRATCH(HuskTensor *, graph->nodes.count)};
+    HuskReplay replay = {graph, inputs, constants, HUSK_SCRATCH(HuskTensor *, graph->nodes.count), NULL};
     HuskTensor **results = HUSK_SCRATCH(HuskTensor *, graph->outputs.count);
 
     *outputs = (HuskTensors){0};

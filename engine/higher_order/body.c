@@ -8,6 +8,7 @@
 #include "engine/higher_order/lanes.h"
 #include "engine/transforms/capture.h"
 #include "engine/transforms/edge.h"
+#include "engine/wrappers/fake.h"
 
 enum {
     MESSAGE_BYTES = 1024
@@ -60,7 +61,8 @@ static bool check_results(const Callee *callee, HuskTensors outputs)
     for (int i = 0; i < outputs.count; i++) {
         HuskTensor *output = outputs.items[i];
 
-        if (husk_is_fake(output) && !husk_is_faking()) {
+        if (husk_is_fake(output) && !husk_is_faking() && !husk_fake_mode_of(output) &&
+ !husk_innermost(output)->subclass) {
             return husk_refuse_result(
                 f, HUSK_ESCAPED_TENSOR, output,
                 "%s: %s returns a result without values. It has used a tensor "

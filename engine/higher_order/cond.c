@@ -54,7 +54,7 @@ static HuskTensor *truth_of(HuskTensor *predicate)
 static HuskTurn turn_for(HuskTensor *predicate)
 {
     HuskShare share = husk_share_of(predicate);
-    bool has_lanes = husk_numel(husk_innermost(predicate)) > 0;
+    bool has_lanes = husk_numel(husk_innermost(predicate)) != 0;
 
     if (share == HUSK_UNKNOWN_LANES)
         return (HuskTurn){.traced = true};

@@ -9,6 +9,8 @@
 #include "engine/core/enclosure.h"
 #include "engine/core/memory.h"
 #include "engine/core/view.h"
+#include "engine/wrappers/fake.h"
+#include "engine/wrappers/subclass.h"
 
 static bool (*interrupt_check)(void);
 
@@ -109,6 +111,7 @@ bool husk_control_apply(const HuskControl *control, HuskTensors *outputs)
 {
     HUSK_SCOPE(scope);
     HUSK_KEEP_POSTURE;
+    HUSK_KEEP_FAKE_MODE;
     HuskControl received = *control;
     HuskTensors results = {0};
     HuskEvent event = {.step = HUSK_STEP_CALL,
@@ -118,8 +121,12 @@ bool husk_control_apply(const HuskControl *control, HuskTensors *outputs)
     *outputs = results;
     if (!husk_tensors_check(control->inputs))
         return false;
-    for (int i = 0; i < control->inputs.count; i++)
+    for (int i = 0; i < control->inputs.count; i++) {
         husk_refresh(control->inputs.items[i]);
+        if (husk_current_capture())
+            husk_check_can_cross(control->inputs.items[i], event.name);
+    }
+    husk_fake_follow(control->inputs);
     received.inputs.items = husk_receive(control->inputs, event.name);
     if (husk_thread.failed)
         return false;

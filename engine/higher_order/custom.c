@@ -9,6 +9,7 @@
 #include "engine/transforms/duals.h"
 #include "engine/transforms/edge.h"
 #include "engine/transforms/tape.h"
+#include "engine/wrappers/subclass.h"
 
 bool husk_custom_forward(const HuskCustomCall *call, HuskTensors *outputs)
 {
@@ -303,8 +304,11 @@ bool husk_custom_start(const HuskCustomCall *call, const char *action, HuskTenso
     *outputs = results;
     if (!husk_tensors_check(call->inputs))
         return false;
-    for (int i = 0; i < call->inputs.count; i++)
+    for (int i = 0; i < call->inputs.count; i++) {
+        if (!husk_check_can_cross(call->inputs.items[i], event.name))
+            return false;
         husk_refresh(call->inputs.items[i]);
+    }
     husk_observe_begin(&event);
     husk_thread.asker = HUSK_ASKER_RULE;
     husk_custom_descend(call, &results);

@@ -14,6 +14,8 @@ HuskShare husk_share_of(HuskTensor *predicate)
     husk_refresh(predicate);
 
     HuskTensor *plain = husk_innermost(predicate);
+    if (plain->subclass && !husk_is_faking())
+        husk_refuse_fake(predicate, "control flow");
     if (husk_is_faking() || husk_is_meta(plain) || husk_is_fake(plain))
         return HUSK_UNKNOWN_LANES;
 

@@ -210,7 +210,7 @@ static bool check_lengths(const HuskControl *scan)
                                 husk_show(mapped.items[0]).text, husk_show(mapped.items[i]).text);
         }
     }
-    return (length_of(scan) >= 0 && length_of(scan) <= INT32_MAX) ||
+    return husk_is_symbolic(length_of(scan)) || (length_of(scan) >= 0 && length_of(scan) <= INT32_MAX) ||
            husk_fail(HUSK_ERROR_VALUE, NULL, "%s takes from 0 to %d steps, not %" PRId64,
                      scan->op->name, INT32_MAX, length_of(scan));
 }
@@ -333,7 +333,7 @@ static bool run_scan(const HuskControl *control, HuskTensors *outputs)
         return false;
 
     HuskSize length = length_of(control);
-    if (length == 0 || husk_is_faking())
+    if (length == 0 || husk_is_faking() || husk_is_symbolic(length))
         return run_on_shapes(control, outputs);
 
     Scan scan = {.control = control,
@@ -387,7 +387,7 @@ bool husk_scan(const HuskFunction *body, HuskTensors carried, HuskTensors mapped
 {
     HuskControl control = {.op = &husk_control_scan,
                            .bodies = {{husk_function_from(body, NULL)}},
-                           .length = options ? options->length : 0,
+                           .length = options ? husk_size_fix(options->length) : 0,
                            .reverse = options && options->reverse};
 
     return start_scan(&control, carried, mapped, outputs);

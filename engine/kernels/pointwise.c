@@ -2,6 +2,7 @@
 
 #include "engine/kernels/parallel.h"
 #include "engine/kernels/walk.h"
+#include "engine/symbolic/arguments.h"
 
 enum {
     LONG_ROW = 128
@@ -45,7 +46,7 @@ static int compare_axes(const HuskCall *call, int a, int b)
         int64_t stride_b = husk_broadcast_stride(call->in[i], call->out->ndim, b);
 
         if (stride_a && stride_b && stride_a != stride_b)
-            return stride_a > stride_b ? 1 : -1;
+            return husk_example_of(stride_a) > husk_example_of(stride_b) ? 1 : -1;
     }
     return 0;
 }
@@ -75,7 +76,7 @@ static void follow_input_layout(const HuskCall *call, int *order)
     }
     for (int i = out->ndim - 1; i >= 0; i--) {
         out->sizes[out->ndim + order[i]] = stride;
-        stride *= husk_size_max(out->sizes[order[i]], 1);
+        stride = husk_size_mul(stride, husk_size_or_one(out->sizes[order[i]]));
     }
 }
 
@@ -86,6 +87,14 @@ static bool inputs_are_contiguous(const HuskCall *call)
             return false;
     }
     return true;
+}
+
+void husk_lay_out_pointwise(const HuskCall *call)
+{
+    int order[HUSK_MAX_DIMS];
+
+    if (!inputs_are_contiguous(call))
+        follow_input_layout(call, order);
 }
 
 typedef struct {

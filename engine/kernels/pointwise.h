@@ -29,6 +29,9 @@ HuskDType husk_operand_dtype(const HuskCall *call, HuskTensor *const *in);
 
 bool husk_kernel_pointwise(const HuskCall *call);
 
+/* Gives the result the strides that the kernel would, for when that does not run. */
+void husk_lay_out_pointwise(const HuskCall *call);
+
 typedef enum {
     HUSK_ISA_PORTABLE,
     HUSK_ISA_AVX2,

@@ -42,7 +42,9 @@ void husk_walk_start(HuskWalk *walk, const HuskTensor *plain, HuskInts sizes, co
 /* How many of @count elements are left in the current row. */
 static inline int64_t husk_walk_run(const HuskWalk *walk, int64_t count)
 {
-    return husk_size_min(walk->axes[0].size - walk->axes[0].index, count);
+    int64_t left = walk->axes[0].size - walk->axes[0].index;
+
+    return left < count ? left : count;
 }
 
 /* These pass over @count elements. The first is quicker, and goes at most to the end of the row. */

@@ -74,7 +74,7 @@ static HuskTensor *scatter_product(HuskTensor *self, int64_t dim, HuskTensor *in
     HuskTensor *places = husk_gather(index, dim, order);
     HuskTensor *running = husk_gather(src, dim, order);
 
-    for (HuskSize reach = 1; running && reach < husk_size_at(index, dim); reach *= 2) {
+    for (HuskSize reach = 1; running && husk_size_lt(reach, husk_size_at(index, dim)); reach *= 2) {
         HuskTensor *in_run = husk_eq(places, husk_shift(places, dim, reach, -1));
         HuskTensor *earlier = husk_shift(running, dim, reach, 1);
 

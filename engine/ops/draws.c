@@ -5,6 +5,7 @@
 
 #include "engine/kernels/walk.h"
 #include "engine/ops/family.h"
+#include "engine/symbolic/arguments.h"
 
 typedef HuskTensor *(*Draw)(HuskInts sizes, HuskDType dtype);
 
@@ -26,7 +27,7 @@ static void find_memory_order(MemoryOrder *order, const HuskTensor *tensor)
     for (int dim = 0; dim < tensor->ndim; dim++) {
         int place = dim;
 
-        for (; !in_order && place > 0 && husk_size_lt(strides[axes[place - 1]], strides[dim]);
+        for (; !in_order && place > 0 && husk_example_of(strides[axes[place - 1]]) < husk_example_of(strides[dim]);
              place--)
             axes[place] = axes[place - 1];
         axes[place] = dim;
@@ -302,7 +303,7 @@ static HuskTensor *choose_with_replacement(HuskTensor *weights, HuskTensor *tota
 
     HuskTensor *places =
         husk_search_rows(bounds, husk_rand(husk_ints(&sizes), HUSK_FLOAT64), false);
-    return husk_clamp_max(places, husk_integer(bounds->sizes[bounds->ndim - 1] - 1));
+    return husk_clamp_max(places, husk_integer(husk_size_sub(bounds->sizes[bounds->ndim - 1], 1)));
 }
 
 /* Without replacement it is a race: each category waits an exponential time, at its own rate. */

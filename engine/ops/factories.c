@@ -4,6 +4,7 @@
 #include "engine/kernels/generator.h"
 #include "engine/kernels/walk.h"
 #include "engine/ops/family.h"
+#include "engine/symbolic/guards.h"
 
 #define DTYPE "*, dtype? dtype=None"
 
@@ -118,8 +119,29 @@ static double span_of(const HuskCall *call)
     return husk_number_value(call->in[1]) - husk_number_value(call->in[0]);
 }
 
+static bool symbolic_arange_shape(const HuskCall *call, HuskShape *shape)
+{
+    HuskTensor *step = call->in[2];
+    HuskTensor *span = husk_numbers_combine(HUSK_SUB, call->in[1], call->in[0]);
+    HuskDType dtype = husk_promote(husk_inputs(call));
+    HuskTensor *count;
+
+    if (husk_is_float(dtype)) {
+        count = husk_numbers_combine(HUSK_CEIL, husk_numbers_combine(HUSK_TRUE_DIV, span, step), NULL);
+    } else {
+        count = husk_numbers_combine(HUSK_SUB, husk_integer(0), span);
+        count = husk_numbers_combine(HUSK_FLOOR_DIV, count, step);
+        count = husk_numbers_combine(HUSK_SUB, husk_integer(0), count);
+    }
+    return count && sized(shape, HUSK_INTS(husk_size_of_number(count)),
+                          dtype_or(call, dtype == HUSK_BOOL ? HUSK_INT64 : dtype));
+}
+
 static bool arange_shape(const HuskCall *call, HuskShape *shape)
 {
+    if (husk_is_fake(call->in[0]) || husk_is_fake(call->in[1]) || husk_is_fake(call->in[2]))
+        return symbolic_arange_shape(call, shape);
+
     double span = span_of(call);
     double step = husk_number_value(call->in[2]);
     double count = ceil(span / step);
@@ -249,12 +271,13 @@ static bool randint_shape(const HuskCall *call, HuskShape *shape)
     int64_t high = call->args[1].integer;
     HuskDType dtype = dtype_or(call, HUSK_INT64);
 
-    if (low >= high)
+    if (!husk_size_fits(husk_size_add(low, 1), high) || low == INT64_MAX)
         return husk_fail(HUSK_ERROR_RUNTIME, NULL, "randint: low must be less than high");
-    if ((dtype == HUSK_BOOL && (low < 0 || high > 2)) ||
-        (dtype == HUSK_INT32 && (low < INT32_MIN || high - 1 > INT32_MAX))) {
+    if ((dtype == HUSK_BOOL && !(husk_size_fits(0, low) && husk_size_fits(high, 2))) ||
+        (dtype == HUSK_INT32 &&
+         !(husk_size_fits(INT32_MIN, low) && husk_size_fits(high, INT32_MAX + INT64_C(1))))) {
         return husk_fail_dtype("randint: %s cannot hold the integers from %" PRId64 " to %" PRId64,
-                               husk_dtype_name(dtype), low, high - 1);
+                               husk_dtype_name(dtype), low, husk_size_sub(high, 1));
     }
     return sized(shape, call->args[2].ints, dtype);
 }

@@ -1,8 +1,9 @@
 #include "engine/ops/family.h"
+#include "engine/symbolic/arguments.h"
 
 HuskTensor *husk_reshape_if_needed(HuskTensor *tensor, HuskInts sizes)
 {
-    return !tensor || husk_sizes_eq(husk_sizes_of(tensor), sizes) ? tensor
+    return !tensor || husk_sizes_same(husk_sizes_of(tensor), sizes) ? tensor
                                                                   : husk_reshape(tensor, sizes);
 }
 
@@ -35,21 +36,21 @@ static bool has_order(const HuskTensor *tensor, const int64_t *outermost_first)
     for (int place = tensor->ndim - 1; place >= 0; place--) {
         int64_t dim = outermost_first[place];
 
-        if (tensor->sizes[dim] > 1 && strides[dim] != expected)
+        if (husk_size_is_several(tensor->sizes[dim]) && !husk_size_same(strides[dim], expected))
             return false;
-        expected *= tensor->sizes[dim];
+        expected = husk_size_mul(expected, tensor->sizes[dim]);
     }
     return true;
 }
 
 HuskTensor *husk_lay_out_like(HuskTensor *tensor, const HuskTensor *like)
 {
-    const HuskSize *strides = husk_strides(like);
+    const HuskSize *strides = husk_examples_of((HuskInts){husk_strides(like), like->ndim}).items;
     int64_t order[HUSK_MAX_DIMS] = {0};
     int64_t places[HUSK_MAX_DIMS] = {0};
 
-    if (!tensor || tensor->ndim != like->ndim)
-        return tensor;
+    if (!tensor || !strides || tensor->ndim != like->ndim)
+        return strides ? tensor : NULL;
     for (int dim = 0; dim < like->ndim; dim++) {
         for (int other = 0; other < like->ndim; other++)
             places[dim] +=

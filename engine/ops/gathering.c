@@ -25,7 +25,7 @@ static bool index_fits(const HuskCall *call, int i, int64_t free_dim)
     bool fits = index->ndim == other->ndim || index->ndim + other->ndim == 1;
 
     for (int dim = 0; fits && dim < index->ndim; dim++)
-        fits = dim == free_dim || !husk_size_lt(husk_size_at(other, dim), index->sizes[dim]);
+        fits = dim == free_dim || husk_size_fits(index->sizes[dim], husk_size_at(other, dim));
     return fits || husk_fail_on(index, HUSK_ERROR_RUNTIME, HUSK_SHAPE_MISMATCH,
                                 "%s: the index %s must have as many dimensions as %s, and lie "
                                 "within it",
@@ -89,7 +89,7 @@ static HuskTensor *scatter_add_vjp(const HuskCall *call, HuskTensor *seed, int a
 {
     if (arg == 0)
         return seed;
-    if (husk_numel(call->in[1]) != husk_numel(call->in[2])) {
+    if (!husk_size_eq(husk_numel(call->in[1]), husk_numel(call->in[2]))) {
         return husk_fail_shape("%s has a gradient only where src has the shape of index",
                                call->op->name);
     }
@@ -166,7 +166,7 @@ static HuskTensor *slice_index(const HuskCall *call, bool may_be_negative)
     sizes.items[dim] = husk_numel(index);
     for (int i = 0; i < self->ndim; i++)
         husk_sizes_push(&column, i == dim ? husk_numel(index) : 1);
-    index = husk_check_index(index, husk_integer(may_be_negative ? -size : 0), husk_integer(size));
+    index = husk_check_index(index, husk_integer(may_be_negative ? husk_size_sub(0, size) : 0), husk_integer(size));
     return husk_expand(husk_reshape_if_needed(index, husk_ints(&column)), husk_ints(&sizes));
 }
 
@@ -247,7 +247,7 @@ static HuskTensor *compose_take_along_dim(HuskCall *call)
             index_sizes.items[i] = self->sizes[i];
     }
     index =
-        husk_check_index(index, husk_integer(-self->sizes[dim]), husk_integer(self->sizes[dim]));
+        husk_check_index(index, husk_integer(husk_size_sub(0, self->sizes[dim])), husk_integer(self->sizes[dim]));
     self = husk_expand(self, husk_ints(&self_sizes));
     return husk_gather(self, dim, husk_expand(index, husk_ints(&index_sizes)));
 }

@@ -56,7 +56,7 @@ HUSK_COMPOSITE(cartesian_prod, cartesian_prod, "Tensor[] tensors");
 
 static HuskSize columns_of(const HuskTensor *block)
 {
-    return husk_size_at(block, block->ndim - 1);
+    return husk_size_fix(husk_size_at(block, block->ndim - 1));
 }
 
 static HuskTensor *compose_block_diag(HuskCall *call)
@@ -72,7 +72,7 @@ static HuskTensor *compose_block_diag(HuskCall *call)
         width = husk_size_add(width, columns_of(call->in[i]));
     }
     for (int i = 0; bands && i < call->n_in; i++) {
-        HuskSize rows = call->in[i]->ndim == 2 ? call->in[i]->sizes[0] : 1;
+        HuskSize rows = call->in[i]->ndim == 2 ? husk_size_fix(call->in[i]->sizes[0]) : 1;
         HuskSize columns = columns_of(call->in[i]);
         HuskTensor *block =
             husk_reshape_if_needed(husk_to(call->in[i], dtype), HUSK_INTS(rows, columns));

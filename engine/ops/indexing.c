@@ -4,10 +4,28 @@
 #include "engine/kernels/walk.h"
 #include "engine/ops/family.h"
 #include "engine/transforms/capture.h"
+#include "engine/wrappers/fake.h"
+
+/* How many there are becomes a symbol. */
+static HuskTensor *open_positions(const HuskCall *call, HuskTensor *fake)
+{
+    HuskSize count = husk_data_symbol(husk_shape_env_for(fake), HUSK_INT64, (HuskRange){0, INT64_MAX});
+    HuskTensor *positions =
+        husk_tensor_make_fake(husk_tensor_without_data(HUSK_INT64, HUSK_INTS(count, fake->ndim)));
+
+    if (positions)
+        husk_capture_counting(&(HuskCall){call->op, call->signature, &fake, .n_in = 1}, positions);
+    return husk_lift_fresh(positions);
+}
 
 /* The shape of the result depends on values, so those are read here and no level is asked. */
 static HuskTensor *compose_nonzero(HuskCall *call)
 {
+    HuskTensor *fake = husk_open_to_reading(call->in[0]);
+
+    if (fake)
+        return open_positions(call, fake);
+
     HuskTensor *plain = husk_snapshot_of(call->in[0], "nonzero, or indexing by a mask,");
     bool *is_set = plain ? HUSK_SCRATCH(bool, husk_numel(plain)) : NULL;
     HuskSize count = 0;
@@ -69,7 +87,8 @@ static void pick_on_axis(Picked *picked, const HuskTensor *self, int dim, HuskTe
 {
     HuskSize size = self->sizes[dim];
     HuskTensor *checked =
-        husk_check_index(husk_to(index, HUSK_INT64), husk_integer(-size), husk_integer(size));
+        husk_check_index(husk_to(index, HUSK_INT64), husk_integer(husk_size_sub(0, size)),
+ husk_integer(size));
     HuskSizes sizes;
 
     if (!checked)
@@ -239,7 +258,7 @@ static HuskTensor *compose_index_put(HuskCall *call)
     HuskTensor *values = call->in[1];
     HuskTensors indices = {call->in + 2, call->n_in - 2};
     bool accumulate = call->args[0].flag;
-    HuskTensor *mask = husk_size_eq(husk_numel(values), 1) ? lone_mask(self, indices) : NULL;
+    HuskTensor *mask = husk_numel(values) == 1 ? lone_mask(self, indices) : NULL;
     Picked picked;
 
     /* One value goes through a mask unread, so the mask may differ between lanes. */

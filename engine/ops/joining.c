@@ -62,8 +62,8 @@ static HuskTensor *cat_vjp(const HuskCall *call, HuskTensor *seed, int arg)
     HuskSize start = 0;
 
     for (int i = 0; i < arg; i++)
-        start += call->in[i]->sizes[dim];
-    return husk_slice(seed, dim, start, start + call->in[arg]->sizes[dim], 1);
+        start = husk_size_add(start, call->in[i]->sizes[dim]);
+    return husk_slice(seed, dim, start, husk_size_add(start, call->in[arg]->sizes[dim]), 1);
 }
 
 const HuskOp husk_op_cat = {
@@ -163,7 +163,7 @@ static HuskTensor **new_pieces(const HuskCall *call, HuskSize count)
 static HuskTensor *compose_unbind(HuskCall *call)
 {
     int64_t dim = call->args[0].integer;
-    HuskSize count = husk_size_at(call->in[0], dim);
+    HuskSize count = husk_size_fix(husk_size_at(call->in[0], dim));
     HuskTensor **pieces = husk_require_axis(call) ? new_pieces(call, count) : NULL;
 
     for (HuskSize i = 0; pieces && i < count; i++)
@@ -172,19 +172,27 @@ static HuskTensor *compose_unbind(HuskCall *call)
 }
 HUSK_COMPOSITE_MANY(unbind, unbind, "Tensor self, Dim dim=0", "Tensor[]");
 
+static HuskSize count_parts(HuskSize size, HuskSize length)
+{
+    return husk_size_add(husk_size_div(husk_size_sub(size, 1), length), 1);
+}
+
 static HuskTensor *split_evenly(HuskCall *call, HuskSize length)
 {
     int64_t dim = call->args[1].integer;
     HuskSize size = husk_size_at(call->in[0], dim);
 
-    if (length < 0 || (length == 0 && size > 0))
+    if (!husk_size_fits(size != 0, length))
         return husk_fail_shape("%s needs a positive number of elements or chunks", call->op->name);
 
-    HuskSize count = length && size ? (size - 1) / length + 1 : 1;
+    HuskSize count = length && size ? husk_size_fix(count_parts(size, length)) : 1;
     HuskTensor **pieces = new_pieces(call, count);
 
-    for (HuskSize i = 0; pieces && i < count; i++)
-        pieces[i] = husk_slice(call->in[0], dim, i * length, husk_size_add(i * length, length), 1);
+    for (HuskSize i = 0; pieces && i < count; i++) {
+        HuskSize end = i + 1 < count ? husk_size_mul(i + 1, length) : size;
+
+        pieces[i] = husk_slice(call->in[0], dim, husk_size_mul(i, length), end, 1);
+    }
     return pieces ? return_siblings(call, (HuskTensors){pieces, (int)count}) : NULL;
 }
 
@@ -204,7 +212,8 @@ static HuskTensor *split_into(HuskCall *call, HuskSize count, int64_t dim)
 
     HuskTensor **pieces = new_pieces(call, count);
     for (HuskSize i = 0, start = 0; pieces && i < count; i++) {
-        HuskSize end = start + husk_size_div(size, count) + husk_size_lt(i, size % count);
+        HuskSize end = husk_size_add(husk_size_mul(i + 1, husk_size_div(size, count)),
+ husk_size_min(i + 1, husk_size_mod(size, count)));
 
         pieces[i] = husk_slice(call->in[0], dim, start, end, 1);
         start = end;
@@ -243,7 +252,7 @@ static HuskTensor *compose_chunk(HuskCall *call)
 
     if (husk_size_eq(size, 0))
         return compose_tensor_split(call);
-    return split_evenly(call, chunks > 0 ? (size - 1) / chunks + 1 : 0);
+    return split_evenly(call, chunks > 0 ? count_parts(size, chunks) : 0);
 }
 HUSK_COMPOSITE_MANY(chunk, chunk, "Tensor self, int chunks, Dim dim=0", "Tensor[]");
 
@@ -258,7 +267,7 @@ static HuskTensor *compose_split_sizes(HuskCall *call)
         pieces[i] = husk_narrow(call->in[0], dim, start, lengths.items[i]);
         start = husk_size_add(start, lengths.items[i]);
     }
-    if (husk_thread.failed || start != call->in[0]->sizes[dim]) {
+    if (husk_thread.failed || !husk_size_eq(start, call->in[0]->sizes[dim])) {
         return husk_fail_shape("split: %s does not add up to dimension %" PRId64 " of %s",
                                husk_show_ints(lengths).text, dim, husk_show(call->in[0]).text);
     }

@@ -82,21 +82,23 @@ static HuskSize slice_bound(const HuskCall *call, int arg, HuskSize fallback)
     HuskSize size = call->in[0]->sizes[call->args[0].integer];
     HuskSize bound = call->args[arg].absent ? fallback : call->args[arg].integer;
 
-    return husk_size_min(husk_size_max(bound < 0 ? husk_size_add(bound, size) : bound, 0), size);
+    return husk_size_min(husk_size_max(husk_size_wrap(bound, size), 0), size);
 }
 
 static bool slice_shape(const HuskCall *call, HuskShape *shape)
 {
-    HuskSize step = call->args[3].integer;
+    HuskSize step = husk_size_fix(call->args[3].integer);
 
     if (!husk_require_axis(call))
         return false;
     if (step <= 0)
         return husk_fail(HUSK_ERROR_VALUE, HUSK_BAD_INDEX, "slice: the step must be positive");
 
-    HuskSize span = slice_bound(call, 2, INT64_MAX) - slice_bound(call, 1, 0);
+    HuskSize start = slice_bound(call, 1, 0);
+    HuskSize span = husk_size_max(husk_size_sub(slice_bound(call, 2, INT64_MAX), start), 0);
     husk_shape_same(call, shape);
-    shape->sizes.items[call->args[0].integer] = span > 0 ? husk_size_div(span - 1, step) + 1 : 0;
+    shape->sizes.items[call->args[0].integer] =
+        span == 0 ? 0 : husk_size_add(husk_size_div(husk_size_sub(span, 1), step), 1);
     return true;
 }
 
@@ -104,10 +106,10 @@ static bool slice_view(const HuskCall *call, HuskLayout *layout)
 {
     int64_t dim = call->args[0].integer;
 
-    if (layout->sizes.items[dim] > 0)
-        layout->offset += slice_bound(call, 1, 0) * layout->strides[dim];
-    if (layout->sizes.items[dim] > 1)
-        layout->strides[dim] *= call->args[3].integer;
+    if (layout->sizes.items[dim] != 0)
+        husk_move_along(layout, layout->strides[dim], slice_bound(call, 1, 0));
+    if (husk_size_is_several(layout->sizes.items[dim]))
+        layout->strides[dim] = husk_size_mul(layout->strides[dim], call->args[3].integer);
     return true;
 }
 
@@ -123,7 +125,10 @@ static bool select_shape(const HuskCall *call, HuskShape *shape)
 
     if (!husk_require_axis(call))
         return false;
-    if (index < -self->sizes[dim] || index >= self->sizes[dim]) {
+
+    HuskSize position = husk_size_wrap(index, self->sizes[dim]);
+    if (!husk_size_fits(0, position) ||
+ !husk_size_fits(husk_size_add(position, 1), self->sizes[dim])) {
         return husk_fail_on(self, HUSK_ERROR_INDEX, HUSK_BAD_INDEX,
                             "index %" PRId64 " is out of range for dimension %" PRId64 " of %s",
                             index, dim, husk_show(self).text);
@@ -137,7 +142,7 @@ static bool select_view(const HuskCall *call, HuskLayout *layout)
     int64_t dim = call->args[0].integer;
     int64_t index = call->args[1].integer;
 
-    layout->offset += (index < 0 ? index + call->in[0]->sizes[dim] : index) * layout->strides[dim];
+    husk_move_along(layout, layout->strides[dim], husk_size_wrap(index, call->in[0]->sizes[dim]));
     for (int64_t i = dim; i < layout->sizes.count; i++)
         layout->strides[i] = layout->strides[i + 1];
     return true;
@@ -157,8 +162,8 @@ static bool diagonal_shape(const HuskCall *call, HuskShape *shape)
     if (dim1 == dim2)
         return husk_fail(HUSK_ERROR_RUNTIME, HUSK_BAD_DIMS, "diagonal: dim1 and dim2 must differ");
 
-    HuskSize rows = self->sizes[dim1] + husk_size_min(offset, 0);
-    HuskSize columns = self->sizes[dim2] - husk_size_max(offset, 0);
+    HuskSize rows = husk_size_add(self->sizes[dim1], husk_size_min(offset, 0));
+    HuskSize columns = husk_size_sub(self->sizes[dim2], husk_size_max(offset, 0));
     husk_shape_without(call, HUSK_INTS(dim1, dim2), false, shape);
     husk_sizes_push(&shape->sizes, husk_size_max(husk_size_min(rows, columns), 0));
     return true;
@@ -176,9 +181,9 @@ static bool diagonal_view(const HuskCall *call, HuskLayout *layout)
         if (dim != dim1 && dim != dim2)
             layout->strides[count++] = strides[dim];
     }
-    layout->strides[count] = strides[dim1] + strides[dim2];
-    if (layout->sizes.items[count] > 0)
-        layout->offset += offset > 0 ? offset * strides[dim2] : -offset * strides[dim1];
+    layout->strides[count] = husk_size_add(strides[dim1], strides[dim2]);
+    if (layout->sizes.items[count] != 0)
+        husk_move_along(layout, strides[offset > 0 ? dim2 : dim1], offset > 0 ? offset : -offset);
     return true;
 }
 
@@ -191,16 +196,18 @@ static HuskTensor *compose_narrow(HuskCall *call)
     HuskTensor *self = call->in[0];
     int64_t dim = call->args[0].integer;
     HuskSize size = husk_size_at(self, dim);
-    HuskSize start = call->args[1].integer + (call->args[1].integer < 0 ? size : 0);
+    HuskSize start = husk_size_wrap(call->args[1].integer, size);
     HuskSize length = call->args[2].integer;
+    bool starts_inside = husk_size_fits(0, start) && husk_size_fits(start, size);
 
-    if (start < 0 || start > size || length < 0 || length > size - start) {
+    if (!starts_inside || !husk_size_fits(0, length) ||
+        !husk_size_fits(husk_size_add(start, length), size)) {
         return husk_fail_on(
-            self, start < 0 || start > size ? HUSK_ERROR_INDEX : HUSK_ERROR_RUNTIME, HUSK_BAD_INDEX,
+            self, starts_inside ? HUSK_ERROR_RUNTIME : HUSK_ERROR_INDEX, HUSK_BAD_INDEX,
             "narrow: dimension %" PRId64 " of %s has no %" PRId64 " elements from %" PRId64 " on",
             dim, husk_show(self).text, length, call->args[1].integer);
     }
-    return husk_slice(self, dim, start, start + length, 1);
+    return husk_slice(self, dim, start, husk_size_add(start, length), 1);
 }
 HUSK_COMPOSITE(narrow, narrow, "Tensor self, Dim dim, int start, int length");
 

@@ -21,7 +21,7 @@ static HuskTensor *count_nans(HuskTensor *self, int64_t dim)
  */
 static HuskTensor *median_index(HuskTensor *self, int64_t dim, bool skip_nans)
 {
-    HuskSize length = husk_size_at(self, dim);
+    HuskSize length = husk_size_fix(husk_size_at(self, dim));
     HuskTensor *middle = husk_integer((length - 1) / 2);
     HuskTensor *nans = count_nans(self, dim);
     HuskTensor *numbers = husk_rsub(nans, husk_integer(length));
@@ -145,7 +145,7 @@ static HuskTensor *interpolate(const HuskCall *call, HuskTensor *sorted, HuskTen
 static HuskTensor *quantile_ranks(HuskTensor *rows, HuskTensor *fractions, bool skip_nans)
 {
     HuskTensor *nans = count_nans(rows, -1);
-    HuskTensor *last = husk_integer(rows->sizes[rows->ndim - 1] - 1);
+    HuskTensor *last = husk_integer(husk_size_sub(rows->sizes[rows->ndim - 1], 1));
 
     if (skip_nans)
         return husk_mul(fractions, husk_clamp_min(husk_rsub(nans, last), husk_integer(0)));

@@ -45,7 +45,7 @@ static HuskTensor *recurrence(const HuskCall *call, HuskTensor *gain, HuskTensor
 {
     int64_t dim = dim_of(call);
 
-    for (HuskSize reach = 1; reach < husk_size_at(call->in[0], dim); reach *= 2) {
+    for (HuskSize reach = 1; husk_size_lt(reach, husk_size_at(call->in[0], dim)); reach *= 2) {
         input = husk_add(input, husk_mul(gain, husk_shift(input, dim, reach, 0)));
         gain = husk_mul(gain, husk_shift(gain, dim, reach, 0));
     }
@@ -182,11 +182,12 @@ static HuskTensor *compose_shift(HuskCall *call)
     int64_t dim = dim_of(call);
     HuskTensor *filled =
         husk_full(husk_sizes_of(self), husk_number(call->args[2].real), self->dtype);
-    HuskSize kept = husk_size_at(self, dim) - call->args[1].integer;
+    HuskSize kept = husk_size_sub(husk_size_at(self, dim), call->args[1].integer);
 
-    if (kept <= 0)
+    if (!husk_size_lt(0, kept))
         return filled;
-    return husk_slice_scatter(filled, husk_slice(self, dim, 0, kept, 1), dim, -kept, INT64_MAX, 1);
+    return husk_slice_scatter(filled, husk_slice(self, dim, 0, kept, 1), dim, call->args[1].integer,
+                              INT64_MAX, 1);
 }
 HUSK_COMPOSITE(shift, shift, "Tensor self, Dim dim, int count, float fill", .home = HUSK_HIDDEN);
 
@@ -213,8 +214,9 @@ static HuskTensor *compose_diff(HuskCall *call)
         return husk_clone(call->in[0]);
 
     HuskTensor *result = with_ends(call, dim);
-    for (order = husk_size_min(order, result ? husk_size_max(result->sizes[dim], 1) : 0);
-         result && order > 0; order--) {
+    if (result && !husk_is_symbolic(result->sizes[dim]))
+        order = husk_size_min(order, husk_size_or_one(result->sizes[dim]));
+    for (; result && order > 0; order--) {
         HuskTensor *later = husk_slice(result, dim, 1, INT64_MAX, 1);
         HuskTensor *earlier = husk_slice(result, dim, 0, -1, 1);
 

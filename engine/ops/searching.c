@@ -100,7 +100,7 @@ static HuskTensor *compose_isin(HuskCall *call)
     if (!pool || !elements)
         return NULL;
 
-    HuskSize count = pool->sizes[0];
+    HuskSize count = husk_size_fix(pool->sizes[0]);
     HuskTensor *found;
 
     if (husk_size_eq(count, 0)) {

@@ -3,6 +3,18 @@
 #include "engine/kernels/pointwise.h"
 #include "engine/ops/family.h"
 
+/* That they are equal is the guard that most other inputs will pass. */
+static bool broadcast_symbolic(HuskSize *size, HuskSize other)
+{
+    if (!husk_either_symbolic(*size, other))
+        return false;
+    if (!husk_size_eq(*size, other) && !husk_size_eq(*size, 1))
+        return husk_size_eq(other, 1);
+    if (!husk_is_symbolic(other) || husk_size_same(*size, 1))
+        *size = other;
+    return true;
+}
+
 bool husk_broadcast(HuskSizes *sizes, HuskInts other)
 {
     int missing = other.count - sizes->count;
@@ -15,9 +27,10 @@ bool husk_broadcast(HuskSizes *sizes, HuskInts other)
     for (int i = 0; i < other.count; i++) {
         HuskSize *size = &sizes->items[sizes->count - other.count + i];
 
-        if (husk_size_eq(*size, 1))
+        if (*size == 1)
             *size = other.items[i];
-        else if (!husk_size_eq(other.items[i], 1) && !husk_size_eq(other.items[i], *size))
+        else if (other.items[i] != 1 && other.items[i] != *size &&
+                 !broadcast_symbolic(size, other.items[i]))
             return false;
     }
     return true;
@@ -126,7 +139,8 @@ bool husk_require_numbers_fit(const HuskCall *call, HuskDType dtype)
     for (int i = 0; i < call->n_in; i++) {
         const HuskTensor *input = call->in[i];
 
-        if (input->is_number && !husk_is_none(input) && !fits(husk_number_value(input), dtype)) {
+        if (input->is_number && !husk_is_none(input) && !input->storage->fake &&
+ !fits(husk_number_value(input), dtype)) {
             return husk_fail_dtype("%s: %g is out of the range of %s", husk_asked_name(call),
                                    husk_number_value(input), husk_dtype_name(dtype));
         }

@@ -33,6 +33,11 @@ bool husk_require_axis(const HuskCall *call);
 /* Raises if an input of @call is a number that is out of the range of @dtype. */
 bool husk_require_numbers_fit(const HuskCall *call, HuskDType dtype);
 
+static inline void husk_move_along(HuskLayout *layout, HuskSize stride, HuskSize steps)
+{
+    layout->offset = husk_size_add(layout->offset, husk_size_mul(stride, steps));
+}
+
 /* The dtype in argument @i, or @fallback for None. */
 static inline HuskDType husk_dtype_or(const HuskCall *call, int i, HuskDType fallback)
 {

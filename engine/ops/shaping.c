@@ -92,7 +92,7 @@ static HuskTensor *compose_unflatten(HuskCall *call)
     }
 
     /* Settled here, since a reshape of the whole could not tell it if another axis were empty. */
-    if (open >= 0 && husk_size_lt(0, known))
+    if (open >= 0 && (known == 1 || husk_size_is_several(known)))
         sizes[open] = husk_size_div(call->in[0]->sizes[dim], known);
     if (given.count == 0 ||
         !husk_size_eq(husk_size_product(sizes, given.count), call->in[0]->sizes[dim])) {
@@ -219,7 +219,7 @@ static HuskTensor *repeat_axis(HuskTensor *tensor, int dim, HuskSize count, bool
 
     if (!widened)
         return NULL;
-    if (count < 0)
+    if (!husk_size_fits(0, count))
         return husk_fail_shape("a tensor cannot be repeated %" PRId64 " times", count);
     husk_sizes_set(&sizes, husk_sizes_of(widened));
     sizes.items[dim + each_element] = count;
@@ -267,8 +267,8 @@ static HuskTensor *roll_axis(HuskTensor *tensor, int64_t shift, int64_t dim)
     if (!tensor || !husk_wrap_dim(&dim, tensor->ndim, "roll"))
         return NULL;
 
-    HuskSize size = husk_size_max(husk_size_at(tensor, dim), 1);
-    HuskSize cut = (size - shift % size) % size;
+    HuskSize size = husk_size_or_one(husk_size_at(tensor, dim));
+    HuskSize cut = husk_size_mod(husk_size_sub(size, husk_size_mod(shift, size)), size);
     HuskTensor *tail = husk_slice(tensor, dim, cut, INT64_MAX, 1);
 
     return husk_cat(HUSK_TENSORS(tail, husk_slice(tensor, dim, 0, cut, 1)), dim);

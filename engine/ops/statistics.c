@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "engine/ops/family.h"
+#include "engine/symbolic/guards.h"
 
 /* ---- Variance and covariance ---- */
 
@@ -10,11 +11,13 @@
     "Tensor self, Dim[]? dim=None, bool unbiased=True, bool keepdim=False, *, " \
     "float? correction=None"
 
-static double degrees_of_freedom(const HuskCall *call)
+static HuskTensor *degrees_of_freedom(const HuskCall *call)
 {
     double correction = call->args[3].absent ? call->args[1].flag : call->args[3].real;
+    HuskTensor *count = husk_integer(husk_count_along(call->in[0], call->args[0].ints));
 
-    return fmax((double)husk_count_along(call->in[0], call->args[0].ints) - correction, 0);
+    count = husk_numbers_combine(HUSK_SUB, count, husk_number(correction));
+    return husk_numbers_combine(HUSK_MAX, count, husk_number(0));
 }
 
 static HuskTensor *deviations(const HuskCall *call)
@@ -29,7 +32,7 @@ static HuskTensor *compose_var(HuskCall *call)
     HuskTensor *total =
         husk_sum(husk_square(deviations(call)), call->args[0].ints, call->args[2].flag);
 
-    return husk_div(total, husk_number(degrees_of_freedom(call)));
+    return husk_div(total, degrees_of_freedom(call));
 }
 HUSK_COMPOSITE(var, var, SPREAD_PARAMETERS);
 
@@ -38,7 +41,7 @@ static HuskTensor *compose_std(HuskCall *call)
 {
     HuskTensor *length = husk_norm(deviations(call), call->args[0].ints, call->args[2].flag);
 
-    return husk_div(length, husk_number(sqrt(degrees_of_freedom(call))));
+    return husk_div(length, husk_numbers_combine(HUSK_POW, degrees_of_freedom(call), husk_number(0.5)));
 }
 HUSK_COMPOSITE(std, std, SPREAD_PARAMETERS);
 
@@ -99,7 +102,7 @@ static HuskTensor *covariance(const HuskCall *call, double correction, HuskTenso
     if (!husk_require_ndim(call, 0, 0, 2))
         return NULL;
 
-    HuskSize count = husk_size_at(self, self->ndim - 1);
+    HuskSize count = husk_size_fix(husk_size_at(self, self->ndim - 1));
     HuskTensor *rows = husk_reshape_if_needed(
         husk_to(self, dtype), HUSK_INTS(self->ndim == 2 ? self->sizes[0] : 1, count));
     HuskTensor *weights = husk_ones(HUSK_INTS(count), dtype);
@@ -249,7 +252,7 @@ static HuskTensor *compose_topk(HuskCall *call)
     int64_t dim = call->args[1].integer;
     HuskTensor *indices;
 
-    if (k < 0 || k > husk_size_at(self, dim)) {
+    if (!husk_size_fits(0, k) || !husk_size_fits(k, husk_size_at(self, dim))) {
         return husk_fail_shape("topk: %s has no %" PRId64 " elements along dimension %" PRId64,
                                husk_show(self).text, k, dim);
     }

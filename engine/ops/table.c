@@ -53,6 +53,17 @@ __attribute__((constructor)) static void fill_table(void)
     }
 }
 
+bool husk_op_is_among(const HuskOp *op, const char *names)
+{
+    size_t length = strlen(op->name);
+
+    for (const char *found = names; (found = strstr(found, op->name)); found++) {
+        if (found[-1] == ' ' && found[length] == ' ')
+            return true;
+    }
+    return false;
+}
+
 int husk_op_table(const HuskEntry **entries)
 {
     *entries = table;

@@ -32,6 +32,9 @@ HuskTensor *husk_call_in_place(const HuskOp *op, HuskTensors inputs, const HuskA
 
 const HuskEntry *husk_entry_of(const HuskOp *op);
 
+/* Whether the name of @op is in @names, which has a space before and after each. */
+bool husk_op_is_among(const HuskOp *op, const char *names);
+
 /* Whether PyTorch has NAME_ for @entry. */
 bool husk_has_in_place_form(const HuskEntry *entry);
 

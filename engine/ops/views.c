@@ -113,7 +113,7 @@ static bool reshape_shape(const HuskCall *call, HuskShape *shape)
     for (int i = 0; i < wanted.count; i++) {
         if (wanted.items[i] == -1 && unknown < 0)
             unknown = i;
-        else if (wanted.items[i] < 0)
+        else if (!husk_size_fits(0, wanted.items[i]))
             return husk_sizes_check(wanted);
         else
             known = husk_size_mul(known, wanted.items[i]);
@@ -140,21 +140,25 @@ static bool reshape_view(const HuskCall *call, HuskLayout *layout)
     HuskSize stride = 1;
     HuskSize left = 1; /* elements in the current run that no new axis covers yet */
 
+    /* Where all of it is one run, no symbolic size needs to be shown to divide another. */
+    if (husk_uses_wrappers() && husk_is_contiguous(base) &&
+        (husk_sizes_are_symbolic(layout->sizes) || husk_sizes_are_symbolic(husk_sizes_of(base))))
+        from = -1;
     for (int to = layout->sizes.count - 1; to >= 0; to--) {
-        HuskSize size = husk_size_max(layout->sizes.items[to], 1);
+        HuskSize size = husk_size_or_one(layout->sizes.items[to]);
 
-        for (; !empty && left % size != 0; from--) {
+        for (; !empty && from >= 0 && !husk_size_eq(husk_size_mod(left, size), 0); from--) {
             if (base->sizes[from] == 1)
                 continue;
             if (left == 1)
                 stride = husk_strides(base)[from];
-            else if (husk_strides(base)[from] != stride * left)
+            else if (!husk_size_eq(husk_strides(base)[from], husk_size_mul(stride, left)))
                 return false;
-            left *= base->sizes[from];
+            left = husk_size_mul(left, base->sizes[from]);
         }
         layout->strides[to] = stride;
-        stride *= size;
-        left /= size;
+        stride = husk_size_mul(stride, size);
+        left = husk_size_div(left, size);
     }
     return true;
 }
@@ -202,7 +206,7 @@ static bool squeeze_shape(const HuskCall *call, HuskShape *shape)
     HuskSizes unit = {0};
 
     for (int i = 0; i < dims.count; i++) {
-        if (husk_size_eq(call->in[0]->sizes[dims.items[i]], 1))
+        if (husk_size_is(call->in[0]->sizes[dims.items[i]], 1))
             husk_sizes_push(&unit, dims.items[i]);
     }
     husk_shape_without(call, husk_ints(&unit), false, shape);
@@ -245,7 +249,8 @@ static bool expand_shape(const HuskCall *call, HuskShape *shape)
 
         if (*size == -1)
             *size = self->sizes[dim];
-        fits = husk_size_eq(self->sizes[dim], 1) || husk_size_eq(self->sizes[dim], *size);
+        fits = self->sizes[dim] == 1 || husk_size_eq(self->sizes[dim], *size) ||
+ husk_size_eq(self->sizes[dim], 1);
     }
     if (!fits) {
         return husk_fail_on(self, HUSK_ERROR_RUNTIME, HUSK_SHAPE_MISMATCH,
@@ -271,7 +276,7 @@ static HuskTensor *expand_batch(HuskBatch *batch)
 
 static HuskTensor *expand_put_back(const HuskCall *call, HuskTensor *base, HuskTensor *part)
 {
-    if (base && part && husk_numel(base) == husk_numel(part))
+    if (base && part && husk_size_same(husk_numel(base), husk_numel(part)))
         return husk_reshape(part, husk_sizes_of(base));
     return husk_put_back_change(call, base, part);
 }

@@ -11,6 +11,7 @@
 #include "engine/core/scope.h"
 #include "engine/core/view.h"
 #include "engine/transforms/backward.h"
+#include "engine/wrappers/jagged.h"
 
 static _Thread_local bool requires_grad_allowed;
 
@@ -32,6 +33,8 @@ bool husk_allow_requires_grad(bool allowed)
 
 HuskNode *husk_visible_node(HuskTensor *tensor)
 {
+    if (tensor->subclass && husk_jagged(tensor))
+        tensor = tensor->subclass->parts[0].tensor;
     if (husk_view_is_stale(tensor))
         husk_refresh(tensor);
     return tensor->node;
@@ -73,6 +76,8 @@ static bool check_can_mark(HuskTensor *tensor, bool required)
 
 HuskTensor *husk_set_requires_grad(HuskTensor *tensor, bool required)
 {
+    if (tensor && husk_jagged(tensor))
+        return husk_set_requires_grad(husk_jagged_values(tensor), required) ? tensor : NULL;
     if (!husk_tensor_check(tensor) || !check_can_mark(tensor, required))
         return NULL;
     if (!required && tensor->node) {
@@ -90,7 +95,7 @@ HuskTensor *husk_set_requires_grad(HuskTensor *tensor, bool required)
 
 static HuskNode *require_node(HuskTensor *tensor, const char *who)
 {
-    if (!husk_tensor_check(tensor))
+    if (!husk_tensor_check(tensor) || !husk_check_can_cross(tensor, who))
         return NULL;
     if (husk_visible_node(tensor))
         return tensor->node;
@@ -174,13 +179,15 @@ static HuskTensor *seed_of(HuskTensor *output, HuskTensor *given, const char *wh
 {
     if (given)
         return check_alike(given, output, "the output's gradient") ? given : NULL;
-    if (husk_numel(output) != 1) {
+    if (!husk_size_eq(husk_numel(output), 1)) {
         return husk_fail_on(
             output, HUSK_ERROR_RUNTIME, HUSK_BAD_OUTPUT,
             "%s: the output %s has several elements. Reduce it with .sum(), or pass "
             "its gradient",
             who, husk_show(output).text);
     }
+    if (husk_is_fake(output))
+        return husk_ones_like(output);
     return husk_ones(husk_sizes_of(output), output->dtype);
 }
 

@@ -11,6 +11,7 @@
 #include "engine/ops/table.h"
 #include "engine/transforms/edge.h"
 #include "engine/transforms/route.h"
+#include "engine/wrappers/fake.h"
 
 bool husk_is_taping(const HuskLevel *level)
 {
@@ -186,8 +187,10 @@ static void visit(const HuskPass *pass, HuskRoute *route, HuskStop *stop)
 
 bool husk_run_backward(const HuskPass *pass, HuskTensor **gradients)
 {
+    HUSK_KEEP_FAKE_MODE;
     HuskRoute route;
 
+    husk_fake_follow(pass->outputs);
     if (!husk_tensors_check(pass->seeds) ||
         !husk_route_plan(&route, pass->level, pass->outputs, pass->inputs))
         return false;

@@ -69,6 +69,7 @@ static HuskTensor *run_each_lane(HuskBatch *batch)
     char warning[sizeof(HuskWords)];
     HuskTensor **results;
 
+    batch->size = husk_size_fix(batch->size);
     if (fallback == HUSK_FALLBACK_REFUSE || batch->size == 0 || batch->size > INT32_MAX) {
         return husk_fail(
             HUSK_ERROR_RUNTIME, HUSK_MISSING_RULE, "%s has no batching rule, and vmap %s", name,

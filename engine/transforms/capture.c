@@ -12,19 +12,12 @@
 #include "engine/higher_order/control.h"
 #include "engine/kernels/walk.h"
 #include "engine/ops/table.h"
+#include "engine/transforms/capture-state.h"
 #include "engine/transforms/edge.h"
+#include "engine/wrappers/fake.h"
+#include "engine/wrappers/jagged.h"
 
 #define ACTION "captured"
-
-/*
- * With values, the function runs on the caller's own tensors, so that autograd knows them. On
- * shapes alone the stack is set aside, and each tensor from outside is replaced by a fake one.
- */
-struct HuskCapture {
-    HuskEnclosure enclosure;
-    HuskGraph *graph;
-    bool is_per_cell;
-};
 
 /* ---- Which node a tensor is ---- */
 
@@ -42,9 +35,9 @@ static HuskGraphNode *known_node(const HuskCapture *capture, const HuskTensor *t
 }
 
 /* A tensor from outside may be in other captures too, so the node's layout bears its mark. */
-static HuskGraphNode *identify(HuskCapture *capture, HuskTensor *tensor, HuskGraphNode *node)
+HuskGraphNode *husk_capture_identify(HuskCapture *capture, HuskTensor *tensor, HuskGraphNode *node)
 {
-    if (!node || !tensor)
+    if (!node || !tensor || (tensor->subclass && !husk_capture_own_parts(capture, tensor, node)))
         return NULL;
     if (tensor->era < capture->enclosure.era && !capture->enclosure.fakes) {
         husk_tensor_map_put(&capture->enclosure.replaced, tensor, node->layout);
@@ -52,11 +45,6 @@ static HuskGraphNode *identify(HuskCapture *capture, HuskTensor *tensor, HuskGra
     }
     tensor->mark = (HuskMark){capture->enclosure.era, node};
     return node;
-}
-
-static HuskPlace *current_place(void)
-{
-    return husk_thread.event ? husk_thread.event->place : NULL;
 }
 
 static HuskGraphNode *add_constant(HuskGraph *graph, HuskTensor *tensor, const HuskTensor *like)
@@ -72,15 +60,9 @@ static HuskGraphNode *add_constant(HuskGraph *graph, HuskTensor *tensor, const H
     if (node) {
         node->position = graph->constants.count - 1;
         node->name = husk_graph_name(graph, HUSK_GRAPH_CONSTANT_STEM, 0);
-        node->place = current_place();
+        node->place = husk_place_here();
     }
     return node;
-}
-
-static void use(HuskGraphNode *node, int i, HuskGraphNode *operand)
-{
-    node->operands[i].node = operand;
-    operand->last_use = node->index;
 }
 
 /* A custom function's forward runs with both modes off, which is no wish of the user's. */
@@ -102,7 +84,7 @@ static HuskGraphNode *add_call(HuskGraph *graph, const HuskCall *call, const Hus
                             .args = husk_args_copy(call, node->operands + call->n_in),
                             .in_place = call->in_place};
     node->name = husk_graph_name(graph, husk_call_name(call), -1);
-    node->place = current_place();
+    node->place = husk_place_here();
     node->no_grad = keeps_no_grad(graph);
     graph->writes |= call->in_place != NULL;
     graph->draws |= call->op->random;
@@ -125,36 +107,43 @@ static HuskGraphNode *add_literal(HuskGraph *graph, HuskTensor *literal)
     node = constant ? add_call(graph, &call, copy) : NULL;
     if (!node)
         return NULL;
-    use(node, 0, constant);
+    husk_graph_use(node, 0, constant);
     node->is_literal = true;
     return node;
 }
 
-static HuskGraphNode *node_of(HuskCapture *capture, HuskTensor *tensor)
+HuskGraphNode *husk_capture_node_of(HuskCapture *capture, HuskTensor *tensor)
 {
     HuskGraphNode *node;
 
+    if (husk_number_symbol(tensor))
+        return husk_capture_scalar(capture, husk_number_symbol(tensor));
     tensor = husk_admit(tensor);
     node = tensor ? known_node(capture, tensor) : NULL;
     if (node || !tensor)
         return node;
+    if (husk_tensor_map_get(&capture->owners, tensor))
+        return husk_capture_part(capture, tensor);
+    if (tensor->subclass && (tensor->era >= capture->enclosure.era || husk_is_outermost(tensor)))
+        return husk_capture_subclass(capture, tensor);
     if (tensor->era < capture->enclosure.era || husk_is_meta(tensor))
-        return identify(capture, tensor, add_constant(capture->graph, tensor, tensor));
+        return husk_capture_identify(capture, tensor, add_constant(capture->graph, tensor, tensor));
     if (!husk_is_fake(tensor))
-        return identify(capture, tensor, add_literal(capture->graph, tensor));
+        return husk_capture_identify(capture, tensor, add_literal(capture->graph, tensor));
     return husk_fail_on(tensor, HUSK_ERROR_RUNTIME, HUSK_ESCAPED_TENSOR,
                         "the tensor %s has escaped from a function that was only traced. Return it "
                         "from there instead of keeping it elsewhere",
                         husk_show(tensor).text);
 }
 
-/* In the innermost scope, with NULL for a number. */
+/* In the innermost scope, with NULL for a number that is not symbolic. */
 static HuskGraphNode **nodes_of(HuskCapture *capture, HuskTensors tensors)
 {
     HuskGraphNode **nodes = HUSK_SCRATCH(HuskGraphNode *, tensors.count);
 
     for (int i = 0; i < tensors.count && !husk_thread.failed; i++)
-        nodes[i] = tensors.items[i]->is_number ? NULL : node_of(capture, tensors.items[i]);
+        nodes[i] = tensors.items[i]->is_number && !husk_number_symbol(tensors.items[i])
+ ? NULL : husk_capture_node_of(capture, tensors.items[i]);
     return husk_thread.failed ? NULL : nodes;
 }
 
@@ -162,7 +151,7 @@ static void connect(HuskGraphNode *node, HuskGraphNode **operands, HuskTensors t
 {
     for (int i = 0; i < tensors.count; i++) {
         if (operands[i])
-            use(node, i, operands[i]);
+            husk_graph_use(node, i, operands[i]);
         else
             node->operands[i].number = husk_tensor_ref(tensors.items[i]);
     }
@@ -182,13 +171,15 @@ static bool takes_only_literals(const HuskCall *call, HuskGraphNode **operands)
 static HuskGraphNode *record(HuskCapture *capture, const HuskCall *call, HuskGraphNode **operands,
                              HuskTensor *out)
 {
-    HuskGraphNode *node = operands && out ? add_call(capture->graph, call, out) : NULL;
+    bool is_ready = operands && out && husk_capture_arguments(capture, call);
+    HuskGraphNode *node = is_ready ? add_call(capture->graph, call, out) : NULL;
 
     if (!node)
         return NULL;
     connect(node, operands, husk_inputs(call));
-    node->is_literal = !call->op->random && takes_only_literals(call, operands);
-    return identify(capture, out, node);
+    node->is_literal = !call->op->random && takes_only_literals(call, operands) &&
+ !husk_sizes_are_symbolic(husk_sizes_of(out));
+    return husk_capture_identify(capture, out, node);
 }
 
 static bool is_fresh(const HuskGraphNode *node)
@@ -196,15 +187,29 @@ static bool is_fresh(const HuskGraphNode *node)
     return node && node->call.op == &husk_op_lift_fresh_copy;
 }
 
+/* What a subclass does with its parts is done again when the graph runs, and so is not captured. */
+static HuskTensor *compute(const HuskCall *call)
+{
+    HuskEnclosure unseen = {0};
+    HuskTensor *out;
+
+    if (!husk_uses_wrappers() || !husk_first_subclass(husk_inputs(call)))
+        return husk_run_kernel(call);
+    husk_enclosure_open(&unseen);
+    out = husk_descend_past_capture(call);
+    husk_enclosure_close(&unseen);
+    return out;
+}
+
 /* The operands are looked up first, since the kernel may write to one that is a literal. */
 static HuskTensor *process(HuskLevel *level, const HuskCall *call)
 {
     HuskCapture *capture = husk_current_capture();
     HuskGraphNode **operands = nodes_of(capture, husk_inputs(call));
-    HuskTensor *out = operands ? husk_run_kernel(call) : NULL;
+    HuskTensor *out = operands ? compute(call) : NULL;
     bool only_lifts = out && call->op == &husk_op_lift_fresh && is_fresh(operands[0]);
     HuskGraphNode *node =
-        only_lifts ? identify(capture, out, operands[0]) : record(capture, call, operands, out);
+        only_lifts ? husk_capture_identify(capture, out, operands[0]) : record(capture, call, operands, out);
 
     return node ? out : NULL;
 }
@@ -216,6 +221,10 @@ static void plan(const HuskLevel *level, const HuskCall *call, HuskEvent *event)
     HuskGraphNode **operands = nodes_of(capture, husk_inputs(call));
     bool only_lifts = operands && call->op == &husk_op_lift_fresh && is_fresh(operands[0]);
 
+    /* The shape rule makes the guards, whose lines come before this op's. */
+    if (operands && capture->env && !call->in_place)
+        call->op->shape(call, &(HuskShape){0});
+    husk_capture_arguments(capture, call);
     event->action = ACTION;
     event->mode = husk_capture_interpreter.name;
     event->graph_line = only_lifts ? operands[0]->line : capture->graph->n_lines + 1;
@@ -238,12 +247,28 @@ static void announce(const HuskGraphNode *node, const char *name, HuskTensors in
     husk_observe_end(&event, outputs);
 }
 
+/* How many elements a mask picks is a symbol, which only a step of its own can give. */
+static bool may_count(const HuskCall *call)
+{
+    const HuskOp *op = call->op;
+
+    if (op == &husk_op_index || op == &husk_op_index_put) {
+        for (int i = op == &husk_op_index ? 1 : 2; i < call->n_in; i++) {
+            if (call->in[i]->dtype == HUSK_BOOL && !call->in[i]->is_number)
+                return true;
+        }
+    }
+    return op == &husk_op_nonzero || op == &husk_op_argwhere || op == &husk_op_masked_select;
+}
+
 static bool can_be_one_node(const HuskCall *call)
 {
+    if (husk_capture_env() && may_count(call))
+        return false;
     for (int i = 0; i < call->n_in; i++) {
         const HuskTensor *input = call->in[i];
 
-        if (input->level || input->tangent || husk_view_is_stale(input) ||
+        if (input->level || input->tangent || husk_is_outermost(input) || husk_view_is_stale(input) ||
             (input->node && !husk_thread.no_grad))
             return false;
     }
@@ -269,10 +294,10 @@ static HuskTensor *record_steps(HuskCapture *capture, HuskCall *call,
 
     for (int i = first; out && call->op->compose && i < nodes->count; i++)
         hides_sizes |= may_hide_a_size(husk_graph_node(nodes, i));
-    for (int i = 0; hides_sizes && i < call->n_in; i++) {
+    for (int i = 0; hides_sizes && !capture->is_symbolic && i < call->n_in; i++) {
         HuskGraphNode *input = known_node(capture, husk_innermost(call->in[i]));
 
-        if (input)
+        if (input && !husk_is_outermost(call->in[i]))
             input->fixes_shape = husk_call_name(call);
     }
     return out;
@@ -323,6 +348,27 @@ void husk_capture_fixing_shape(const HuskCall *call, HuskTensor *out)
         node->fixes_shape = "a mask";
 }
 
+void husk_capture_counting(const HuskCall *call, HuskTensor *out)
+{
+    HuskCapture *capture = husk_current_capture();
+    HuskGraphNode *node =
+        capture ? record(capture, call, nodes_of(capture, husk_inputs(call)), out) : NULL;
+
+    if (node)
+        husk_capture_read(capture, HUSK_GRAPH_SIZE, node, 0, out->sizes[0]);
+}
+
+void husk_capture_counts_on(HuskTensor *tensor, const char *who)
+{
+    HuskCapture *capture = husk_current_capture();
+    HuskGraphNode *node = capture && !capture->is_symbolic && tensor
+                              ? husk_capture_node_of(capture, husk_innermost(tensor))
+                              : NULL;
+
+    if (node)
+        node->fixes_shape = who;
+}
+
 static void add_subgraphs(HuskGraph *graph, HuskGraphNode *node)
 {
     const HuskControl *control = node->control;
@@ -343,12 +389,12 @@ static void add_item(HuskCapture *capture, HuskGraphNode *whole, int position, H
 {
     HuskGraphNode *item = husk_graph_add(capture->graph, HUSK_GRAPH_ITEM, result, 1, 0);
 
-    if (!identify(capture, result, item))
+    if (!husk_capture_identify(capture, result, item))
         return;
     item->name = husk_graph_name(capture->graph, "getitem", -1);
     item->position = position;
     item->place = whole->place;
-    use(item, 0, whole);
+    husk_graph_use(item, 0, whole);
 }
 
 void husk_capture_control(const HuskControl *control, HuskTensors outputs)
@@ -364,7 +410,7 @@ void husk_capture_control(const HuskControl *control, HuskTensors outputs)
     if (!node || !node->control)
         return;
     node->name = husk_graph_name(graph, control->op->graph_name, -1);
-    node->place = current_place();
+    node->place = husk_place_here();
     node->no_grad = keeps_no_grad(graph);
     connect(node, operands, control->inputs);
     add_subgraphs(graph, node);
@@ -378,7 +424,7 @@ void husk_capture_alias(HuskTensor *alias, HuskTensor *original)
     HuskCapture *capture = husk_current_capture();
 
     if (capture && alias)
-        identify(capture, alias, node_of(capture, original));
+        husk_capture_identify(capture, alias, husk_capture_node_of(capture, original));
 }
 
 void husk_capture_custom_forward(void)
@@ -393,48 +439,55 @@ bool husk_capture_tracks(HuskTensor *tensor)
     const HuskTensor *plain = husk_innermost(tensor);
     const HuskGraphNode *node = capture ? known_node(capture, plain) : NULL;
 
+    if (capture && !node)
+        return husk_tensor_map_get(&capture->owners, plain) != NULL;
     return node && node->kind != HUSK_GRAPH_CONSTANT &&
            !(node->is_literal && husk_version(plain) == 0);
 }
 
-/* ---- One capture from start to end ---- */
-
-static HuskTensor *new_stand_in(const HuskTensor *like)
+bool husk_capture_is_per_cell(void)
 {
-    HuskTensor *fake = husk_layout_of(like);
-
-    if (husk_tensor_make_fake(fake))
-        fake->era = fake->storage->era = 0;
-    return husk_thread.failed ? NULL : fake;
+    return husk_current_capture() && husk_current_capture()->is_per_cell;
 }
+
+HuskShapeEnv *husk_capture_env(void)
+{
+    return husk_current_capture() ? husk_current_capture()->env : NULL;
+}
+
+/* ---- One capture from start to end ---- */
 
 static HuskTensor *replace_by_constant(HuskEnclosure *enclosure, HuskTensor *outside)
 {
     HuskCapture *capture = enclosure->capture;
-    HuskTensor *fake = new_stand_in(outside);
+    HuskTensor *fake = husk_capture_stand_in(capture, outside, false);
 
-    return identify(capture, fake, add_constant(capture->graph, outside, fake)) ? fake : NULL;
+    return husk_capture_identify(capture, fake, add_constant(capture->graph, outside, fake)) ? fake : NULL;
 }
 
 static HuskTensor *enter_input(HuskCapture *capture, HuskTensor *input, const HuskLabel *label)
 {
     HuskEnclosure *enclosure = &capture->enclosure;
-    HuskTensor *entered = enclosure->fakes ? new_stand_in(input) : input;
+    HuskTensor *entered = input;
+    HuskGraphNode *node;
 
+    if (input->is_number)
+        return husk_capture_number_input(capture, input, label ? label->name : NULL);
     if (enclosure->fakes) {
-        husk_tensor_map_put(&enclosure->replaced, entered, entered);
-        if (input->node && !husk_graph_is_body(capture->graph))
+        entered = husk_capture_stand_in(capture, input, capture->graph->is_symbolic);
+        if (entered && input->node && !husk_graph_is_body(capture->graph))
             husk_set_requires_grad(entered, true);
     } else if (known_node(capture, input)) {
         /* The graph may be given two tensors where the example has one twice. */
-        entered = husk_tensor_view(input, husk_sizes_of(input), husk_strides(input), input->offset);
+        entered = husk_plain_alias(input);
         if (entered)
             entered->node = husk_node_ref(input->node);
     }
-    if (entered)
-        identify(capture, entered,
-                 husk_graph_add_input(capture->graph, label ? label->name : NULL, entered));
-    return entered;
+    node = entered ? husk_graph_add_input(capture->graph, label ? label->name : NULL, entered) : NULL;
+    return husk_capture_identify(capture, entered, node) &&
+                   husk_capture_expect_like(capture, node, entered)
+               ? entered
+               : NULL;
 }
 
 static void finish(HuskCapture *capture, HuskTensors outputs)
@@ -442,7 +495,7 @@ static void finish(HuskCapture *capture, HuskTensors outputs)
     HuskGraph *graph = capture->graph;
 
     for (int i = 0; i < outputs.count && !husk_thread.failed; i++) {
-        HuskGraphNode *node = node_of(capture, outputs.items[i]);
+        HuskGraphNode *node = husk_capture_node_of(capture, outputs.items[i]);
 
         if (husk_graph_list_add(&graph->outputs, node))
             node->last_use = INT_MAX;
@@ -459,6 +512,7 @@ static HuskTensors run_function(HuskCapture *capture, const HuskCaptureTask *tas
 
     for (int i = 0; i < inputs.count && !husk_thread.failed; i++)
         entered[i] = enter_input(capture, inputs.items[i], labels ? &labels[i] : NULL);
+    husk_capture_guard_inputs(capture);
     for (int i = 0; i < task->closed_over.count; i++)
         husk_admit(task->closed_over.items[i]);
     if (!husk_call_function(f, (HuskTensors){entered, inputs.count}, &returned, task->name))
@@ -471,13 +525,16 @@ HuskGraph *husk_capture_as(const HuskCaptureTask *task, const HuskFunction *f, H
 {
     HUSK_SCOPE(scope);
     HUSK_KEEP_POSTURE;
-    bool fakes = task->shapes_only || husk_thread.top || husk_thread.enclosure;
+    bool fakes = task->shapes_only || husk_thread.top || husk_thread.enclosure || husk_fake_mode();
+    const HuskCapture *around = husk_current_capture();
     HuskCapture capture = {
         .enclosure = {task->role, task->owner, fakes, .capture = &capture,
                       .hoists = task->is_per_cell && task->role,
                       .replace = fakes ? replace_by_constant : NULL},
         .graph = husk_graph_new(task->kind, f->name ? f->name : task->name),
         .is_per_cell = task->is_per_cell,
+        .is_entering = true,
+        .is_symbolic = task->is_symbolic || (around && around->is_symbolic),
     };
     HuskEvent event = {.step = HUSK_STEP_SCOPE,
                        .name = task->name,
@@ -490,6 +547,11 @@ HuskGraph *husk_capture_as(const HuskCaptureTask *task, const HuskFunction *f, H
 
     if (!capture.graph)
         return NULL;
+    capture.graph->is_symbolic = task->is_symbolic;
+    if (task->shapes_only && !husk_graph_is_body(capture.graph) && !task->is_per_cell &&
+        (capture.env = husk_shape_env_new()))
+        capture.env->capture = &capture;
+    capture.graph->env = capture.env;
     husk_want_places(true);
     husk_enclosure_open(&capture.enclosure);
     husk_observe_begin(&event);
@@ -500,6 +562,10 @@ HuskGraph *husk_capture_as(const HuskCaptureTask *task, const HuskFunction *f, H
     husk_observe_end(&event, husk_thread.failed ? (HuskTensors){0} : outputs);
     husk_enclosure_close(&capture.enclosure);
     husk_want_places(false);
+    if (capture.env)
+        capture.env->capture = NULL;
+    husk_tensor_map_clear(&capture.owners);
+    husk_capture_forget_sources(&capture);
     if (!husk_thread.failed)
         return capture.graph;
     husk_graph_free(capture.graph);
@@ -511,7 +577,8 @@ HuskGraph *husk_capture(const HuskFunction *f, HuskTensors inputs,
 {
     HUSK_SCOPE(scope);
     HuskCaptureTask task = {HUSK_GRAPH_CAPTURED, "make_fx",
-                            .shapes_only = options && options->shapes_only};
+                            .shapes_only = options && (options->shapes_only || options->symbolic),
+ .is_symbolic = options && options->symbolic};
     HuskOrigin origin = {.api = task.name};
     HuskFunction function = husk_function_from(f, &origin);
 

@@ -4,6 +4,7 @@
 
 #include "engine/core/dispatch.h"
 #include "engine/core/scope.h"
+#include "engine/wrappers/subclass.h"
 
 const HuskOptions *husk_options(const HuskOptions *options)
 {
@@ -70,7 +71,8 @@ static void announce(HuskLevel *level, HuskStep step, const HuskLabel *label, Hu
 HuskTensor *husk_level_wrap(HuskLevel *level, const HuskLabel *label, HuskTensor *tensor,
                             int batch_dim, HuskTensor *tangent)
 {
-    HuskTensor *wrapper = husk_tensor_wrap(tensor, level, batch_dim);
+    bool can = !tensor || !tensor->subclass || husk_check_can_cross(tensor, level->interpreter->name);
+    HuskTensor *wrapper = can ? husk_tensor_wrap(tensor, level, batch_dim) : NULL;
 
     if (!wrapper)
         return NULL;
@@ -134,7 +136,14 @@ bool husk_call_function(const HuskFunction *f, HuskTensors inputs, HuskReturn *r
 
 bool husk_run_body(HuskRun *run, HuskTensors inputs, HuskReturn *returned)
 {
-    return husk_call_function(run->function, inputs, returned, run->event.name);
+    HuskWrapper wrapper = run->level->interpreter->wrapper;
+    bool differentiates = wrapper == HUSK_TRACKED || wrapper == HUSK_DUAL;
+
+    if (!husk_call_function(run->function, inputs, returned, run->event.name))
+        return false;
+    for (int i = 0; differentiates && husk_uses_wrappers() && i < returned->outputs.count; i++)
+        husk_check_can_cross(returned->outputs.items[i], run->event.name);
+    return !husk_thread.failed;
 }
 
 HuskTensor *husk_run_unwrap(HuskRun *run, int position, HuskTensor *output)

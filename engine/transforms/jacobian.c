@@ -25,12 +25,12 @@ static HuskTensors standard_basis(HuskTensors tensors)
         if (numel != total) {
             HuskTensor *zeros = husk_zeros(HUSK_INTS(total, numel), tensor->dtype);
 
-            block = husk_slice_scatter(zeros, block, 0, start, start + numel, 1);
+            block = husk_slice_scatter(zeros, block, 0, start, husk_size_add(start, numel), 1);
         }
         husk_sizes_set(&sizes, HUSK_INTS(total));
         husk_sizes_extend(&sizes, tensor->sizes, tensor->ndim);
         blocks[i] = husk_reshape(block, husk_ints(&sizes));
-        start += numel;
+        start = husk_size_add(start, numel);
     }
     return (HuskTensors){blocks, tensors.count};
 }
@@ -46,7 +46,7 @@ static HuskTensor *cut_block(HuskTensor *lanes, int dim, HuskSize start, const H
     husk_sizes_extend(&sizes, like->sizes, like->ndim);
     husk_sizes_extend(&sizes, lanes->sizes + dim + 1, lanes->ndim - dim - 1);
     if (numel != lanes->sizes[dim])
-        lanes = husk_slice(lanes, dim, start, start + numel, 1);
+        lanes = husk_slice(lanes, dim, start, husk_size_add(start, numel), 1);
     return husk_reshape(lanes, husk_ints(&sizes));
 }
 
@@ -102,7 +102,7 @@ static void reverse(Jacobian *jacobian, HuskResult *result)
     for (int i = 0; blocks && i < primal.values.count; i++) {
         for (int j = 0; j < rows.values.count; j++)
             blocks[n_blocks++] = cut_block(rows.values.items[j], 0, start, primal.values.items[i]);
-        start += husk_numel(primal.values.items[i]);
+        start = husk_size_add(start, husk_numel(primal.values.items[i]));
     }
     result->derivatives = (HuskTensors){blocks, n_blocks};
     result->aux = primal.aux;
@@ -167,7 +167,7 @@ static void forward(Jacobian *jacobian, HuskResult *result)
 
         for (int j = 0; j < variables.count; j++) {
             blocks[n_blocks++] = cut_block(lanes, lanes->ndim - 1, start, variables.items[j]);
-            start += husk_numel(variables.items[j]);
+            start = husk_size_add(start, husk_numel(variables.items[j]));
         }
     }
     for (int i = 0; i < n_aux; i++)

@@ -8,6 +8,7 @@
 #include "engine/kernels/generator.h"
 #include "engine/ops/batching.h"
 #include "engine/transforms/edge.h"
+#include "engine/wrappers/subclass.h"
 
 /* One call of vmap, or one chunk of it. */
 typedef struct {
@@ -68,6 +69,8 @@ static HuskTensor *place_output(HuskRun *run, int position, HuskTensor *output, 
     int batch_dim = output->level == run->level ? output->batch_dim : -1;
     int ndim = output->ndim + 1;
 
+    if (*out_dim != HUSK_UNMAPPED && !husk_check_can_cross(output, "vmap"))
+        return NULL;
     if (*out_dim == HUSK_UNMAPPED) {
         if (batch_dim < 0)
             return output;
@@ -223,6 +226,8 @@ bool husk_vmap_with(const HuskFunction *f, HuskTensors inputs, const HuskOptions
 
     *result = (HuskResult){0};
     if (husk_tensors_check(inputs) && find_batch(&mapping, husk_options(options)->in_dims)) {
+        if (chunk_size > 0)
+            mapping.size = husk_size_fix(mapping.size);
         if (chunk_size > 0 && chunk_size < mapping.size)
             map_in_chunks(&mapping, chunk_size, &result->values);
         else

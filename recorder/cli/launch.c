@@ -15,6 +15,7 @@ static struct {
     char *budget;
     char *python;
     gboolean pytorch;
+    gboolean fake;
 } given;
 
 typedef struct {
@@ -33,9 +34,12 @@ static bool parse_program(char **operands, Program *program, GError **error)
     else
         *program = (Program){"module", operands[1], operands + 2};
 
-    if ((given.python || given.pytorch) && g_str_equal(program->kind, "executable"))
+    if (given.fake && given.pytorch)
+        return husk_misuse(error, "--fake is for husk's engine. Under --pytorch, run the script's "
+                                  "model inside PyTorch's own FakeTensorMode");
+    if ((given.python || given.pytorch || given.fake) && g_str_equal(program->kind, "executable"))
         return husk_misuse(error, "%s is for scripts, and '%s' is compiled",
-                           given.python ? "--python" : "--pytorch", program->target);
+                           given.python ? "--python" : given.fake ? "--fake" : "--pytorch", program->target);
     return program->target || husk_misuse(error, "-m needs the name of a module");
 }
 
@@ -157,6 +161,7 @@ static int launch(const Program *program, const char *output, HuskKeep keep, int
     g_strv_builder_addv(builder, (const char *[]){python, entry, paths.native, NULL});
     add_setting(builder, "husk", paths.executable);
     add_setting(builder, "recorder", given.pytorch ? "pytorch" : "engine");
+    add_setting(builder, "fake", given.fake ? "yes" : NULL);
     add_setting(builder, "output", output);
     add_setting(builder, "values", husk_keep_name(keep));
     add_setting(builder, "budget", bytes);
@@ -223,10 +228,11 @@ static const GOptionEntry record_options[] = {
      "Past this many bytes of values, keep statistics (default: 1GiB)", "SIZE"},
     {"pytorch", 0, 0, G_OPTION_ARG_NONE, &given.pytorch,
      "Run on the Python's own PyTorch, not on husk's engine", NULL},
+    {"fake", 0, 0, G_OPTION_ARG_NONE, &given.fake,
+     "Give tensors shapes but no values, to trace a model that is too large to run", NULL},
     PYTHON_OPTION,
     UNAVAILABLE_OPTION("last"),
     UNAVAILABLE_OPTION("check"),
-    UNAVAILABLE_OPTION("fake"),
     {0},
 };
 

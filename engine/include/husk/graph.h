@@ -9,6 +9,7 @@ typedef struct HuskGraph HuskGraph;
 /* A zeroed struct, or NULL, gives the defaults. */
 typedef struct {
     bool shapes_only; /* run no kernel. Inside a transform, a branch or a capture, none ever runs */
+    bool symbolic;    /* the same, and the graph takes inputs of any sizes that pass its guards */
 } HuskCaptureOptions;
 
 /**

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "engine/ops/linalg/matrices.h"
+#include "engine/symbolic/arguments.h"
 
 /* The axes of an ellipsis come first, then the letters in the order of an implicit output. */
 enum {
@@ -169,8 +170,8 @@ static void multiply_one_pair(Contraction *all)
         for (int b = a + 1; b < all->n_terms; b++) {
             Roles roles = roles_in(all, a, b);
 
-            if (husk_size_lt(size_of(all, &roles.kept), least)) {
-                least = size_of(all, &roles.kept);
+            if (husk_example_of(size_of(all, &roles.kept)) < least) {
+                least = husk_example_of(size_of(all, &roles.kept));
                 left = a;
                 right = b;
             }

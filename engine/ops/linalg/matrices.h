@@ -28,12 +28,12 @@ static inline HuskInts husk_stack_of(const HuskTensor *tensor)
 
 static inline HuskSize husk_rows(const HuskTensor *matrices)
 {
-    return matrices->sizes[matrices->ndim - 2];
+    return husk_size_fix(matrices->sizes[matrices->ndim - 2]);
 }
 
 static inline HuskSize husk_columns(const HuskTensor *matrices)
 {
-    return matrices->sizes[matrices->ndim - 1];
+    return husk_size_fix(matrices->sizes[matrices->ndim - 1]);
 }
 
 static inline HuskSize husk_shorter_side(const HuskTensor *matrices)

@@ -6,6 +6,9 @@
 #include "engine/attention/sweep.h"
 #include "engine/higher_order/custom.h"
 #include "engine/ops/nn/formulas.h"
+#include "engine/symbolic/arguments.h"
+#include "engine/symbolic/guards.h"
+#include "engine/wrappers/subclass.h"
 
 enum {
     QUERY,
@@ -66,7 +69,7 @@ static bool shape_scores(const HuskCall *call, HuskSizes *sizes)
         HuskSizes leading;
 
         husk_sizes_set(&leading, (HuskInts){in[i]->sizes, in[i]->ndim - 2});
-        if (call->args[GROUPED].flag && !husk_size_eq(heads, 0) && wanted % heads == 0)
+        if (call->args[GROUPED].flag && !husk_size_eq(heads, 0) && husk_size_eq(husk_size_mod(wanted, heads), 0))
             leading.items[leading.count - 1] = wanted;
         if (!husk_broadcast(sizes, husk_ints(&leading))) {
             return husk_fail_shape("%s: the batches and heads of %s do not fit those of the query "
@@ -93,9 +96,9 @@ static HuskTensor *in_four_dims(HuskTensor *tensor, HuskInts batches, HuskSize h
 
     husk_sizes_set(&sizes, batches);
     husk_sizes_extend(&sizes, last, 3);
-    if (own > 1 && own < heads)
-        tensor = husk_index_select(tensor, -3, husk_block_numbers(heads, heads / own));
-    if (tensor && husk_numel(tensor) != husk_size_product(sizes.items, sizes.count))
+    if (husk_size_is_several(own) && !husk_size_eq(own, heads) && husk_size_lt(own, heads))
+        tensor = husk_index_select(tensor, -3, husk_block_numbers(heads, husk_size_div(heads, own)));
+    if (tensor && !husk_size_same(husk_numel(tensor), husk_size_product(sizes.items, sizes.count)))
         tensor = husk_expand(tensor, husk_ints(&sizes));
     return husk_reshape_if_needed(tensor, HUSK_INTS(husk_size_product(batches.items, batches.count),
                                                     heads, last[1], last[2]));
@@ -194,15 +197,34 @@ static HuskTensor *attend_fused(const HuskCall *call, HuskTensor *const *in)
     return outputs.count ? outputs.items[HUSK_OUTPUT] : NULL;
 }
 
-/* A seeded dropout draws for all weights in their order, so they must all be there. */
-static bool attend_with_dropout(HuskTensors inputs, HuskReturn *result, void *context)
+static HuskTensor *scaled(const HuskCall *call, HuskTensor *query)
+{
+    HuskSize width = size_from_end(query, 1);
+
+    if (!call->args[SCALE].absent || !husk_is_symbolic(width))
+        return husk_times(query, scale_of(call));
+    return husk_mul(query, husk_numbers_combine(HUSK_POW, husk_integer(width), husk_number(-0.5)));
+}
+
+/* Why the fused kernel cannot serve, or NULL. A seeded dropout draws for all weights in their order,
+ * so they must all be there. The kernel's blocks and programs are made for one size. */
+static const char *obstacle_of(const HuskCall *call)
+{
+    if (call->args[DROPOUT].real != 0)
+        return "dropout";
+    if (husk_have_symbolic_sizes(husk_inputs(call)))
+        return "symbolic sizes";
+    return husk_first_subclass(husk_inputs(call)) ? "a subclass" : NULL;
+}
+
+static bool attend_by_formula(HuskTensors inputs, HuskReturn *result, void *context)
 {
     const HuskCall *call = context;
     HuskTensor *const *in = inputs.items;
     HuskInts batches = {in[QUERY]->sizes, 1};
     HuskTensor *mask = in[MASK];
     HuskTensor *key = in_four_dims(in[KEY], batches, in[QUERY]->sizes[1]);
-    HuskTensor *query = husk_times(in[QUERY], scale_of(call));
+    HuskTensor *query = scaled(call, in[QUERY]);
     HuskTensor *scores = husk_matmul(query, husk_transpose(key, -1, -2));
 
     if (call->args[CAUSAL].flag) {
@@ -242,9 +264,9 @@ static HuskTensor *compose_scaled_dot_product_attention(HuskCall *call)
     if (!check_operands(call) || !shape_scores(call, &sizes) ||
         !arrange(call, husk_ints(&sizes), in))
         return NULL;
-    if (call->args[DROPOUT].real == 0)
+    if (!obstacle_of(call))
         output = attend_fused(call, in);
-    else if (husk_decompose("dropout", &(HuskFunction){.body = attend_with_dropout, call},
+    else if (husk_decompose(obstacle_of(call), &(HuskFunction){.body = attend_by_formula, call},
                             (HuskTensors){in, MASK + 1}, &outputs))
         output = outputs.items[0];
     sizes.items[sizes.count - 1] = size_from_end(call->in[VALUE], 1);

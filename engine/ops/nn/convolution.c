@@ -127,7 +127,7 @@ static bool start_layer(const HuskCall *call, Layer *layer)
         !husk_require_parameter(call, 1, "the weight", husk_sizes_of(weight)) ||
         !husk_require_real(call))
         return false;
-    if (layer->groups < 1 || weight->sizes[0] % layer->groups != 0 ||
+    if (layer->groups < 1 || !husk_size_eq(husk_size_mod(weight->sizes[0], layer->groups), 0) ||
         husk_size_eq(husk_numel(weight), 0)) {
         return husk_fail_shape("%s: the weight %s is empty, or does not make %" PRId64
                                " equal groups",
@@ -143,7 +143,7 @@ static bool start_layer(const HuskCall *call, Layer *layer)
                             channels[transposed], input->ndim - count - 1, husk_show(input).text);
     }
     for (int axis = 0; axis < count; axis++)
-        layer->window.taps[axis] = weight->sizes[2 + axis];
+        layer->window.taps[axis] = husk_size_fix(weight->sizes[2 + axis]);
     return husk_require_parameter(call, 2, "the bias", HUSK_INTS(channels[!transposed])) &&
            husk_read_per_axis(call, 0, count, 1, layer->window.stride);
 }
@@ -210,7 +210,7 @@ static HuskTensor *transposed_convolution(const HuskCall *call, int count)
         !husk_read_per_axis(call, 4, count, 1, window->dilation))
         return NULL;
     for (int axis = 0; axis < count; axis++) {
-        HuskSize steps = husk_last_sizes(call->in[0], count).items[axis] - 1;
+        HuskSize steps = husk_size_sub(husk_last_sizes(call->in[0], count).items[axis], 1);
 
         window->size[axis] =
             husk_size_add(husk_size_mul(steps, window->stride[axis]),

@@ -28,7 +28,7 @@ static HuskTensor *gradient_weights(const HuskCall *call, HuskTensor *rows)
     const HuskTensor *table = call->in[1];
     HuskSize n_rows = table->sizes[0];
     int64_t padding = call->args[0].absent ? n_rows : call->args[0].integer;
-    HuskTensor *weights = husk_ne(rows, husk_integer(padding < 0 ? padding + n_rows : padding));
+    HuskTensor *weights = husk_ne(rows, husk_integer(husk_size_wrap(padding, n_rows)));
 
     weights = husk_to(weights, table->dtype);
     if (call->args[1].flag) {

@@ -286,7 +286,7 @@ static HuskTensor *loss_at_labels(const HuskCall *call, HuskTensor *log_p, doubl
     }
     if (smoothing > 0) {
         HuskTensor *spread =
-            husk_times(sum_over_classes(call, log_p), smoothing / (double)count_classes(call));
+            husk_times(sum_over_classes(call, log_p), smoothing / (double)husk_size_fix(count_classes(call)));
 
         picked = husk_add(husk_times(picked, 1 - smoothing), spread);
     }
@@ -323,7 +323,9 @@ static HuskTensor *compose_cross_entropy(HuskCall *call)
                                "probabilities: it must be floating-point, with no ignore_index",
                                husk_show(target).text);
     }
-    target = husk_plus(husk_times(target, 1 - smoothing), smoothing / (double)count_classes(call));
+    if (smoothing > 0)
+        target = husk_plus(husk_times(target, 1 - smoothing),
+                           smoothing / (double)husk_size_fix(count_classes(call)));
     return reduced(call, husk_neg(sum_over_classes(call, husk_mul(log_p, target))));
 }
 HUSK_FUNCTIONAL(cross_entropy, CLASSIFYING ", float label_smoothing=0.0");

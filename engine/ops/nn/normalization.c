@@ -3,6 +3,7 @@
 
 #include "engine/core/level.h"
 #include "engine/ops/nn/formulas.h"
+#include "engine/symbolic/guards.h"
 
 typedef struct {
     HuskTensor *mean, *variance; /* with the reduced axes kept */
@@ -124,7 +125,7 @@ static HuskTensor *compose_group_norm(HuskCall *call)
 
     if (!check_channels(call))
         return NULL;
-    if (groups < 1 || x->sizes[1] % groups != 0) {
+    if (groups < 1 || !husk_size_eq(husk_size_mod(x->sizes[1], groups), 0)) {
         return husk_fail_shape("group_norm: the channels of %s do not make %" PRId64
                                " equal groups",
                                husk_show(x).text, groups);
@@ -162,7 +163,7 @@ static bool check_own_statistics(const HuskCall *call, HuskTensor *running)
 }
 
 /* Moves the optional @running towards @correction times the mean of @seen in each channel. */
-static void track(const HuskCall *call, HuskTensor *running, HuskTensor *seen, double correction)
+static void track(const HuskCall *call, HuskTensor *running, HuskTensor *seen, HuskTensor *correction)
 {
     double momentum = call->args[1].real;
     HuskLevel *top = husk_thread.top;
@@ -170,7 +171,7 @@ static void track(const HuskCall *call, HuskTensor *running, HuskTensor *seen, d
     if (husk_is_none(running) || !check_own_statistics(call, running))
         return;
     seen = husk_flatten(husk_mean(husk_detach(seen), HUSK_INTS(0), false), 0, -1);
-    seen = husk_times(seen, momentum * correction);
+    seen = husk_mul(seen, husk_numbers_combine(HUSK_MUL, husk_number(momentum), correction));
 
     /* PyTorch's transforms do not see this write, so they let it reach a captured tensor. */
     if (seen && !running->level) {
@@ -195,9 +196,12 @@ static HuskTensor *by_own_statistics(const HuskCall *call, HuskInts dims)
                             call->op->name, husk_show(x).text);
     }
     x = standardized(x, dims, call->args[2].real, &moments);
-    if (x && husk_size_lt(0, husk_numel(x))) {
-        track(call, call->in[1], moments.mean, 1);
-        track(call, call->in[2], moments.variance, (double)count / (double)(count - 1));
+    if (x && husk_numel(x) != 0) {
+        HuskTensor *unbiased = husk_numbers_combine(HUSK_TRUE_DIV, husk_integer(count),
+                                                    husk_integer(husk_size_sub(count, 1)));
+
+        track(call, call->in[1], moments.mean, husk_number(1));
+        track(call, call->in[2], moments.variance, unbiased);
     }
     return x;
 }

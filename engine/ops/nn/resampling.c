@@ -20,7 +20,7 @@ static HuskTensor *cropped(HuskTensor *x, int dim, HuskSize before, HuskSize aft
         return husk_fail_shape("pad: negative padding takes more than dimension %d of %s has", dim,
                                husk_show(x).text);
     }
-    return before < 0 || after < 0 ? husk_slice(x, dim, start, end, 1) : x;
+    return start != 0 || end != x->sizes[dim] ? husk_slice(x, dim, start, end, 1) : x;
 }
 
 static HuskTensor *pad_with_value(HuskTensor *x, int dim, HuskSize before, HuskSize after,
@@ -51,15 +51,15 @@ static HuskTensor *pad_from_itself(HuskTensor *x, int dim, HuskSize before, Husk
         return NULL;
 
     HuskSize size = x->sizes[dim];
-    HuskSize most = is(mode, "replicate") ? INT32_MAX : size - is(mode, "reflect");
+    HuskSize most = is(mode, "replicate") ? INT32_MAX : husk_size_sub(size, is(mode, "reflect"));
     if (husk_size_eq(size, 0) || husk_size_lt(most, husk_size_max(before, after))) {
         return husk_fail_shape("pad: dimension %d of %s is too short for %s padding of %" PRId64,
                                dim, husk_show(x).text, mode, husk_size_max(before, after));
     }
 
-    HuskTensor *last = husk_integer(size - 1);
+    HuskTensor *last = husk_integer(husk_size_sub(size, 1));
     HuskTensor *index = husk_arange(husk_integer(husk_size_mul(before, -1)),
-                                    husk_integer(size + after), husk_integer(1), HUSK_INT64);
+                                    husk_integer(husk_size_add(size, after)), husk_integer(1), HUSK_INT64);
     if (is(mode, "reflect"))
         index = husk_rsub(husk_abs(husk_rsub(husk_abs(index), last)), last);
     else if (is(mode, "replicate"))
@@ -124,7 +124,7 @@ static HuskTensor *compose_resample(HuskCall *call)
     if (!husk_require_real(call) || !husk_require_axis(call))
         return NULL;
 
-    HuskTensor *last = husk_integer(x->sizes[dim] - 1);
+    HuskTensor *last = husk_integer(husk_size_sub(x->sizes[dim], 1));
     HuskTensor *at =
         husk_to(husk_count_to(call->args[1].integer), linear ? x->dtype : HUSK_FLOAT32);
     at = husk_times(husk_plus(at, call->args[2].real), call->args[3].real);

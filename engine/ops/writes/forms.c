@@ -1,5 +1,4 @@
 /* Which ops have an in-place form. core/write.c derives that form from the op. */
-#include <stdio.h>
 #include <string.h>
 
 #include "engine/ops/table.h"
@@ -19,10 +18,8 @@ static const char names[] =
 bool husk_has_in_place_form(const HuskEntry *entry)
 {
     const char *first = entry->signature.parameters[0].name;
-    char word[HUSK_NAME_BYTES * 2];
 
-    snprintf(word, sizeof word, " %s ", entry->op->name);
-    return strstr(names, word) && !entry->signature.returns_many &&
+    return husk_op_is_among(entry->op, names) && !entry->signature.returns_many &&
            (strcmp(first, "self") == 0 || (strcmp(first, "input") == 0 && !entry->op->random) ||
             entry->op->home == HUSK_IN_FUNCTIONAL);
 }

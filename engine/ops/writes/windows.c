@@ -60,11 +60,11 @@ static bool windows_view(const HuskCall *call, HuskLayout *layout)
     int count = windows.dim;
 
     for (int i = 0; i < windows.steps.count; i++)
-        layout->strides[count++] = windows.steps.items[i] * strides[windows.dim];
+        layout->strides[count++] = husk_size_mul(windows.steps.items[i], strides[windows.dim]);
     for (int dim = windows.dim + 1; dim < call->in[0]->ndim; dim++)
         layout->strides[count++] = strides[dim];
     if (last_position(windows) >= 0)
-        layout->offset += windows.start * strides[windows.dim];
+        husk_move_along(layout, strides[windows.dim], windows.start);
     return true;
 }
 
@@ -121,14 +121,14 @@ static HuskTensor *compose_unfold(HuskCall *call)
     HuskSize size = call->args[1].integer;
     HuskSize step = call->args[2].integer;
 
-    if (size < 0 || size > husk_size_at(self, dim) || step <= 0) {
+    if (size < 0 || size > husk_size_fix(husk_size_at(self, dim)) || step <= 0) {
         return husk_fail_shape("unfold: %s has no windows of %" PRId64 " in steps of %" PRId64,
                                husk_show(self).text, size, step);
     }
     if (self->ndim == 0)
         return husk_slice(husk_unsqueeze(self, 0), 0, 0, size, 1);
 
-    HuskSize count = husk_size_div(self->sizes[dim] - size, step) + 1;
+    HuskSize count = (husk_size_fix(self->sizes[dim]) - size) / step + 1;
     HuskTensor *windows = husk_windows(self, dim, HUSK_INTS(count, size), HUSK_INTS(step, 1), 0);
     return dim == self->ndim - 1 ? windows
                                  : husk_movedim(windows, HUSK_INTS(dim + 1), HUSK_INTS(-1));
@@ -146,7 +146,7 @@ static HuskTensor *as_in_memory(HuskTensor *tensor)
     for (int dim = 0; dim < tensor->ndim; dim++) {
         int at = dim;
 
-        for (; at > 0 && strides[order[at - 1]] < strides[dim]; at--)
+        for (; at > 0 && husk_size_lt(strides[order[at - 1]], strides[dim]); at--)
             order[at] = order[at - 1];
         order[at] = dim;
     }
@@ -160,12 +160,12 @@ static HuskTensor *as_in_memory(HuskTensor *tensor)
 static HuskTensor *compose_as_strided(HuskCall *call)
 {
     HuskTensor *base = call->in[0];
-    HuskSize offset = call->args[2].absent ? husk_lane_offset(base) : call->args[2].integer;
+    HuskSize offset = call->args[2].absent ? husk_size_fix(husk_lane_offset(base)) : call->args[2].integer;
     Windows windows = {0, call->args[0].ints, call->args[1].ints, 0};
 
     for (; base; base = base->view ? base->view->parent : NULL) {
-        windows.start = offset - husk_lane_offset(base);
-        if (husk_is_dense(base) && last_position(windows) < husk_numel(base))
+        windows.start = offset - husk_size_fix(husk_lane_offset(base));
+        if (husk_is_dense(base) && last_position(windows) < husk_size_fix(husk_numel(base)))
             return husk_windows(as_in_memory(base), 0, windows.sizes, windows.steps, windows.start);
     }
     return husk_fail_on(

@@ -88,6 +88,10 @@ def launch(settings: dict[str, str], arguments: list[str]) -> None:
     sys.argv = [target, *arguments]
     try:
         program = _load_module(target) if "module" in settings else _load_script(target)
+        if "fake" in settings:
+            from torch._subclasses.fake_tensor import fake_everything
+
+            fake_everything()
         if settings["output"]:
             recording = _start(settings, target)
         program()

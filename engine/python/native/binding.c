@@ -114,8 +114,13 @@ static bool convert_arg(const HuskParameter *parameter, PyObject *object, HuskAr
     case HUSK_TYPE_TEXT:
         arg->text = PyUnicode_Check(object) ? PyUnicode_AsUTF8AndSize(object, NULL) : NULL;
         return arg->text != NULL;
-    default:
+    case HUSK_TYPE_INT:
         return husk_py_integer(object, &arg->integer);
+    default:
+        if (!husk_py_integer(object, &arg->integer))
+            return false;
+        arg->integer = husk_size_fix(arg->integer);
+        return !husk_thread.failed;
     }
 }
 

@@ -1,27 +1,22 @@
 /* Python objects as the engine's arguments, and back. */
 #include "engine/core/inspect.h"
-#include "engine/kernels/walk.h"
-#include "engine/python/native/native.h"
+#include "engine/python/native/wrappers.h"
+#include "engine/symbolic/guards.h"
 
 PyObject *husk_py_item(HuskTensor *tensor, const char *who)
 {
-    const HuskTensor *plain = husk_only_value_of(tensor, who);
-    double real;
-    int64_t integer;
+    HUSK_SCOPE(scope);
 
-    if (!plain)
-        return husk_py_raise();
-    if (husk_is_float(plain->dtype)) {
-        husk_copy_out(plain, HUSK_FLOAT64, &real);
-        return PyFloat_FromDouble(real);
-    }
-    husk_copy_out(plain, HUSK_INT64, &integer);
-    return plain->dtype == HUSK_BOOL ? PyBool_FromLong(integer) : PyLong_FromLongLong(integer);
+    return husk_py_from_number(husk_number_in(tensor, who));
 }
 
 /* NumPy's scalars are no subclasses of int or float, but for float64. Its arrays have a length. */
 static HuskTensor *foreign_number(PyObject *object)
 {
+    HuskTensor *symbol = husk_py_symbol(object);
+
+    if (symbol)
+        return symbol;
     if (PySequence_Check(object) || !PyNumber_Check(object) || PyComplex_Check(object))
         return NULL;
 
@@ -52,12 +47,19 @@ HuskTensor *husk_py_operand(PyObject *object)
 
 bool husk_py_integer(PyObject *object, int64_t *value)
 {
-    const HuskTensor *tensor = husk_py_tensor(object);
+    HuskTensor *tensor = husk_py_tensor(object);
     bool is_integer = tensor ? tensor->ndim == 0 && !husk_is_float(tensor->dtype)
                              : PyIndex_Check(object) && !PySequence_Check(object);
 
     if (!is_integer || PyBool_Check(object))
         return false;
+    if (!PyLong_Check(object)) {
+        const HuskTensor *number = tensor ? husk_number_in(tensor, "item") : husk_py_symbol(object);
+
+        *value = number ? husk_size_of_number(number) : 0;
+        if (number || tensor)
+            return number != NULL;
+    }
     *value = PyLong_AsLongLong(object);
     return *value != -1 || !PyErr_Occurred();
 }
@@ -95,15 +97,25 @@ bool husk_py_integers(PyObject *object, HuskInts *ints)
     return values != NULL;
 }
 
-static bool tensors_of(PyObject *object, HuskTensors *tensors, bool takes_none)
+typedef enum {
+    NO_OTHERS,
+    NONE_TOO,
+    NUMBERS_TOO,
+} Others;
+
+static bool tensors_of(PyObject *object, HuskTensors *tensors, Others others)
 {
     HUSK_PY_OWNED *items = items_of(object);
     int count = items ? (int)PyTuple_Size(items) : 0;
     HuskTensor **values = items ? HUSK_SCRATCH(HuskTensor *, count) : NULL;
 
     for (int i = 0; values && i < count; i++) {
-        values[i] = husk_scope_adopt(husk_tensor_ref(husk_py_tensor(PyTuple_GetItem(items, i))));
-        if (!values[i] && !(takes_none && PyTuple_GetItem(items, i) == Py_None))
+        PyObject *item = PyTuple_GetItem(items, i);
+
+        values[i] = husk_scope_adopt(husk_tensor_ref(husk_py_tensor(item)));
+        if (!values[i] && others == NUMBERS_TOO)
+            values[i] = husk_py_number(item);
+        if (!values[i] && !(others == NONE_TOO && item == Py_None))
             return false;
     }
     *tensors = (HuskTensors){values, count};
@@ -112,7 +124,12 @@ static bool tensors_of(PyObject *object, HuskTensors *tensors, bool takes_none)
 
 bool husk_py_tensors(PyObject *object, HuskTensors *tensors)
 {
-    return tensors_of(object, tensors, false);
+    return tensors_of(object, tensors, NO_OTHERS);
+}
+
+bool husk_py_operands(PyObject *object, HuskTensors *operands)
+{
+    return tensors_of(object, operands, NUMBERS_TOO);
 }
 
 static int refuse_as(PyObject *object, const char *wanted)
@@ -145,9 +162,14 @@ int husk_py_parse_tensors(PyObject *object, void *tensors)
     return husk_py_tensors(object, tensors) || refuse_as(object, "tensors");
 }
 
+int husk_py_parse_operands(PyObject *object, void *operands)
+{
+    return husk_py_operands(object, operands) || refuse_as(object, "tensors or numbers");
+}
+
 int husk_py_parse_optional_tensors(PyObject *object, void *tensors)
 {
-    return tensors_of(object, tensors, true) || refuse_as(object, "tensors or None");
+    return tensors_of(object, tensors, NONE_TOO) || refuse_as(object, "tensors or None");
 }
 
 void husk_py_let_go(void *object)

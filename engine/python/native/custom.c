@@ -2,7 +2,7 @@
  * autograd.Function. An `Invocation` object stands for one call and a `ctx` for one context; both
  * speak in flat lists of tensors, and keep the other arguments to themselves.
  */
-#include "engine/python/native/native.h"
+#include "engine/python/native/wrappers.h"
 
 #include "engine/higher_order/context.h"
 
@@ -97,7 +97,7 @@ static bool vmap(const HuskBatchInfo *info, HuskTensors inputs, HuskReturn *resu
     HUSK_PY_OWNED *in_dims =
         given ? husk_py_from_ints((HuskInts){info->in_dims, inputs.count}) : NULL;
     HUSK_PY_OWNED *returned =
-        in_dims ? PyObject_CallMethod(invocation, "vmap", "LiOO", (long long)info->batch_size,
+        in_dims ? PyObject_CallMethod(invocation, "vmap", "NiOO", husk_py_from_size(info->batch_size),
                                       (int)info->randomness, in_dims, given)
                 : NULL;
     HuskInts out_dims;

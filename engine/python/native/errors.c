@@ -1,5 +1,6 @@
 /* Errors on their way between the engine and Python. */
 #include "engine/python/native/places.h"
+#include "engine/python/native/wrappers.h"
 
 /* Borrowed from the front, which keeps it. */
 static PyObject *linalg_error(void)
@@ -45,8 +46,12 @@ PyObject *husk_py_raise(void)
         PyErr_Restore(Py_NewRef((PyObject *)Py_TYPE(exception)), exception,
                       PyException_GetTraceback(exception));
     }
-    if (!PyErr_Occurred())
-        PyErr_Format(exception_class(kind), "%s", husk_error_message());
+    if (PyErr_Occurred())
+        return NULL;
+
+    const char *name = kind == HUSK_OK ? NULL : husk_error_class();
+    HUSK_PY_OWNED *own = name ? husk_py_call_front("torch._exceptions", "named", "(s)", name) : NULL;
+    PyErr_Format(own ? own : exception_class(kind), "%s", husk_error_message());
     return NULL;
 }
 

@@ -2,6 +2,9 @@
 #include "engine/python/native/graphs.h"
 
 #include "engine/python/native/attention.h"
+#include "engine/python/native/wrappers.h"
+#include "engine/symbolic/guards.h"
+#include "engine/core/describe.h"
 
 /* Takes over @item, which may be NULL. */
 static bool append(PyObject *list, PyObject *item)
@@ -44,16 +47,8 @@ PyObject *husk_py_graph_parts(PyObject *module, PyObject *capsule)
 /* @made has the object of each node so far. */
 static PyObject *from_operand(PyObject *made, const HuskGraphOperand *operand)
 {
-    HuskTensor *number = operand->number;
-
-    if (operand->node)
-        return PySequence_GetItem(made, operand->node->index);
-    if (number == husk_none())
-        Py_RETURN_NONE;
-    if (number->dtype == HUSK_BOOL)
-        return PyBool_FromLong(husk_number_value(number) != 0);
-    return number->dtype == HUSK_INT64 ? PyLong_FromLongLong(*(const int64_t *)husk_data(number))
-                                       : PyFloat_FromDouble(husk_number_value(number));
+    return operand->node ? PySequence_GetItem(made, operand->node->index)
+                         : husk_py_from_number(operand->number);
 }
 
 static PyObject *from_operands(PyObject *made, const HuskGraphOperand *operands, int count)
@@ -74,13 +69,13 @@ static PyObject *from_ints(HuskInts ints)
     for (int i = 0; list && i < ints.count; i++) {
         int64_t item = ints.items[i];
 
-        if (!append(list, item == HUSK_UNMAPPED ? Py_NewRef(Py_None) : PyLong_FromLongLong(item)))
+        if (!append(list, item == HUSK_UNMAPPED ? Py_NewRef(Py_None) : husk_py_from_size(item)))
             return NULL;
     }
     return Py_XNewRef(list);
 }
 
-static PyObject *from_argument(HuskType type, const HuskArg *arg)
+PyObject *husk_py_from_argument(HuskType type, const HuskArg *arg)
 {
     if (arg->absent)
         Py_RETURN_NONE;
@@ -97,7 +92,7 @@ static PyObject *from_argument(HuskType type, const HuskArg *arg)
     case HUSK_TYPE_TEXT:
         return PyUnicode_FromString(arg->text);
     default:
-        return PyLong_FromLongLong(arg->integer);
+        return husk_py_from_size(arg->integer);
     }
 }
 
@@ -109,7 +104,7 @@ static PyObject *from_parameter(PyObject *made, const HuskGraphNode *node,
     if (parameter->type == HUSK_TYPE_TENSORS)
         return from_operands(made, node->operands + index, node->n_operands - index);
     return husk_is_input(parameter) ? from_operand(made, &node->operands[index])
-                                    : from_argument(parameter->type, &node->call.args[index]);
+                                    : husk_py_from_argument(parameter->type, &node->call.args[index]);
 }
 
 /* (the op's name, its arguments, its keywords) */
@@ -171,11 +166,24 @@ static PyObject *describe_node(PyObject *made, const HuskGraphNode *node)
         return describe_control(made, node);
     if (node->kind == HUSK_GRAPH_ITEM)
         return Py_BuildValue("Ni", from_operand(made, node->operands), node->position);
-    return PyTuple_New(0);
+    if (node->kind < HUSK_GRAPH_PART)
+        return PyTuple_New(0);
+
+    /* (its operands, and what else tells it from others of its kind) */
+    PyObject *operands = from_operands(made, node->operands, node->n_operands);
+    if (node->kind == HUSK_GRAPH_PART)
+        return Py_BuildValue("Ns", operands, node->part_name);
+    if (node->kind == HUSK_GRAPH_ARITHMETIC)
+        return Py_BuildValue("Ns", operands, husk_notation(husk_expression(node->symbol)->operation)->name);
+    if (node->kind == HUSK_GRAPH_GUARD || node->kind == HUSK_GRAPH_FREE)
+        return Py_BuildValue("Ns", operands, husk_show_size(node->symbol).text);
+    return Py_BuildValue("Ni", operands, node->kind == HUSK_GRAPH_SUBCLASS ? node->index : node->position);
 }
 
 static PyObject *fake_value_of(const HuskGraphNode *node)
 {
+    if (node->symbol && node->kind != HUSK_GRAPH_GUARD)
+        return husk_py_from_number(husk_number_of_size(node->symbol, husk_dtype_of_size(node->symbol)));
     return node->layout ? husk_py_from_tensor(husk_tensor_make_fake(husk_layout_of(node->layout)))
                         : Py_NewRef(Py_None);
 }
@@ -199,7 +207,9 @@ static PyObject *build(PyObject *builder, PyObject *made, const HuskGraphNode *n
                                           [HUSK_GRAPH_CONSTANT] = "constant",
                                           [HUSK_GRAPH_CALL] = "call",
                                           [HUSK_GRAPH_CONTROL] = "control",
-                                          [HUSK_GRAPH_ITEM] = "item"};
+                                          [HUSK_GRAPH_ITEM] = "item", [HUSK_GRAPH_PART] = "part", [HUSK_GRAPH_SUBCLASS] = "subclass",
+ [HUSK_GRAPH_SIZE] = "size", [HUSK_GRAPH_STRIDE] = "stride", [HUSK_GRAPH_VALUE] = "value", [HUSK_GRAPH_FREE] = "free",
+ [HUSK_GRAPH_ARITHMETIC] = "arithmetic", [HUSK_GRAPH_GUARD] = "guard"};
     HUSK_SCOPE(scope);
     HUSK_PY_OWNED *details = describe_node(made, node);
     HUSK_PY_OWNED *value = details ? fake_value_of(node) : NULL;

@@ -65,7 +65,7 @@ static bool take_apart(HuskPyInvocation *invocation, PyObject *output, HuskRetur
                husk_refuse_result(&function, HUSK_BRANCH_MISMATCH, NULL, "%s", complaint);
     }
     if (!parts || !PyArg_ParseTuple(parts, "OOO", &outputs, &aux, &dims) ||
-        !husk_py_tensors(outputs, &result->outputs) || !husk_py_tensors(aux, &result->aux) ||
+        !husk_py_operands(outputs, &result->outputs) || !husk_py_tensors(aux, &result->aux) ||
         !husk_py_integers(dims, &out_dims))
         return false;
     result->out_dims = out_dims.count ? out_dims.items : NULL;

@@ -1,5 +1,5 @@
 /* Tensors' memory, copied to and from Python or shared with it. */
-#include "engine/python/native/native.h"
+#include "engine/python/native/wrappers.h"
 
 #include "engine/core/enclosure.h"
 #include "engine/core/inspect.h"
@@ -128,9 +128,9 @@ static PyObject *describe_memory(PyObject *module, PyObject *object)
 
     if (!husk_py_parse_tensor(object, &tensor))
         return NULL;
-    return Py_BuildValue("LINN", (long long)husk_lane_offset(tensor), husk_version(tensor),
+    return Py_BuildValue("NINN", husk_py_from_size(husk_lane_offset(tensor)), husk_version(tensor),
                          PyBool_FromLong(husk_is_meta(tensor)),
-                         PyBool_FromLong(husk_is_fake(tensor)));
+                         PyBool_FromLong(husk_is_fake(tensor) && !husk_innermost(tensor)->subclass));
 }
 
 PyMethodDef husk_py_memory_functions[] = {

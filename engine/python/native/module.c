@@ -1,6 +1,7 @@
 /* The extension module _husk. _husk.pyi lists what it offers. */
 #include "engine/python/native/places.h"
 #include "engine/python/native/streams.h"
+#include "engine/python/native/wrappers.h"
 
 #include "engine/kernels/parallel.h"
 #include "engine/ops/table.h"
@@ -98,6 +99,10 @@ PyMODINIT_FUNC PyInit__husk(void)
                  PyModule_AddFunctions(module, husk_py_attention_functions) == 0 &&
                  PyModule_AddFunctions(module, husk_py_autograd_functions) == 0 &&
                  PyModule_AddFunctions(module, husk_py_custom_functions) == 0 &&
+                 PyModule_AddFunctions(module, husk_py_fake_functions) == 0 &&
+                 PyModule_AddFunctions(module, husk_py_jagged_functions) == 0 &&
+                 PyModule_AddFunctions(module, husk_py_subclass_functions) == 0 &&
+                 PyModule_AddFunctions(module, husk_py_symbol_functions) == 0 &&
                  PyModule_AddFunctions(module, husk_py_graph_functions) == 0 &&
                  PyModule_AddFunctions(module, husk_py_level_functions) == 0 &&
                  PyModule_AddFunctions(module, husk_py_memory_functions) == 0 &&

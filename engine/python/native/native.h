@@ -53,7 +53,7 @@ HuskTensor *husk_py_tensor(PyObject *object);
 
 /* Each returns a new reference, or raises what made the engine fail. */
 PyObject *husk_py_from_tensor(HuskTensor *tensor);
-PyObject *husk_py_from_tensors(HuskTensors tensors); /* with None for NULL */
+PyObject *husk_py_from_tensors(HuskTensors tensors); /* with None for NULL, and numbers */
 PyObject *husk_py_from_ints(HuskInts ints);          /* a tuple */
 
 /* Converters for PyArg_ParseTuple. Lists go in the innermost scope; the last takes None for NULL.
@@ -62,6 +62,7 @@ int husk_py_parse_tensor(PyObject *object, void *tensor);
 int husk_py_parse_dtype(PyObject *object, void *dtype);
 int husk_py_parse_integers(PyObject *object, void *ints);
 int husk_py_parse_tensors(PyObject *object, void *tensors);
+int husk_py_parse_operands(PyObject *object, void *operands);
 int husk_py_parse_optional_tensors(PyObject *object, void *tensors);
 
 /* Visits the Python objects that only @tensor keeps alive, through its node. */
@@ -79,9 +80,10 @@ HuskTensor *husk_py_operand(PyObject *object);
 bool husk_py_integer(PyObject *object, int64_t *value);
 bool husk_py_dtype(PyObject *object, HuskDType *dtype);
 
-/* These two take a list or a tuple, and put their result in the innermost scope. */
+/* These three take a list or a tuple, and put their result in the innermost scope. */
 bool husk_py_integers(PyObject *object, HuskInts *ints);
 bool husk_py_tensors(PyObject *object, HuskTensors *tensors);
+bool husk_py_operands(PyObject *object, HuskTensors *operands);
 
 /* The only element of @tensor as a Python number, which @who wants. */
 PyObject *husk_py_item(HuskTensor *tensor, const char *who);

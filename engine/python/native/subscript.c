@@ -51,11 +51,29 @@ static void pass_axes(Subscript *subscript, int count)
         subscript->pending[subscript->n_pending++] = husk_none();
 }
 
+/* Python's own way would turn a symbolic bound into its value. */
+static bool unpack_bound(PyObject *slice, const char *name, Py_ssize_t *bound)
+{
+    HUSK_PY_OWNED *object = PyObject_GetAttrString(slice, name);
+    int64_t value;
+
+    if (!object || object == Py_None)
+        return object != NULL;
+    if (!PyLong_Check(object) && husk_py_integer(object, &value))
+        *bound = value;
+    else if (!husk_thread.failed && !PyErr_Occurred())
+        *bound = PyNumber_AsSsize_t(object, NULL);
+    return !husk_thread.failed && !PyErr_Occurred();
+}
+
 static bool apply_slice(Subscript *subscript, PyObject *slice)
 {
-    Py_ssize_t start, end, step;
+    Py_ssize_t start = 0, end = PY_SSIZE_T_MAX, step = 1;
 
-    if (PySlice_Unpack(slice, &start, &end, &step) < 0)
+    if (husk_uses_wrappers() || husk_thread.enclosure
+            ? !unpack_bound(slice, "start", &start) || !unpack_bound(slice, "stop", &end) ||
+                  !unpack_bound(slice, "step", &step)
+            : PySlice_Unpack(slice, &start, &end, &step) < 0)
         return false;
     if (start != 0 || end != PY_SSIZE_T_MAX || step != 1)
         subscript->view = husk_slice(subscript->view, subscript->dim, start, end, step);
@@ -90,7 +108,7 @@ static HuskTensor *wrapped(const Subscript *subscript, HuskTensor *index)
 {
     HuskSize size = subscript->view->sizes[subscript->dim];
 
-    return husk_check_index(index, husk_integer(-size), husk_integer(size));
+    return husk_check_index(index, husk_integer(husk_size_sub(0, size)), husk_integer(size));
 }
 
 static bool apply_item(Subscript *subscript, PyObject *item, int *n_unnamed)

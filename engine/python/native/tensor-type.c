@@ -1,5 +1,5 @@
 /* The class Tensor: its life, its attributes and its operator symbols. */
-#include "engine/python/native/native.h"
+#include "engine/python/native/wrappers.h"
 
 #include <structmember.h>
 
@@ -36,12 +36,28 @@ static PyObject *new_object(PyTypeObject *type, HuskTensor *tensor)
     return object;
 }
 
+static PyObject *new_object_without_values(HuskTensor *plain)
+{
+    PyObject *attributes;
+    PyTypeObject *type = husk_py_class_of(plain, &attributes);
+    PyObject *object = type ? new_object(type, plain) : NULL;
+
+    if (object && attributes) {
+        HUSK_PY_OWNED *own = ((TensorObject *)object)->dict;
+
+        ((TensorObject *)object)->dict = Py_NewRef(attributes);
+    }
+    return object;
+}
+
 PyObject *husk_py_from_tensor(HuskTensor *tensor)
 {
     if (!tensor || husk_thread.failed)
         return husk_py_raise();
     if (tensor->front)
         return Py_NewRef((PyObject *)tensor->front);
+    if (tensor->storage && tensor->storage->fake)
+        return new_object_without_values(tensor);
     return new_object(husk_py_tensor_type, tensor);
 }
 
@@ -57,7 +73,7 @@ static PyObject *alias_as(PyObject *unused, PyObject *args)
     if (!PyType_IsSubtype(type, husk_py_tensor_type))
         return PyErr_Format(PyExc_TypeError, "%R is no subclass of Tensor", type);
     data = husk_detach(data);
-    return data ? new_object(type, data) : husk_py_raise();
+    return data && !data->subclass ? new_object(type, data) : husk_py_from_tensor(data);
 }
 
 static PyObject *construct(PyTypeObject *type, PyObject *args, PyObject *keywords)
@@ -69,6 +85,19 @@ static PyObject *construct(PyTypeObject *type, PyObject *args, PyObject *keyword
                   : NULL;
 }
 
+/* A wrapper subclass's attributes are its contents. */
+static bool swap_attributes(PyObject *self, PyObject *other)
+{
+    PyObject *own = ((TensorObject *)self)->dict;
+
+    if (Py_TYPE(self) != Py_TYPE(other))
+        return PyErr_Format(PyExc_RuntimeError, "a %R cannot take on the data of a %R", Py_TYPE(self),
+                            Py_TYPE(other));
+    ((TensorObject *)self)->dict = ((TensorObject *)other)->dict;
+    ((TensorObject *)other)->dict = own;
+    return true;
+}
+
 /* The two objects trade tensors. That is how an object changes its shape, which a tensor cannot. */
 static PyObject *swap(PyObject *self, PyObject *other)
 {
@@ -78,6 +107,8 @@ static PyObject *swap(PyObject *self, PyObject *other)
         return NULL;
     if (!husk_enclosure_check_write(tensor_of(self), "a change of shape"))
         return husk_py_raise();
+    if ((theirs->subclass || tensor_of(self)->subclass) && !swap_attributes(self, other))
+        return NULL;
     tensor_of(self)->superseded = tensor_of(self)->wrapper == HUSK_FUNCTIONAL;
     ((TensorObject *)other)->tensor = tensor_of(self);
     ((TensorObject *)self)->tensor = theirs;
@@ -91,7 +122,7 @@ PyObject *husk_py_from_ints(HuskInts ints)
     HUSK_PY_OWNED *tuple = PyTuple_New(ints.count);
 
     for (int i = 0; tuple && i < ints.count; i++) {
-        PyObject *item = PyLong_FromLongLong(ints.items[i]);
+        PyObject *item = husk_py_from_size(ints.items[i]);
 
         if (!item || PyTuple_SetItem(tuple, i, item) < 0)
             return NULL;
@@ -104,8 +135,10 @@ PyObject *husk_py_from_tensors(HuskTensors tensors)
     HUSK_PY_OWNED *tuple = husk_thread.failed ? husk_py_raise() : PyTuple_New(tensors.count);
 
     for (int i = 0; tuple && i < tensors.count; i++) {
-        PyObject *item =
-            tensors.items[i] ? husk_py_from_tensor(tensors.items[i]) : Py_NewRef(Py_None);
+        HuskTensor *tensor = tensors.items[i];
+        PyObject *item = !tensor             ? Py_NewRef(Py_None)
+                         : tensor->is_number ? husk_py_from_number(tensor)
+                                             : husk_py_from_tensor(tensor);
 
         if (!item || PyTuple_SetItem(tuple, i, item) < 0)
             return NULL;
@@ -117,7 +150,11 @@ static int traverse(PyObject *self, visitproc visit, void *arg)
 {
     Py_VISIT(Py_TYPE(self));
     Py_VISIT(((TensorObject *)self)->dict);
-    return tensor_of(self) ? husk_py_visit_node(tensor_of(self), visit, arg) : 0;
+    if (!tensor_of(self))
+        return 0;
+
+    int stop = husk_py_visit_subclass(tensor_of(self), visit, arg);
+    return stop ? stop : husk_py_visit_node(tensor_of(self), visit, arg);
 }
 
 static int clear(PyObject *self)
@@ -297,10 +334,13 @@ static PyObject *as_index(PyObject *self)
 
 static Py_ssize_t length(PyObject *self)
 {
-    if (tensor_of(self)->ndim > 0)
-        return tensor_of(self)->sizes[0];
-    PyErr_SetString(PyExc_TypeError, "a 0-d tensor has no len()");
-    return -1;
+    HuskSize size = tensor_of(self)->ndim > 0 ? husk_size_fix(tensor_of(self)->sizes[0]) : -1;
+
+    if (husk_thread.failed)
+        husk_py_raise();
+    else if (size < 0)
+        PyErr_SetString(PyExc_TypeError, "a 0-d tensor has no len()");
+    return PyErr_Occurred() ? -1 : size;
 }
 
 static Py_hash_t hash(PyObject *self)

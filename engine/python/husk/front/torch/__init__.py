@@ -16,7 +16,7 @@ from torch._higher_order_ops import cond, while_loop
 from torch._printing import set_printoptions
 from torch._sharing import from_dlpack, from_numpy
 from torch._types import (Size, channels_last, contiguous_format, device, dtype, finfo, float32,
-                          float64, get_default_device, iinfo, int32, int64, memory_format,
+                          float64, get_default_device, iinfo, int32, int64, jagged, memory_format,
                           preserve_format, promote_types, set_default_device, strided)
 from torch.func import vmap
 from torch.random import (Generator, default_generator, get_rng_state, initial_seed, manual_seed,
@@ -57,6 +57,11 @@ globals().update(
        for of, name in _tensor.TYPE_NAMES.items()},
 )
 
-__getattr__ = _missing.no_attribute(__name__, on_demand=("cuda", "fx", "nn", "ops", "optim",
-                                                         "testing"))
+__getattr__ = _missing.no_attribute(
+    __name__, on_demand=("_ops", "_subclasses", "cuda", "fx", "nested", "nn", "ops", "optim",
+                         "testing"),
+    borrowed=dict.fromkeys(
+        ("SymBool", "SymFloat", "SymInt", "_check", "_check_index", "_check_is_size",
+         "_check_value", "sym_float", "sym_int", "sym_ite", "sym_max", "sym_min", "sym_not",
+         "sym_sqrt", "sym_sum"), "torch._symbolic"))
 _sys.meta_path.append(_missing.MissingModules)

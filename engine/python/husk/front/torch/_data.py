@@ -13,6 +13,7 @@ from torch._tensor_autograd import make_leaf
 
 _BY_NAME = {dtype._name: dtype for dtype in _types.DTYPES}
 _SEQUENCES = (list, tuple, range)
+_MOST_SYMBOLS = 1 << 20
 
 
 def _is_numpy(data: object) -> bool:
@@ -34,6 +35,8 @@ def _natural_dtype(item: Any) -> _types.dtype:
         return _types.bool_ if isinstance(item, bool) else _types.int64
     if isinstance(item, float):
         return _husk.get_default_dtype()
+    if isinstance(item, _types.Symbolic):
+        return _husk.get_default_dtype() if item._dtype.is_floating_point else item._dtype
     if isinstance(item, complex):
         raise TypeError(lacks("complex numbers"))
     error = TypeError if isinstance(item, (str, bytes)) else RuntimeError
@@ -73,6 +76,10 @@ def _flatten(data: Any) -> tuple[list[int], list[Any], set[_types.dtype]]:
 def _from_nested(data: Any, dtype: _types.dtype | None) -> Tensor:
     shape, numbers, dtypes = _flatten(data)
     natural = max(dtypes, key=_types.DTYPES.index, default=_husk.get_default_dtype())
+    if any(issubclass(kind, _types.Symbolic) for kind in set(map(type, numbers))):
+        ops = _husk.operators("torch")
+        return ops["stack"]([ops["full"]((), number, dtype=dtype or natural)
+                             for number in numbers]).view(shape)
     if dtype is _types.int32 and not natural.is_floating_point and not all(
             -2 ** 31 <= number < 2 ** 31 for number in numbers):
         raise RuntimeError("a number does not fit in int32")
@@ -113,7 +120,7 @@ def as_tensor(data: Any, dtype: _types.dtype | None = None,
 def construct_as(dtype: _types.dtype, *args: Any, **keywords: Any) -> Tensor:
     """The old constructors take data or sizes: `FloatTensor([1, 2])`, `FloatTensor(2, 3)`."""
     sizes = args[0] if len(args) == 1 and isinstance(args[0], _types.Size) else args or (0,)
-    if all(isinstance(size, int) for size in sizes):
+    if all(isinstance(size, (int, _types.Symbolic)) for size in sizes):
         return _husk.operators("torch")["empty"](sizes, dtype=dtype, **keywords)
     if isinstance(args[0], Tensor):
         return args[0].view_as(args[0])
@@ -142,5 +149,14 @@ def nest(items: list[Any], shape: tuple[int, ...]) -> Any:
     return items if shape else items[0]
 
 
+def _symbols_in(fake: Tensor) -> Any:
+    return [_symbols_in(fake[i]) for i in range(len(fake))] if fake.ndim else fake.item()
+
+
 def tolist(self: Tensor) -> Any:
+    if _husk.is_open_to_reading(self):
+        if int(self.shape.numel()) > _MOST_SYMBOLS:
+            raise RuntimeError(f"tolist() of the fake {_husk.dump(self)} would make more than "
+                               f"{_MOST_SYMBOLS} symbols")
+        return _symbols_in(self)
     return nest(elements(self, "tolist"), self.shape)

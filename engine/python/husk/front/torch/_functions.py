@@ -86,13 +86,14 @@ def dsplit(input: Tensor, indices_or_sections: Any) -> Any:
 
 
 def broadcast_shapes(*shapes: int | Sequence[int]) -> _types.Size:
-    lists = [[shape] if isinstance(shape, int) else list(shape) for shape in shapes]
+    lists = [list(shape) if isinstance(shape, Sequence) else [shape] for shape in shapes]
     sizes = []
     for place in range(max(map(len, lists), default=0), 0, -1):
-        found = {shape[-place] for shape in lists if len(shape) >= place} - {1} or {1}
-        if len(found) > 1 or min(found) < 0:
+        found = [shape[-place] for shape in lists
+                 if len(shape) >= place and shape[-place] != 1] or [1]
+        if any(size != found[0] for size in found) or found[0] < 0:
             raise RuntimeError(f"broadcast_shapes: the shapes {lists} do not broadcast")
-        sizes.append(found.pop())
+        sizes.append(found[0])
     return _types.Size(sizes)
 
 

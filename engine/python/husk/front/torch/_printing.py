@@ -71,7 +71,7 @@ def _is_fake(plain: Tensor) -> bool:
 
 def _values(plain: Tensor) -> str:
     shape, edge = plain.shape, _options["edgeitems"]
-    if plain.is_meta or _is_fake(plain):
+    if plain.is_meta or _is_fake(plain) or _husk.is_wrapper(plain):
         return "..."
     if not shape.numel():
         return "[]"
@@ -94,7 +94,7 @@ def _suffixes(plain: Tensor) -> list[str]:
     evident = [_husk.get_default_dtype()]
     if plain.is_meta:
         suffixes += "device='meta'", f"size={tuple(plain.shape)}"
-    elif _is_fake(plain):
+    elif _is_fake(plain) or _husk.is_wrapper(plain):
         suffixes.append(f"size={tuple(plain.shape)}")
     elif plain.shape.numel():
         evident += _types.int64, _types.bool_
@@ -112,7 +112,8 @@ def _suffixes(plain: Tensor) -> list[str]:
 
 
 def _plain(plain: Tensor) -> str:
-    text = ("FakeTensor(" if _is_fake(plain) else _OPENING) + _values(plain)
+    opening = f"{type(plain).__name__}(" if _husk.is_wrapper(plain) else _OPENING
+    text = ("FakeTensor(" if _is_fake(plain) else opening) + _values(plain)
     used = len(text) - text.rfind("\n") + 1
     for suffix in _suffixes(plain):
         if used + len(suffix) + 2 > _options["linewidth"]:
@@ -124,15 +125,19 @@ def _plain(plain: Tensor) -> str:
     return text + ")"
 
 
+def _inside(inner: Tensor) -> str:
+    return repr(inner) if _husk.is_wrapper(inner) else represent(inner)
+
+
 def represent(self: Tensor) -> str:
     if not self._ring:
         return _plain(self)
     transform, level, batch_dim, alive, inner = self._ring
     if transform == "functionalize":
-        return f"FunctionalTensor(lvl={level}, value=\\\n{represent(inner)})"
+        return f"FunctionalTensor(lvl={level}, value=\\\n{_inside(inner)})"
     if transform == "vmap":
         opening = f"BatchedTensor(lvl={level}, bdim={batch_dim}"
     else:
         opening = f"GradTrackingTensor(lvl={level if alive else -2}"
-    lines = [line and "    " + line for line in represent(inner).split("\n")]
+    lines = [line and "    " + line for line in _inside(inner).split("\n")]
     return "\n".join([opening + ", value=", *lines, ")"])

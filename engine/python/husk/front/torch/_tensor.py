@@ -78,9 +78,16 @@ class _Methods:
         raise AttributeError(lacks(f"Tensor.{name}"))
 
     def __init_subclass__(cls) -> None:
-        for hook in ("__torch_function__", "__torch_dispatch__"):
-            if hook in vars(cls):
-                raise NotImplementedError(lacks(f"subclasses with {hook}"))
+        if "__torch_function__" in vars(cls) or hasattr(cls, "__torch_dispatch__"):
+            from torch._wrapper_subclass import prepare
+
+            prepare(cls)
+
+    @staticmethod
+    def _make_wrapper_subclass(cls: Any, *args: Any, **kwargs: Any) -> Any:
+        from torch._wrapper_subclass import make
+
+        return make(cls, *args, **kwargs)
 
     def type(self: Any, dtype: _types.dtype | None = None) -> Any:
         return self.to(dtype) if dtype else f"torch.{TYPE_NAMES[self.dtype]}Tensor"

@@ -136,8 +136,12 @@ class AutogradMethods:
         _husk.move_autograd(self, alias)
         self._swap(alias)
 
-    _make_subclass = staticmethod(
-        lambda cls, data, require_grad=False: _rebuild(cls, data, require_grad))
+    @staticmethod
+    def _make_subclass(cls: Any, data: Tensor, require_grad: bool = False) -> Tensor:
+        if hasattr(cls, "__torch_dispatch__"):
+            raise NotImplementedError(lacks("__torch_dispatch__ on a subclass that has data of its "
+                                            "own, only on one from _make_wrapper_subclass"))
+        return _rebuild(cls, data, require_grad)
 
     def __copy__(self: Any) -> Any:
         _check_plain(self, "copied")

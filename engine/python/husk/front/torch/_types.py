@@ -88,6 +88,17 @@ class Size(tuple[int, ...]):
         return f"torch.Size({list(self)})"
 
 
+class Symbolic:
+    """The base of SymInt, SymFloat and SymBool, which are defined only once one is needed."""
+
+    __slots__ = ("_state",)
+    _state: tuple[int, int]  # the engine's handle, and the index of its dtype
+
+    @property
+    def _dtype(self) -> dtype:
+        return DTYPES[self._state[1]]
+
+
 class device:
     """As a context manager, it is where factories put their tensors."""
 
@@ -145,7 +156,7 @@ class memory_format:
         return f"torch.{self._name}"
 
 
-contiguous_format, preserve_format, channels_last, strided = map(
-    memory_format, ("contiguous_format", "preserve_format", "channels_last", "strided"))
+contiguous_format, preserve_format, channels_last, strided, jagged = map(
+    memory_format, ("contiguous_format", "preserve_format", "channels_last", "strided", "jagged"))
 
 _husk.set_types(DTYPES, Size)

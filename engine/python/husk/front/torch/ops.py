@@ -14,6 +14,9 @@ from torch.func._call import Flat, Function
 
 Tensors = Sequence[Tensor]
 
+_VIEWS = {"alias", "as_strided", "detach", "diagonal", "expand", "permute", "select", "slice",
+          "squeeze", "t", "transpose", "unsqueeze", "view"}
+
 
 class OpOverload:
     """The engine picks an overload by the arguments, so all of an op's are this one object."""
@@ -24,7 +27,10 @@ class OpOverload:
         self.__module__ = "torch.ops.aten"
         self.__name__ = name
         self._operator = operator
+        self._opname = name
+        self._overloadpacket = self
         self._schema = SimpleNamespace(name=f"aten::{name}", is_mutable=name.endswith("_"))
+        self.is_view = name in _VIEWS
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         return self._operator(*args, **kwargs)
@@ -118,8 +124,17 @@ def _flex_attention_backward(*args: Any, fused: object) -> Flat:
     return _flex_attention(*args, fused=fused)
 
 
-aten = _Namespace("aten", {name: OpOverload(name, operator)
-                           for name, operator in _husk.operators("aten").items()})
+def _assert_scalar(condition: Any, message: str) -> None:
+    if not _husk.guard(condition, True):
+        raise RuntimeError(message)
+
+
+_on_numbers: dict[str, Function] = {
+    "sym_size": Tensor.size, "sym_stride": Tensor.stride, "_local_scalar_dense": Tensor.item,
+    "_assert_scalar": _assert_scalar}
+_operators = _husk.operators("aten")
+aten = _Namespace("aten", {name: OpOverload(name, operator) for name, operator in (
+    _operators | _on_numbers | {"_unsafe_view": _operators["view"]}).items()})
 _flat_forms: list[Function] = [control.cond, _while_loop, _map_impl, _scan, _vmap, _jvp, _vjp,
                                _flex_attention, _flex_attention_backward]
 higher_order = _Namespace("higher_order",

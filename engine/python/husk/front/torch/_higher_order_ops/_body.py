@@ -10,11 +10,11 @@ import _husk
 from _husk import Tensor
 
 from torch._data import tensor
-from torch._types import float64
+from torch._types import Symbolic, float64
 from torch.func._call import Flat, Function, Label, Tree, name_of
 from torch.utils._pytree import tree_flatten, tree_map
 
-_NUMBERS = (bool, int, float)
+_NUMBERS = (bool, int, float, Symbolic)
 
 
 class Mismatch(Exception):

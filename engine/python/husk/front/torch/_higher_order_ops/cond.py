@@ -6,7 +6,9 @@ from typing import Any
 import _husk
 from _husk import Tensor
 
+from torch._data import tensor
 from torch._higher_order_ops._body import Body, Results, tensors_of
+from torch._types import Symbolic
 from torch.func._call import Function
 
 
@@ -15,6 +17,8 @@ def cond(pred: Tensor | float, true_fn: Function, false_fn: Function,
     """Returns `true_fn(*operands) if pred else false_fn(*operands)`, lane by lane under vmap."""
     if isinstance(pred, (int, float)):
         return (true_fn if pred else false_fn)(*operands)
+    if isinstance(pred, Symbolic):
+        pred = tensor(pred)
     if not isinstance(pred, Tensor):
         raise RuntimeError(f"cond: pred must be a tensor or a bool, not {type(pred).__name__}")
     if not isinstance(operands, (tuple, list)):

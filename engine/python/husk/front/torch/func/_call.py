@@ -83,14 +83,32 @@ class Tree:
         return [paths[slot] for slot in self.slots]
 
 
+class OpenTree(Tree):
+    """In this one a jagged tensor passes as its values, and comes back jagged."""
+
+    def __init__(self, tree: Any) -> None:
+        super().__init__(tree)
+        self.jagged = {slot: self.leaves[slot] for slot in self.slots
+                       if self.leaves[slot].is_nested}
+        for slot, jagged in self.jagged.items():
+            self.leaves[slot] = jagged._values
+
+    def holding(self, tensors: Iterable[Any]) -> Any:
+        if self.jagged:
+            tensors = [self.jagged[slot]._with(tensor) if slot in self.jagged else tensor
+                       for slot, tensor in zip(self.slots, tensors)]
+        return Tree.holding(self, tensors)
+
+
 class Call:
     """The extension calls `run` and `split`, and the other methods only while recording."""
 
     outputs: Tree
+    tree: type[Tree] = Tree
 
     def __init__(self, transform: Transform, args: tuple[Any, ...], kwargs: dict[str, Any]) -> None:
         self.transform = transform
-        self.arguments = Tree((args, kwargs))
+        self.arguments = self.tree((args, kwargs))
 
     def start(self, kind: str, modes: Sequence[int], tangents: Sequence[Tensor] = (),
               chunk_size: int | None = None, randomness: int = 0,

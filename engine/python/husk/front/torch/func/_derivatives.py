@@ -9,7 +9,7 @@ import _husk
 from _husk import Tensor
 
 from torch._mistakes import mistaken
-from torch.func._call import Call, Function, Label, Transform, Tree
+from torch.func._call import Call, Function, Label, OpenTree, Transform, Tree
 
 Argnums = int | tuple[int, ...]
 
@@ -34,6 +34,7 @@ def _positions(api: str, argnums: Any, count: int) -> list[int]:
 class Differentiation(Call):
     """A call whose arguments at `argnums` are the variables; all of them if there is none."""
 
+    tree = OpenTree
     aux = Tree(())
 
     def __init__(self, transform: Transform, args: tuple[Any, ...], kwargs: dict[str, Any]) -> None:
@@ -42,7 +43,7 @@ class Differentiation(Call):
         positions = (_positions(api, argnums, len(args)) if "argnums" in transform.options
                      else range(len(args)))
         chosen = tuple(args[position] for position in positions)
-        self.variables = Tree(chosen[0] if isinstance(argnums, int) else chosen)
+        self.variables = OpenTree(chosen[0] if isinstance(argnums, int) else chosen)
         self.variables.require_tensors(ValueError, f"{api}: the inputs to differentiate")
 
         specs = self.arguments.spec.children_specs[0].children_specs
@@ -71,10 +72,10 @@ class Differentiation(Call):
                 raise mistaken("bad-output", RuntimeError(
                     f"{api}: with has_aux=True, the function must return a tuple "
                     "(output, aux)"))
-            self.aux = Tree(output[1]).require_tensors(RuntimeError, f"{api}: the leaves of aux",
+            self.aux = OpenTree(output[1]).require_tensors(RuntimeError, f"{api}: the leaves of aux",
                                                        "bad-output")
             output = output[0]
-        self.outputs = Tree(output).require_tensors(RuntimeError, f"{api}: the function's results",
+        self.outputs = OpenTree(output).require_tensors(RuntimeError, f"{api}: the function's results",
                                                     "bad-output")
         self.check_outputs()
         return self.outputs.leaves, self.aux.leaves, []
@@ -137,7 +138,7 @@ def vjp(func: Function, *primals: Any, has_aux: bool = False) -> Any:
     values, _, aux, pullback = call.start("vjp", call.constants())
 
     def vjp_fn(cotangents: Any, retain_graph: bool = True, create_graph: bool | None = None) -> Any:
-        given = Tree(cotangents).require_tensors(TypeError, "vjp: the cotangents", "bad-dims")
+        given = OpenTree(cotangents).require_tensors(TypeError, "vjp: the cotangents", "bad-dims")
         if given.spec != call.outputs.spec:
             raise mistaken("bad-dims", RuntimeError(
                 f"vjp: the cotangents have the structure {given.spec}, but the "
@@ -168,7 +169,7 @@ def jvp(func: Function, primals: Any, tangents: Any, *, strict: bool = False,
     if not isinstance(primals, tuple):
         raise mistaken("bad-dims", RuntimeError(
             "jvp: primals must be a tuple, as in jvp(f, (x,), (v,))"))
-    given, directions = Tree(primals), Tree(tangents)
+    given, directions = OpenTree(primals), OpenTree(tangents)
     if directions.spec != given.spec:
         raise mistaken("bad-dims", RuntimeError(
             f"jvp: the tangents have the structure {directions.spec}, but the "
@@ -195,11 +196,11 @@ def linearize(func: Function, *primals: Any) -> tuple[Any, Function]:
     jvp again.
     """
     transform = Transform("linearize", func, has_aux=False, strict=False)
-    inputs = Tree(primals).require_tensors(RuntimeError, "linearize: the primals")
+    inputs = OpenTree(primals).require_tensors(RuntimeError, "linearize: the primals")
     forward = _Pushforward(transform, primals, {})
 
     def push(tensors: list[Tensor], tangents: list[Tensor]) -> tuple[Any, Any]:
-        forward.arguments = Tree((inputs.holding(tensors), {}))
+        forward.arguments = OpenTree((inputs.holding(tensors), {}))
         values, pushed, _, _ = forward.start("jvp", forward.constants(), tangents)
         return [tangent for tangent in pushed if tangent.dtype.is_floating_point], values
 
@@ -210,7 +211,7 @@ def linearize(func: Function, *primals: Any) -> tuple[Any, Function]:
     _, replay = vjp(lambda *seeds: _husk.pull_back(pullback, seeds, True), *_zeros_like(pushed))
 
     def jvp_fn(*tangents: Any) -> Any:
-        given = Tree(tangents).require_tensors(RuntimeError, "linearize: the tangents")
+        given = OpenTree(tangents).require_tensors(RuntimeError, "linearize: the tangents")
         if given.spec != inputs.spec:
             raise RuntimeError(f"linearize: the tangents have the structure {given.spec}, but the "
                                f"primals have {inputs.spec}")

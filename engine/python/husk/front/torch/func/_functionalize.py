@@ -6,11 +6,13 @@ from typing import Any
 from _husk import Tensor
 
 from torch._tensor_layout import take_on, was_reshaped
-from torch.func._call import Call, Function, Label, Transform, Tree
+from torch.func._call import Call, Function, Label, OpenTree, Transform
 
 
 class _Functionalization(Call):
     """The engine carries values back to the inputs. Shapes change in Python's objects."""
+
+    tree = OpenTree
 
     def run(self, inputs: tuple[Tensor, ...]) -> Any:
         self.wrappers = inputs
@@ -20,7 +22,7 @@ class _Functionalization(Call):
         return [i for i, wrapper in enumerate(self.wrappers) if was_reshaped(wrapper)]
 
     def split(self, output: Any) -> tuple[list[Tensor], list[Tensor], list[int]]:
-        self.outputs = Tree(output)
+        self.outputs = OpenTree(output)
         return self.outputs.tensors(), [self.wrappers[i] for i in self.reshaped()], []
 
     def output_labels(self) -> list[Label]:

@@ -1,19 +1,23 @@
 """The nodes of one of the engine's graphs, in the form that torch.fx gives them."""
 from __future__ import annotations
 
+import builtins
+import math
 import operator
 from typing import Any, NoReturn
 
 import _husk
 from _husk import Tensor
 
+from torch import _symbolic
 from torch._missing import lacks, no_attribute
+from torch._types import Symbolic
 from torch.func._call import RANDOMNESS, Flat, Tree
-from torch.fx.node import Node
+from torch.fx.node import Node, map_aggregate
 from torch.ops import aten, higher_order
 
 # A node's name, its fake value, and where it comes from: file, line, function and code.
-Facts = tuple[str, Tensor | None, tuple[str, int, str, str] | None]
+Facts = tuple[str, Tensor | Symbolic | None, tuple[str, int, str, str] | None]
 
 
 def _without_tensors(tree: Tree) -> Tree:
@@ -44,18 +48,25 @@ class Signature:
 class _Builder:
     """The engine calls a method for each node, in order."""
 
-    def __init__(self) -> None:
+    def __init__(self, graph: object) -> None:
+        self.graph = graph
         self.inputs: list[Node] = []
         self.steps: list[Node] = []
+        self.scalars: dict[int, Node] = {}  # by the handle of the expression that each computes
 
-    @staticmethod
-    def _node(facts: Facts, op: str, target: Any, args: tuple[Any, ...] = (),
+    def _named(self, argument: Any) -> Any:
+        return self.scalars[argument._state[0]] if isinstance(argument, Symbolic) else argument
+
+    def _node(self, facts: Facts, op: str, target: Any, args: tuple[Any, ...] = (),
               kwargs: dict[str, Any] | None = None) -> Node:
         name, value, place = facts
         meta: dict[str, Any] = {} if value is None else {"val": value}
         if place:
             meta["stack_trace"] = '  File "{}", line {}, in {}\n    {}\n'.format(*place)
-        return Node(name, op, target, args, kwargs or {}, meta)
+        node = Node(name, op, target, *map_aggregate((args, kwargs or {}), self._named), meta)
+        if isinstance(value, Symbolic):
+            self.scalars[value._state[0]] = node
+        return node
 
     def _step(self, *fields: Any) -> Node:
         self.steps.append(self._node(*fields))
@@ -89,6 +100,39 @@ class _Builder:
         node.meta["val"] = ()
         return node
 
+    def part(self, facts: Facts, details: tuple[list[Node], str]) -> Node:
+        return self._step(facts, "call_function", getattr, (*details[0], details[1]))
+
+    def subclass(self, facts: Facts, details: tuple[list[Node], int]) -> Node:
+        graph, index = self.graph, details[1]
+
+        def __tensor_unflatten__(parts: list[Tensor]) -> Tensor:
+            return _husk.run_subclass_node(graph, index, parts)
+
+        return self._step(facts, "call_function", __tensor_unflatten__, (details[0],))
+
+    def size(self, facts: Facts, details: tuple[list[Node], int]) -> Node:
+        return self._step(facts, "call_function", aten.sym_size, (*details[0], details[1]))
+
+    def stride(self, facts: Facts, details: tuple[list[Node], int]) -> Node:
+        return self._step(facts, "call_function", aten.sym_stride, (*details[0], details[1]))
+
+    def value(self, facts: Facts, details: tuple[list[Node], int]) -> Node:
+        return self._step(facts, "call_function", aten._local_scalar_dense, tuple(details[0]))
+
+    def free(self, facts: Facts, details: tuple[list[Node], str]) -> Node:
+        return self._step(facts, "get_attr", f"outer.{details[1]}")
+
+    def arithmetic(self, facts: Facts, details: tuple[list[Any], str]) -> Node:
+        operands, name = details
+        homes = _symbolic, operator, math, builtins
+        target = next(getattr(home, name) for home in homes if hasattr(home, name))
+        return self._step(facts, "call_function", target, tuple(operands))
+
+    def guard(self, facts: Facts, details: tuple[list[Node], str]) -> Node:
+        return self._step(facts, "call_function", aten._assert_scalar,
+                          (*details[0], f"the guard {details[1]} fails"))
+
     def add_frozen_inputs(self, signature: Signature) -> None:
         tensors = set(signature.arguments.slots)
         for i, (stem, leaf) in enumerate(zip(signature.stems, signature.arguments.leaves)):
@@ -116,7 +160,7 @@ class Graph:
 
     @classmethod
     def _of(cls, graph: object, signature: Signature | None) -> Graph:
-        builder = _Builder()
+        builder = _Builder(graph)
         outputs = _husk.graph_nodes(graph, builder)
         if signature:
             builder.add_frozen_inputs(signature)

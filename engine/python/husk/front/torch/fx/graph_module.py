@@ -7,6 +7,7 @@ import _husk
 from _husk import Tensor
 
 from torch._missing import lacks, no_attribute
+from torch.fx.experimental.symbolic_shapes import ShapeEnv
 from torch.fx.graph import Graph, Signature
 from torch.nn import Module, Parameter
 
@@ -59,6 +60,11 @@ class GraphModule(Module):
         captured = self._captured
         captured.nodes = captured.nodes or Graph._of(captured.graph, captured.signature)
         return captured.nodes
+
+    @property
+    def shape_env(self) -> ShapeEnv | None:
+        env = _husk.graph_env(self._captured.graph)
+        return ShapeEnv._around(env) if env else None
 
     @property
     def code(self) -> str:

@@ -3,13 +3,24 @@ from __future__ import annotations
 
 from typing import Any
 
-from _husk import Tensor
+from _husk import Tensor, is_wrapper
 
 import torch
 
 
-class Parameter(Tensor):
+class _ParameterClass(type):
+    def __instancecheck__(cls, instance: object) -> bool:
+        return super().__instancecheck__(instance) or (
+            cls is Parameter and is_wrapper(instance) and "_is_param" in vars(instance))
+
+
+class Parameter(Tensor, metaclass=_ParameterClass):
     def __new__(cls, data: Tensor | None = None, requires_grad: bool = True) -> Any:
+        if data is not None and is_wrapper(data):
+            # It must stay of the class that runs its ops.
+            parameter = Tensor._make_subclass(Tensor, data, requires_grad)
+            vars(parameter)["_is_param"] = True
+            return parameter
         return Tensor._make_subclass(cls, torch.empty(0) if data is None else data, requires_grad)
 
     def __deepcopy__(self, memo: dict[int, Any]) -> Parameter:

@@ -1,3 +1,3 @@
 from torch._missing import no_attribute
 
-__getattr__ = no_attribute(__name__, on_demand=("proxy_tensor",))
+__getattr__ = no_attribute(__name__, on_demand=("proxy_tensor", "symbolic_shapes"))

@@ -1,6 +1,7 @@
 """make_fx."""
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import Any
 
 import _husk
@@ -8,10 +9,18 @@ from _husk import Tensor
 
 from torch._higher_order_ops._body import find_source_lines
 from torch._missing import lacks, no_attribute
+from torch._symbolic import SymInt
+from torch._types import Symbolic
 from husk._naming import parameters_of
 from torch.func._call import Call, Function, Label, Transform, Tree
 from torch.fx.graph import Signature
 from torch.fx.graph_module import GraphModule
+
+
+def _with_numbers(tree: Tree, kind: Callable[[Any], bool]) -> Tree:
+    """The leaves of that kind pass through the engine too."""
+    tree.slots = [i for i, leaf in enumerate(tree.leaves) if isinstance(leaf, Tensor) or kind(leaf)]
+    return tree
 
 
 class _Capture(Call):
@@ -27,7 +36,7 @@ class _Capture(Call):
         return [("", stems[slot]) for slot in self.arguments.slots]
 
     def split(self, output: Any) -> tuple[list[Tensor], list[Tensor], list[int]]:
-        self.outputs = Tree(output)
+        self.outputs = _with_numbers(Tree(output), lambda leaf: isinstance(leaf, Symbolic))
         return self.outputs.tensors(), [], []
 
 
@@ -40,8 +49,7 @@ def make_fx(f: Function, decomposition_table: Any = None, tracing_mode: str = "r
     """
     if tracing_mode not in ("real", "fake", "symbolic"):
         raise ValueError(f"tracing_mode must be 'real', 'fake' or 'symbolic', not {tracing_mode!r}")
-    for asked, what in ((tracing_mode == "symbolic", "symbolic sizes"),
-                        (decomposition_table, "decomposition tables"),
+    for asked, what in ((decomposition_table, "decomposition tables"),
                         (pre_dispatch, "make_fx(pre_dispatch=True)")):
         if asked:
             raise NotImplementedError(lacks(what))
@@ -50,7 +58,10 @@ def make_fx(f: Function, decomposition_table: Any = None, tracing_mode: str = "r
     def capture(*args: Any) -> GraphModule:
         find_source_lines()
         call = _Capture(transform, args, {})
-        graph = _husk.capture(call, call.arguments.tensors(), tracing_mode == "fake")
+        if tracing_mode == "symbolic":
+            _with_numbers(call.arguments, lambda leaf: type(leaf) in (int, SymInt))
+        graph = _husk.capture(call, call.arguments.tensors(), tracing_mode == "fake",
+                              tracing_mode == "symbolic")
         return GraphModule._around(graph, Signature(call.arguments, call.stems(), call.outputs))
 
     return capture
