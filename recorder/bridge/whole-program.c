@@ -2,9 +2,11 @@
 #include "recorder/bridge/whole-program.h"
 
 #include <signal.h>
+#include <spawn.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -19,7 +21,7 @@ enum {
 };
 
 static HuskRecording *_Atomic running;
-static const char *output;
+static const char *output, *command;
 static pid_t process;
 
 /* The recording, for the one thread that may end it; else NULL. */
@@ -28,7 +30,8 @@ static HuskRecording *take_recording(void)
     return getpid() == process ? atomic_exchange(&running, NULL) : NULL;
 }
 
-static void finish(HuskRecording *recording)
+/* Returns whether the trace is whole. */
+static bool finish(HuskRecording *recording)
 {
     const char *remark = "";
 
@@ -37,10 +40,23 @@ static void finish(HuskRecording *recording)
     else if (!husk_c_has_lines)
         remark = " without source lines; compile the program with -g";
     husk_error_take();
-    if (husk_record_stop(recording))
+
+    bool is_whole = husk_record_stop(recording);
+    if (is_whole)
         dprintf(STDERR_FILENO, "husk: recorded %s%s\n", output, remark);
     else
         dprintf(STDERR_FILENO, "husk: %s\n", husk_error_message());
+    return is_whole;
+}
+
+static void say_first_finding(void)
+{
+    const char *words[] = {command, "why", "--after-record", "--", output, NULL};
+    pid_t child;
+
+    if (command && access(output, R_OK) == 0 &&
+        posix_spawn(&child, command, NULL, NULL, (char **)words, environ) == 0)
+        waitpid(child, NULL, 0);
 }
 
 static void finish_at_exit(int status, void *unused)
@@ -52,7 +68,8 @@ static void finish_at_exit(int status, void *unused)
     husk_observer_remove(&recording->observer);
     if (husk_error_pending() || (status != 0 && recording->error.is_last_event))
         husk_record_fatal(recording, NULL, NULL);
-    finish(recording);
+    if (finish(recording))
+        say_first_finding();
 }
 
 /* ---- Crashes ---- */
@@ -190,7 +207,9 @@ __attribute__((constructor)) static void start(int n_words, char **words)
     options.values = (HuskValues)strtol(settings, &settings, 10);
     options.budget = strtoll(settings, &settings, 10);
     output = settings + (*settings == ' ');
+    command = secure_getenv(HUSK_COMMAND_VARIABLE);
     unsetenv(HUSK_LAUNCH_VARIABLE);
+    unsetenv(HUSK_COMMAND_VARIABLE);
     undo_preload();
     if (!*output)
         return;

@@ -11,3 +11,6 @@
 
 /* "VALUES BUDGET PATH": a HuskValues, a number of bytes, and a path that is empty for no trace. */
 #define HUSK_LAUNCH_VARIABLE "HUSK_LAUNCH"
+
+/* The path of the husk command, which names the first finding at the end. */
+#define HUSK_COMMAND_VARIABLE "HUSK_COMMAND"

@@ -80,6 +80,7 @@ void husk_launch_executable(const HuskPaths *paths, char **words, const char *ou
 
     g_setenv("LD_PRELOAD", preload, true);
     g_setenv(HUSK_LAUNCH_VARIABLE, settings, true);
+    g_setenv(HUSK_COMMAND_VARIABLE, paths->executable, true);
     execv(words[0], words);
     g_set_error(error, G_FILE_ERROR, G_FILE_ERROR_FAILED, "cannot run '%s': %s", words[0],
                 g_strerror(errno));

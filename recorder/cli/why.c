@@ -8,6 +8,7 @@
 static struct {
     gboolean json;
     gboolean brief;
+    gboolean after_record;
 } given;
 
 static void add_findings(JsonBuilder *json, HuskTrace *trace, const char *name, GPtrArray *list)
@@ -84,6 +85,19 @@ static void print_briefly(HuskTrace *trace, const HuskFindings *findings)
     }
 }
 
+/* The last words of `husk record`. */
+static void print_first_aside(HuskTrace *trace, const HuskFindings *findings)
+{
+    g_autoptr(HuskText) line = husk_text_new();
+
+    if (findings->found->len == 0)
+        return;
+    husk_describe_finding(line, trace, findings->found->pdata[0]);
+
+    g_autofree char *finding = husk_text_to_plain(line);
+    husk_print_aside("%s (`husk why %s` explains)", finding, husk_trace_path(trace));
+}
+
 static int why(char **operands, GError **error)
 {
     g_autoptr(HuskTrace) trace = husk_trace_open(operands[0], error);
@@ -96,13 +110,21 @@ static int why(char **operands, GError **error)
     husk_hide_progress();
     if (!findings)
         return HUSK_EXIT_TROUBLE;
-    (given.json ? print_json : given.brief ? print_briefly : print_all)(trace, findings);
+    if (given.after_record)
+        print_first_aside(trace, findings);
+    else if (given.json)
+        print_json(trace, findings);
+    else if (given.brief)
+        print_briefly(trace, findings);
+    else
+        print_all(trace, findings);
     return husk_trace_check(trace, error) ? EXIT_SUCCESS : HUSK_EXIT_TROUBLE;
 }
 
 static const GOptionEntry options[] = {
     {"json", 0, 0, G_OPTION_ARG_NONE, &given.json, "Print one JSON object", NULL},
     {"brief", 0, 0, G_OPTION_ARG_NONE, &given.brief, "Print one line for each finding", NULL},
+    {"after-record", 0, G_OPTION_FLAG_HIDDEN, G_OPTION_ARG_NONE, &given.after_record, NULL, NULL},
     {0},
 };
 

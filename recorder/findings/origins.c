@@ -55,7 +55,11 @@ static HuskOrigin follow(HuskTrace *trace, HuskId tensor, Heir heir)
 
         if (!earlier || earlier >= origin.tensor)
             break;
-        origin = husk_origin_of(trace, earlier);
+
+        HuskOrigin before = husk_origin_of(trace, earlier);
+        if (!before.call.id && g_str_equal(origin.call.name, "lift_fresh"))
+            break;
+        origin = before;
     }
     return origin;
 }

@@ -212,6 +212,12 @@ static void start_op(HuskTrack *track, const HuskSeenOp *op, const HuskWhere *wh
     span.event.name = husk_lasting_name(op->name);
     span.inside = HUSK_INSIDE_RULE;
     span.is_view = op->is_view;
+
+    /* torch.tensor() returns the very tensor that it gives this op, which has made it all the same.
+     */
+    if (inside != HUSK_INSIDE_RULE && op->role == HUSK_ROLE_PLAIN &&
+        strcmp(op->name, "lift_fresh") == 0)
+        inputs.count = 0;
     if (inside != HUSK_INSIDE_RULE) {
         HuskSpan call = span;
 

@@ -10,13 +10,13 @@ executable('compiled', 'compiled.c', dependencies: husk_public_dep, build_by_def
 foreach name : [
   'attention_traces',
   'compiled', 'control_traces', 'core', 'eager_traces', 'front', 'install', 'kernels', 'launch',
-  'modules', 'provenance', 'pytorch', 'random', 'stored_trace',
+  'modules', 'on_pytorch', 'provenance', 'pytorch', 'random', 'stored_trace', 'why',
 ]
   test(name, python,
     args: ['-m', 'unittest', 'test_' + name],
     workdir: meson.current_source_dir(),
     env: programs_env,
-    depends: [husk, husk_extension, libhusk_record],
+    depends: [husk, husk_extension, pytorch_extension, libhusk_record],
     suite: 'programs',
     timeout: 300,
   )

@@ -1,5 +1,5 @@
 """What a recorder knows about an exception that no op raised, beyond its class and text."""
-import inspect
+import linecache
 from collections.abc import Iterable
 from traceback import walk_tb
 from types import FrameType
@@ -22,6 +22,17 @@ def frames_of(error: BaseException) -> list[FrameType]:
     return [frame for frame, _ in walk_tb(error.__traceback__)][::-1]
 
 
+def _line_of_class(custom: type) -> Position | None:
+    """By its methods, since the module of a script or a notebook's cell may be gone."""
+    methods = (getattr(member, "__func__", None) for member in vars(custom).values())
+    code = next((method.__code__ for method in methods if hasattr(method, "__code__")), None)
+    if not code:
+        return None
+    above = linecache.getlines(code.co_filename)[:code.co_firstlineno]
+    starts = [number for number, text in enumerate(above, 1) if text.lstrip().startswith("class ")]
+    return Line(code.co_filename, custom.__name__, starts[-1] if starts else code.co_firstlineno), 0
+
+
 def custom_class_among(frames: Iterable[FrameType], base: type) -> Position | None:
     """The line of the first of the user's subclasses of `base` that these frames work on."""
     for frame in frames:
@@ -29,9 +40,5 @@ def custom_class_among(frames: Iterable[FrameType], base: type) -> Position | No
             held = value[0] if type(value) is tuple and value else value
             found = held if isinstance(held, type) else getattr(type(held), "_forward_cls", object)
             if issubclass(found, base) and not found.__module__.startswith("torch."):
-                try:
-                    file, line = inspect.getfile(found), inspect.getsourcelines(found)[1]
-                except (OSError, TypeError):
-                    return None
-                return Line(file, found.__name__, line), 0
+                return _line_of_class(found)
     return None

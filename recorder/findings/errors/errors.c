@@ -35,8 +35,8 @@ static HuskFinding *explain(const HuskFailure *failure, HuskFindingKind kind)
 /* "RuntimeError: " and the start of its text. */
 static char *quote(const HuskFailure *failure)
 {
-    const char *text = failure->details.message;
-    g_autofree char *line = g_strndup(text, strcspn(text, "\n"));
+    g_autoptr(GRegex) spaces = g_regex_new("\\s+", 0, 0, NULL);
+    g_autofree char *line = g_regex_replace(spaces, failure->details.message, -1, 0, " ", 0, NULL);
     g_autofree char *start =
         g_utf8_substring(line, 0, MIN(g_utf8_strlen(line, -1), MAX_QUOTED_CHARACTERS));
 

@@ -43,7 +43,7 @@ static void explain_lanes(HuskFinding *finding, HuskTrace *trace, const HuskOnio
 
     g_autofree char *text = g_strjoinv(", ", (char **)list->pdata);
     husk_finding_explain(finding, "Lane by lane, it is %s%s.", text,
-                         values->count > MAX_SHOWN_LANES ? ", ..." : "");
+                         values->count > MAX_SHOWN_LANES ? " and so on" : "");
 }
 
 HuskFinding *husk_explain_data_dependent(const HuskFailure *failure)

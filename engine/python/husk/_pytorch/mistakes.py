@@ -70,7 +70,8 @@ def _of_transform(frames: list[FrameType]) -> Mistake | None:
     else:
         return None
     if is_bad_output:
-        return Mistake("bad-output")
+        output = variables.get("output")
+        return Mistake("bad-output", None, output if isinstance(output, torch.Tensor) else None)
     given = leaves_of(variables.get("tangents", variables.get("cotangents")))
     return Mistake("bad-dims", call and call.built_at, given[0][1] if given else None)
 
