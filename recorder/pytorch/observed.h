@@ -38,7 +38,7 @@ typedef struct {
     char device[40]; /* with the reason in parentheses, if one on the CPU has no bytes */
     const int64_t *strides;
     int64_t offset;
-    uint64_t storage; /* a serial number; 0 if it has none */
+    uint64_t storage; /* a number that tells it from others; 0 if it has none */
     const void *bytes;
     size_t n_bytes, item_bytes;
     uint32_t version;

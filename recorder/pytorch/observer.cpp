@@ -169,7 +169,8 @@ void look_inside(const c10::TensorImpl &impl, HuskSeenRing &ring)
         ring.batch_dim = int(batched->bdim());
     } else if (const auto *functional = dynamic_cast<const at::FunctionalTensorWrapper *>(&impl)) {
         wraps(HUSK_RING_FUNCTIONAL, functional->value(), functional->level());
-        ring.storage = serial_of(impl.unsafe_storage());
+        // Even a weak reference to this storage would keep the wrapped tensor alive.
+        ring.storage = uintptr_t(impl.unsafe_storage().unsafeGetStorageImpl());
     } else {
         look_at_memory(impl, ring);
     }

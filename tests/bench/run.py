@@ -204,6 +204,27 @@ class Bench:
             row("the trace", self.trace_size())
         self.compare_checksums(theirs, unrecorded + recorded)
 
+    def on_pytorch(self):
+        if not self.pytorch:
+            print("  This needs --pytorch.")
+        for name in ("nested_small", "per_sample_mlp") if self.pytorch else ():
+            script = HERE / f"{name}.py"
+            commands = ([self.pytorch, script],
+                        [self.pytorch, HERE / "under_debug_mode.py", script],
+                        [self.husk, "record", "--pytorch", "--python", self.pytorch, "-o",
+                         self.trace, script])
+            plain, debugged, recorded = zip(*([run(command) for command in commands]
+                                              for _ in range(self.repeats)))
+            theirs, ours = (statistics.median(loop_seconds(runs))
+                            / statistics.median(loop_seconds(plain)) for runs in (debugged, recorded))
+            row(f"{name}, timed loop", spread(loop_seconds(plain)))
+            row("under DebugMode, with outputs", spread(loop_seconds(debugged)),
+                f"{theirs:.1f} times as long")
+            row("under husk record --pytorch", spread(loop_seconds(recorded)),
+                f"{ours:.1f} times as long; {verdict(ours < theirs, 'below DebugMode')}")
+            row("the trace", self.trace_size())
+            self.compare_checksums(plain, recorded)
+
     def peak_memory(self, steps, runs):
         peaks = [self.record(HERE / "long_loop.py", str(steps)).peak_mb for _ in range(runs)]
         row(f"peak while recording {steps} steps", f"{max(peaks):7.1f} MB",
@@ -266,6 +287,7 @@ class Bench:
 SECTIONS = {
     **{each.name: lambda bench, each=each: bench.workload(each) for each in WORKLOADS},
     "long_attention": Bench.long_attention,
+    "on_pytorch": Bench.on_pytorch,
     "memory": Bench.memory,
     "scaling": Bench.scaling,
     "startup": Bench.startup,

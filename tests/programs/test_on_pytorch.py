@@ -3,6 +3,7 @@ import json
 import os
 import re
 
+import numpy
 from support import HERE, PYTORCHES, HuskTest, PyTorchTest
 
 WATCHED = sorted(HERE.glob("watched/*.py"))
@@ -26,8 +27,8 @@ class Watching(PyTorchTest):
                          [("vmap", "vmap(grad(f))", 2), ("vmap", "grad(f)", 3), ("grad", "f", None)])
         [(tensor,)] = self.rows("""SELECT tensor FROM events JOIN operands ON event = id
                                    WHERE kind = 'call' AND name = 'sin' AND role = 'in'""", trace)
-        self.assertRegex(self.husk("tensor", trace, tensor, "--lane", "1,2").stdout,
-                         r"20\D+21\D+22\D+23")
+        self.husk("tensor", trace, tensor, "--lane", "1,2", "-o", "lane.npy")
+        self.assertEqual(numpy.load(self.folder / "lane.npy").tolist(), [20, 21, 22, 23])
 
     def check_holdings(self, trace):
         self.assertEqual(self.rows("""
@@ -43,9 +44,9 @@ class Watching(PyTorchTest):
     def test_programs_do_the_same_and_leave_their_traces(self):
         for number, python in enumerate(PYTORCHES):
             with self.subTest(python=python):
-                self.assertEqual(self.record_many(python, WATCHED + OTHERS, f"{number}"),
-                                 self.record_many(python, WATCHED + OTHERS, f"plain{number}",
-                                                  UNWATCHED="1"))
+                plain = self.record_many(python, WATCHED + OTHERS, f"plain{number}", UNWATCHED="1")
+                for name, run in self.record_many(python, WATCHED + OTHERS, f"{number}").items():
+                    self.assertEqual(run, plain[name], name)
                 self.check_descent(f"{number}/descent.husk")
                 self.check_holdings(f"{number}/holdings.husk")
                 self.assertIn(("torch.compile",), self.rows(
