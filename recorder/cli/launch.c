@@ -15,6 +15,7 @@ static struct {
     char *budget;
     char *python;
     gboolean pytorch;
+    gboolean check;
 } given;
 
 typedef struct {
@@ -33,9 +34,13 @@ static bool parse_program(char **operands, Program *program, GError **error)
     else
         *program = (Program){"module", operands[1], operands + 2};
 
-    if ((given.python || given.pytorch) && g_str_equal(program->kind, "executable"))
-        return husk_misuse(error, "%s is for scripts, and '%s' is compiled",
-                           given.python ? "--python" : "--pytorch", program->target);
+    const char *for_scripts = given.python    ? "--python"
+                              : given.pytorch ? "--pytorch"
+                              : given.check   ? "--check"
+                                              : NULL;
+    if (for_scripts && g_str_equal(program->kind, "executable"))
+        return husk_misuse(error, "%s is for scripts, and '%s' is compiled", for_scripts,
+                           program->target);
     return program->target || husk_misuse(error, "-m needs the name of a module");
 }
 
@@ -160,6 +165,7 @@ static int launch(const Program *program, const char *output, HuskKeep keep, int
     add_setting(builder, "output", output);
     add_setting(builder, "values", husk_keep_name(keep));
     add_setting(builder, "budget", bytes);
+    add_setting(builder, "check", given.check ? "yes" : NULL);
     add_setting(builder, program->kind, program->target);
     g_strv_builder_add(builder, "--");
 
@@ -221,11 +227,12 @@ static const GOptionEntry record_options[] = {
      "What to keep of each tensor's data (default: all)", "all|stats|none"},
     {"budget", 0, 0, G_OPTION_ARG_FILENAME, &given.budget,
      "Past this many bytes of values, keep statistics (default: 1GiB)", "SIZE"},
+    {"check", 0, 0, G_OPTION_ARG_NONE, &given.check,
+     "Compare the rules of custom functions with their forward", NULL},
     {"pytorch", 0, 0, G_OPTION_ARG_NONE, &given.pytorch,
      "Run on the Python's own PyTorch, not on husk's engine", NULL},
     PYTHON_OPTION,
     UNAVAILABLE_OPTION("last"),
-    UNAVAILABLE_OPTION("check"),
     UNAVAILABLE_OPTION("fake"),
     {0},
 };
