@@ -27,6 +27,7 @@ typedef enum {
     HUSK_EVENT_BACKWARD,
     HUSK_EVENT_SCOPE,
     HUSK_EVENT_ERROR,
+    HUSK_EVENT_CHECK,
     HUSK_EVENT_OTHER, /* a kind that this version does not know */
 } HuskEventKind;
 

@@ -15,6 +15,7 @@
 -- backward   the forward op
 -- scope      true_fn, body_fn, graph 'ran', 'masked', 'traced' or 'captured'
 -- error      the exception's class
+-- check      the custom function     'agrees', 'wrong' or 'unknown'
 --
 -- A backward node and all inside it carry the line of the forward op. The arguments of a wrap or
 -- unwrap give the pytree `path` and the `name` of the parameter.

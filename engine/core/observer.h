@@ -8,6 +8,7 @@
 
 #include "engine/core/error.h"
 #include "engine/core/op.h"
+#include "engine/core/thread.h"
 
 enum {
     HUSK_MAX_OBSERVERS = 4
@@ -53,6 +54,7 @@ typedef enum {
     HUSK_STEP_UNWRAP,
     HUSK_STEP_BACKWARD,
     HUSK_STEP_SCOPE, /* one run of a branch, a loop's body or a graph, or a capture */
+    HUSK_STEP_CHECK, /* a verdict on a custom function's rule */
 } HuskStep;
 
 /* The actions of a scope. */
@@ -130,7 +132,7 @@ extern atomic_int husk_n_observers;
 
 static inline bool husk_observed(void)
 {
-    return atomic_load_explicit(&husk_n_observers, memory_order_relaxed) > 0;
+    return atomic_load_explicit(&husk_n_observers, memory_order_relaxed) > 0 && !husk_thread.unobserved;
 }
 
 /* Events nest: each one that begins must end, innermost first. Outputs may be NULL. */

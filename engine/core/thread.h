@@ -36,6 +36,7 @@ typedef struct {
 
     bool on_meta; /* factories make tensors without data */
     bool failed;
+    bool unobserved;         /* no observer sees what this thread does */
     bool muffled;            /* an error only sets `failed` */
     struct HuskEvent *event; /* the innermost open one; unobserved, only transforms have one */
 

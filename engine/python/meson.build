@@ -3,6 +3,7 @@ husk_extension = shared_module('_husk',
   'native/attention.c',
   'native/autograd.c',
   'native/binding.c',
+  'native/checks.c',
   'native/control.c',
   'native/convert.c',
   'native/custom.c',
@@ -43,7 +44,7 @@ pytorch_extension = shared_module('_husk_pytorch', pytorch_sources, 'native/plac
 
 # Python may have left compiled files beside the sources.
 install_subdir('husk', install_dir: python_dir, install_tag: 'runtime', exclude_directories: [
-  '_pytorch/__pycache__', '_pytorch/children/__pycache__',
+  '_check/__pycache__', '_pytorch/__pycache__', '_pytorch/children/__pycache__',
   '__pycache__', 'front/__pycache__', 'front/torch/__pycache__', 'front/torch/_C/__pycache__',
   'front/torch/autograd/__pycache__', 'front/torch/optim/__pycache__',
   'front/torch/func/__pycache__', 'front/torch/nn/__pycache__', 'front/torch/utils/__pycache__',

@@ -19,6 +19,7 @@ static const HuskEventKind kinds[] = {
     [HUSK_STEP_DISPATCH] = HUSK_EVENT_DISPATCH,   [HUSK_STEP_KERNEL] = HUSK_EVENT_KERNEL,
     [HUSK_STEP_WRAP] = HUSK_EVENT_WRAP,           [HUSK_STEP_UNWRAP] = HUSK_EVENT_UNWRAP,
     [HUSK_STEP_BACKWARD] = HUSK_EVENT_BACKWARD,   [HUSK_STEP_SCOPE] = HUSK_EVENT_SCOPE,
+    [HUSK_STEP_CHECK] = HUSK_EVENT_CHECK,
 };
 
 static HuskRecording *recording_of(HuskObserver *observer)

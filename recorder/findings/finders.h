@@ -10,3 +10,4 @@ void husk_findings_add(GPtrArray *list, HuskTrace *trace, HuskFinding *finding);
 void husk_findings_add_gap(HuskFindings *findings, const char *sentence);
 
 void husk_find_errors(HuskTrace *trace, HuskFindings *findings);
+void husk_find_wrong_rules(HuskTrace *trace, HuskFindings *findings);

@@ -3,6 +3,7 @@ findings_sources = files(
   'errors.c',
   'finding.c',
   'findings.c',
+  'wrong-rules.c',
 )
 
 findings_dep = declare_dependency(

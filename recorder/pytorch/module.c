@@ -293,6 +293,26 @@ static PyObject *end(PyObject *module, PyObject *args)
     Py_RETURN_NONE;
 }
 
+static PyObject *note_check(PyObject *module, PyObject *args)
+{
+    HuskSpan span = {.tag = args, .event.kind = HUSK_EVENT_CHECK};
+    TENSORS tensors = {0};
+    const char *facts;
+    PyObject *code;
+    long instruction;
+
+    if (!PyArg_ParseTuple(args, "sss(Ol)O&", &span.event.name, &span.event.action, &facts, &code,
+                          &instruction, parse_tensors, &tensors))
+        return NULL;
+    span.place = husk_py_place(husk_py_here(), code, instruction);
+    FOR_EACH_OPEN_TRACK(track)
+    {
+        open_span(track, span, values_of(tensors), facts);
+        husk_spans_end(track, span.tag, (HuskSeenValues){0});
+    }
+    Py_RETURN_NONE;
+}
+
 static PyObject *link_gradient(PyObject *module, PyObject *args)
 {
     HuskImpl input, gradient;
@@ -367,6 +387,7 @@ PyMODINIT_FUNC PyInit__husk_pytorch(void)
         {"cross_edge", cross_edge, METH_VARARGS, NULL},
         {"begin", begin, METH_VARARGS, NULL},
         {"end", end, METH_VARARGS, NULL},
+        {"note_check", note_check, METH_VARARGS, NULL},
         {"link_gradient", link_gradient, METH_VARARGS, NULL},
         {"has_unexplained_failure", has_unexplained_failure, METH_NOARGS, NULL},
         {"report", report, METH_VARARGS, NULL},

@@ -1,4 +1,5 @@
 /* What a level did with an op, in a sentence. */
+#include "recorder/read/check.h"
 #include "recorder/read/describe.h"
 #include "recorder/read/scan.h"
 #include "recorder/read/statistics.h"
@@ -146,6 +147,8 @@ void husk_describe_action(HuskText *text, HuskTrace *trace, const HuskEvent *eve
 
     if (event->kind == HUSK_EVENT_KERNEL) {
         describe_kernel(text, trace, event);
+    } else if (event->kind == HUSK_EVENT_CHECK) {
+        husk_describe_verdict(text, trace, event);
     } else if (husk_event_did(event, "batched")) {
         husk_text_plain(text, is_custom ? "The function's vmap rule" : "Batching rule");
         describe_peeling(text, trace, event);

@@ -1,5 +1,6 @@
 #include "recorder/read/describe.h"
 
+#include "recorder/read/check.h"
 #include "recorder/read/device.h"
 #include "recorder/read/provenance.h"
 #include "recorder/read/scope.h"
@@ -258,7 +259,7 @@ static void add_inputs(List *list, const GArray *operands)
 
     /* The arguments of these are part of their names. */
     if (list->event->kind == HUSK_EVENT_WRAP || list->event->kind == HUSK_EVENT_UNWRAP ||
-        list->event->kind == HUSK_EVENT_SCOPE)
+        list->event->kind == HUSK_EVENT_SCOPE || list->event->kind == HUSK_EVENT_CHECK)
         return;
     for (guint i = next; i < arguments->len; i++)
         add_argument(list, &g_array_index(arguments, HuskArgument, i));
@@ -281,6 +282,8 @@ static void describe_name(HuskText *text, HuskTrace *trace, const HuskEvent *eve
         husk_text_add(text, HUSK_STYLE_NAME, 0, "%s", event->name);
     } else if (event->kind == HUSK_EVENT_SCOPE) {
         husk_describe_scope(text, trace, event);
+    } else if (event->kind == HUSK_EVENT_CHECK) {
+        husk_describe_check(text, trace, event);
     } else if (event->kind == HUSK_EVENT_ERROR) {
         husk_text_add(text, HUSK_STYLE_ALERT, 0, "%s", event->name);
     } else if (event->kind == HUSK_EVENT_TRANSFORM &&
@@ -326,6 +329,9 @@ static void describe_inputs(List list, const GArray *operands)
         if (husk_event_error(list.trace, list.event->id, &error) && *error.message)
             husk_text_plain(list.text, "%s%.*s", after_name ? ": " : "",
                             (int)strcspn(error.message, "\n"), error.message);
+    } else if (kind == HUSK_EVENT_CHECK) {
+        husk_text_plain(list.text, "%s", after_name && operands->len ? ": " : "");
+        add_inputs(&list, operands);
     } else if (kind == HUSK_EVENT_WRAP || kind == HUSK_EVENT_UNWRAP ||
                kind == HUSK_EVENT_BACKWARD || kind == HUSK_EVENT_SCOPE) {
         husk_text_plain(list.text, "%s", after_name ? ": " : "");

@@ -3,6 +3,7 @@ gio = dependency('gio-2.0', version: '>= 2.68')
 reader_sources = files(
   'attention.c',
   'breakpoint.c',
+  'check.c',
   'cursor.c',
   'database.c',
   'describe-action.c',

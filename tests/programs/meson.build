@@ -8,7 +8,7 @@ programs_env = {
 executable('compiled', 'compiled.c', dependencies: husk_public_dep, build_by_default: false)
 
 foreach name : [
-  'attention_traces',
+  'attention_traces', 'checks',
   'compiled', 'control_traces', 'core', 'eager_traces', 'front', 'install', 'kernels', 'launch',
   'modules', 'provenance', 'pytorch', 'random', 'stored_trace',
 ]

@@ -38,11 +38,12 @@ class record:
 
     `values` is "all", "stats" or "none". Past `budget` bytes, values keep only their statistics.
     An exception that leaves the block ends the trace. In `path`, `%p` stands for the process's id,
-    `%r` for its rank and `%%` for `%`.
+    `%r` for its rank and `%%` for `%`. With `check`, the rules of custom functions are compared with
+    their forward.
     """
 
     def __init__(self, path: str | os.PathLike[str], *, values: str = "all",
-                 budget: int = 1 << 30) -> None:
+                 budget: int = 1 << 30, check: bool = False) -> None:
         if values not in _VALUES:
             raise ValueError(f"values must be 'all', 'stats' or 'none', not {values!r}")
         if budget < 0:
@@ -51,19 +52,24 @@ class record:
         self._settings = _VALUES.index(values), max(budget, 1)
         self._path = os.fsdecode(path)
         self._recording: object = None
+        self._checks = import_module("husk._check") if check else None
 
     def __enter__(self) -> None:
         if self._recording:
             raise RuntimeError("this recording is already running")
         self._recorder = import_module("husk._engine" if "_husk" in sys.modules else "husk._pytorch")
         self._recording = self._recorder.start(os.fsencode(expand(self._path)), *self._settings,
-                                               _facts())
+                                               _facts() | ({b"check": b"yes"} if self._checks else {}))
+        if self._checks:
+            self._checks.start(self._recording)
 
     def __exit__(self, kind: type[BaseException] | None, error: BaseException | None,
                  traceback: TracebackType | None) -> None:
         if error is not None and not isinstance(error, (SystemExit, GeneratorExit)):
             self._blame(error)
         recording, self._recording = self._recording, None
+        if self._checks:
+            self._checks.stop(recording)
         self._recorder.stop(recording)
 
     def _blame(self, error: BaseException) -> None:

@@ -14,7 +14,7 @@ def say(message: str) -> None:
 def record_until_exit(path: str, settings: Mapping[str, str]) -> tuple[record, Callable[[], None]]:
     """Returns the recording, and what ends it for a process that runs no exit handlers."""
     recording = record(path.replace("%", "%%"), values=settings["values"],
-                       budget=int(settings["budget"]))
+                       budget=int(settings["budget"]), check="check" in settings)
     unfinished = {os.getpid()}
 
     def finish() -> None:

@@ -98,6 +98,7 @@ PyMODINIT_FUNC PyInit__husk(void)
                  PyModule_AddFunctions(module, husk_py_attention_functions) == 0 &&
                  PyModule_AddFunctions(module, husk_py_autograd_functions) == 0 &&
                  PyModule_AddFunctions(module, husk_py_custom_functions) == 0 &&
+                 PyModule_AddFunctions(module, husk_py_check_functions) == 0 &&
                  PyModule_AddFunctions(module, husk_py_graph_functions) == 0 &&
                  PyModule_AddFunctions(module, husk_py_level_functions) == 0 &&
                  PyModule_AddFunctions(module, husk_py_memory_functions) == 0 &&

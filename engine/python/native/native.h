@@ -97,6 +97,7 @@ int husk_py_assign(PyObject *self, PyObject *key, PyObject *object);
 extern PyMethodDef husk_py_attention_functions[];
 extern PyMethodDef husk_py_autograd_functions[];
 extern PyMethodDef husk_py_custom_functions[];
+extern PyMethodDef husk_py_check_functions[];
 extern PyMethodDef husk_py_graph_functions[];
 extern PyMethodDef husk_py_level_functions[];
 extern PyMethodDef husk_py_memory_functions[];
