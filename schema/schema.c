@@ -9,8 +9,8 @@ static const char *const kind_names[] = {
     [HUSK_EVENT_DISPATCH] = "dispatch",   [HUSK_EVENT_KERNEL] = "kernel",
     [HUSK_EVENT_WRAP] = "wrap",           [HUSK_EVENT_UNWRAP] = "unwrap",
     [HUSK_EVENT_BACKWARD] = "backward",   [HUSK_EVENT_ERROR] = "error",
-    [HUSK_EVENT_CHECK] = "check",
-    [HUSK_EVENT_SCOPE] = "scope",         [HUSK_EVENT_OTHER] = "other",
+    [HUSK_EVENT_CHECK] = "check",         [HUSK_EVENT_SCOPE] = "scope",
+    [HUSK_EVENT_OTHER] = "other",
 };
 
 static const char *const keep_names[] = {

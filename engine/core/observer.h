@@ -132,7 +132,8 @@ extern atomic_int husk_n_observers;
 
 static inline bool husk_observed(void)
 {
-    return atomic_load_explicit(&husk_n_observers, memory_order_relaxed) > 0 && !husk_thread.unobserved;
+    return atomic_load_explicit(&husk_n_observers, memory_order_relaxed) > 0 &&
+           !husk_thread.unobserved;
 }
 
 /* Events nest: each one that begins must end, innermost first. Outputs may be NULL. */

@@ -210,8 +210,8 @@ static void explain_first_order(const Verdict *verdict)
 {
     HuskFinding *finding = verdict->finding;
     const char *seed = seed_name(verdict), *input = fact(verdict, "input");
-    g_autofree char *whose = is(verdict, "rule", "jvp") ? g_strdup_printf("tangent of %s", input)
-                                                        : g_strdup(seed);
+    g_autofree char *whose =
+        is(verdict, "rule", "jvp") ? g_strdup_printf("tangent of %s", input) : g_strdup(seed);
 
     if (is(verdict, "seed", "ones"))
         husk_finding_explain(finding, "These numbers are for when the %s is all ones.", whose);
@@ -222,9 +222,8 @@ static void explain_first_order(const Verdict *verdict)
                              whose);
 
     if (is(verdict, "ignores_seed", "True"))
-        husk_finding_advise(finding,
-                            "The result does not change with the %s. Multiply the slope by it.",
-                            seed);
+        husk_finding_advise(
+            finding, "The result does not change with the %s. Multiply the slope by it.", seed);
     else if (!is(verdict, "seed", "ones"))
         husk_finding_advise(finding,
                             "The result must be linear in the %s, and pair each of its elements "
@@ -306,7 +305,8 @@ static void place_in_program(const Verdict *verdict)
     }
     if (use)
         husk_finding_mark(verdict->finding, verdict->trace,
-                          (HuskMark){HUSK_MARK_SYMPTOM, .event = use}, "the rule ran for this call");
+                          (HuskMark){HUSK_MARK_SYMPTOM, .event = use},
+                          "the rule ran for this call");
 }
 
 static HuskFinding *finding_of(Verdict *verdict, const char *subject)
@@ -339,8 +339,8 @@ static void add_verdict(HuskTrace *trace, HuskFindings *findings, const HuskEven
     if (husk_event_did(check, "wrong")) {
         husk_findings_add(findings->found, trace, finding_of(&verdict, subject));
     } else {
-        g_autofree char *gap =
-            g_strdup_printf("A check of %s gave no verdict: %s.", subject, fact(&verdict, "reason"));
+        g_autofree char *gap = g_strdup_printf("A check of %s gave no verdict: %s.", subject,
+                                               fact(&verdict, "reason"));
 
         husk_findings_add_gap(findings, gap);
     }
@@ -356,10 +356,11 @@ static void add_unchecked(HuskTrace *trace, HuskFindings *findings)
         g_string_append_printf(gap, "%s%s", i ? ", " : "", (const char *)names->pdata[i]);
     if (names->len > MAX_NAMES)
         g_string_append_printf(gap, " and %u more", names->len - MAX_NAMES);
-    g_string_append(gap, was_asked ? " were not checked. --check leaves out library code, and calls on "
-                                     "tensor subclasses and on tensors without values."
-                                   : " were not compared with forward. Record with --check for "
-                                     "that.");
+    g_string_append(gap, was_asked
+                             ? " were not checked. --check leaves out library code, and calls on "
+                               "tensor subclasses and on tensors without values."
+                             : " were not compared with forward. Record with --check for "
+                               "that.");
     if (names->len)
         husk_findings_add_gap(findings, gap->str);
 }

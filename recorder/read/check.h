@@ -8,8 +8,9 @@
  * no event. */
 GArray *husk_check_failures(HuskTrace *trace);
 
-/* Returns the names of the custom functions whose rules ran and have no verdict. The strings belong
- * to the trace. A vmap rule counts only if @with_vmap, since it may be a generated one. */
+/* Returns the names of the custom functions whose rules ran and have no verdict, but not of those
+ * that the user's code never names. The strings belong to the trace. A vmap rule counts only if
+ * @with_vmap, since it may be a generated one. */
 GPtrArray *husk_check_lacking(HuskTrace *trace, bool with_vmap);
 
 /* "Swish.backward", or "the derivative of Swish.backward" */

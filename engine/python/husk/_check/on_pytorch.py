@@ -12,10 +12,13 @@ from torch._functorch.pyfunctorch import temporarily_clear_interpreter_stack
 from torch.utils._python_dispatch import _disable_current_modes
 
 from husk._check.recorder import Result, Watch
-from husk._pytorch.patching import address_of, watched
+from husk._pytorch import patching
 from husk._tracebacks import is_own_file
 
-__all__ = ["aside", "note", "watch_calls", "watched"]
+
+def watched(function: Callable[..., Any], watcher: Callable[..., Watch]) -> Callable[..., Any]:
+    """Dynamo traces through the result, and can take nothing but functions in its closure."""
+    return patching.watched(function, lambda *args, **kwargs: watcher(*args, **kwargs))
 
 
 def aside(action: Callable[[], Result]) -> Result:
@@ -31,7 +34,7 @@ def aside(action: Callable[[], Result]) -> Result:
 
 def note(name: str, outcome: str, facts: str, position: tuple[CodeType, int],
          tensors: list[Any]) -> None:
-    native.note_check(name, outcome, facts, position, list(map(address_of, tensors)))
+    native.note_check(name, outcome, facts, position, list(map(patching.address_of, tensors)))
 
 
 def _is_handed_on() -> bool:
