@@ -41,6 +41,10 @@ class Tensor:
     def item(self) -> Any: ...
 
     __sub__ = __mul__ = __truediv__ = __matmul__ = __and__ = __le__ = __lt__ = __add__
+    __radd__ = __rsub__ = __rmul__ = __gt__ = __add__
+
+    def __float__(self) -> float: ...
+    def __int__(self) -> int: ...
 
 
 class Operator:

@@ -45,6 +45,12 @@ static void add_reach(HuskText *line, HuskTrace *trace, const HuskEvent *scope)
     husk_describe_scope_reach(line, trace, scope);
 }
 
+static void add_verdict(HuskText *line, HuskTrace *trace, const HuskEvent *check)
+{
+    husk_text_plain(line, "  ");
+    husk_describe_action(line, trace, check);
+}
+
 void husk_add_event(HuskText *line, HuskTrace *trace, const HuskEvent *event)
 {
     guint before = line->spans->len;
@@ -58,6 +64,8 @@ void husk_add_event(HuskText *line, HuskTrace *trace, const HuskEvent *event)
     husk_describe_event(line, trace, event, HUSK_DESCRIBE_ROW);
     if (event->kind == HUSK_EVENT_SCOPE)
         add_reach(line, trace, event);
+    else if (event->kind == HUSK_EVENT_CHECK)
+        add_verdict(line, trace, event);
     else if (event->action && !is_part_of_backward(trace, event))
         husk_text_dim(line, "  %s", event->action);
     husk_describe_attention_path(line, trace, event, "  ");

@@ -197,7 +197,7 @@ static void explain_numbers(const Verdict *verdict)
             g_string_append_printf(text, "The result is %.*g times what it should be%s. ", DIGITS,
                                    given / expected, is_uniform ? ", in every element" : "");
         else if (is_uniform)
-            g_string_append(text, "The result is zero, or None, throughout. ");
+            g_string_append(text, "The result is zero throughout. ");
     }
     if (g_ascii_strtoll(fact(verdict, "compared"), NULL, 10) > 1)
         g_string_append_printf(text, "Wrong elements: %s of %s.", fact(verdict, "wrong"),
@@ -214,7 +214,7 @@ static void explain_first_order(const Verdict *verdict)
         is(verdict, "rule", "jvp") ? g_strdup_printf("tangent of %s", input) : g_strdup(seed);
 
     if (is(verdict, "seed", "ones"))
-        husk_finding_explain(finding, "These numbers are for when the %s is all ones.", whose);
+        husk_finding_explain(finding, "For these numbers, the %s is all ones.", whose);
     else
         husk_finding_explain(finding,
                              "The rule is right when the %s is all ones, but not for the uneven "

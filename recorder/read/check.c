@@ -20,7 +20,7 @@ GPtrArray *husk_check_lacking(HuskTrace *trace, bool with_vmap)
                   "SELECT DISTINCT name FROM op"
                   " WHERE (kind = 'backward' OR action = 'tangent' OR (action = 'batched' AND ?))"
                   " AND name IN (SELECT name FROM op WHERE kind = 'call' AND action = 'custom')"
-                  " AND EXISTS (SELECT 1 FROM source WHERE text IS NULL OR instr(text, op.name))"
+                  " AND (SELECT max(instr(text, op.name)) FROM source) IS NOT 0"
                   " AND name NOT IN (SELECT name FROM op WHERE kind = 'check') ORDER BY name",
                   with_vmap);
 

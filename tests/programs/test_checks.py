@@ -1,12 +1,7 @@
 """`husk record --check`, on the engine and on the PyTorch that HUSK_PYTORCH names."""
 import json
-import os
-import sys
-import unittest
 
-from support import HERE, HUSK, HuskTest
-
-PYTORCH = os.environ.get("HUSK_PYTORCH")
+from support import HERE, PYTORCHES, HuskTest, PyTorchTest
 
 DOUBLED = """
 class Square(torch.autograd.Function):
@@ -21,14 +16,14 @@ xs = torch.tensor([[1.5, 3.5], [2.0, 3.0], [4.0, 5.0]])
 
 
 class Rules(HuskTest):
-    recorder = "--python", sys.executable
+    def record_with(self, *words):
+        return self.husk("record", *words)
 
     def checked(self, program):
         """Also requires that --check changes neither the output nor the other events."""
         runs = []
         for options in [], ["--check"]:
-            done = self.run_command(HUSK, "record", *self.recorder, *options, "-o", "script.husk",
-                                    program)
+            done = self.record_with(*options, "-o", "script.husk", program)
             own = [line for line in done.stderr.splitlines() if not line.startswith("husk: ")]
             events = self.rows("SELECT kind, name, level, action, line FROM events "
                                "WHERE kind != 'check' ORDER BY id")
@@ -56,9 +51,9 @@ class Rules(HuskTest):
         return " ".join(self.husk("why", "script.husk").stdout.split())
 
 
-@unittest.skipUnless(PYTORCH, "needs ./dev test --pytorch")
-class RulesOnPyTorch(Rules):
-    recorder = "--pytorch", "--python", PYTORCH
+class RulesOnPyTorch(PyTorchTest, Rules):
+    def record_with(self, *words):
+        return self.record_on(PYTORCHES[0], *words)
 
 
 class Verdicts(HuskTest):
@@ -84,8 +79,9 @@ class Verdicts(HuskTest):
         self.assertNotIn("--check", self.why(DOUBLED + "Square.apply(xs)"))
 
     def test_a_region_is_checked_only_if_it_asks(self):
-        self.husk("run", self.write(DOUBLED + "for check in True, False, True:\n"
-                                    "    with husk.record(f'{check}.husk', check=check): slopes(xs)"))
+        loop = ("for check in True, False, True:\n"
+                "    with husk.record(f'{check}.husk', check=check): slopes(xs)")
+        self.husk("run", self.write(DOUBLED + loop))
         wrong = "SELECT count(*) FROM events WHERE action = 'wrong'"
         self.assertEqual(self.rows(wrong, "True.husk"), [(1,)])
         self.assertEqual(self.rows(wrong, "False.husk"), [(0,)])

@@ -38,8 +38,8 @@ class record:
 
     `values` is "all", "stats" or "none". Past `budget` bytes, values keep only their statistics.
     An exception that leaves the block ends the trace. In `path`, `%p` stands for the process's id,
-    `%r` for its rank and `%%` for `%`. With `check`, the rules of custom functions are compared with
-    their forward.
+    `%r` for its rank and `%%` for `%`. With `check`, the rules of custom functions are compared
+    with their forward.
     """
 
     def __init__(self, path: str | os.PathLike[str], *, values: str = "all",
@@ -58,8 +58,9 @@ class record:
         if self._recording:
             raise RuntimeError("this recording is already running")
         self._recorder = import_module("husk._engine" if "_husk" in sys.modules else "husk._pytorch")
+        facts = _facts() | ({b"check": b"yes"} if self._checks else {})
         self._recording = self._recorder.start(os.fsencode(expand(self._path)), *self._settings,
-                                               _facts() | ({b"check": b"yes"} if self._checks else {}))
+                                               facts)
         if self._checks:
             self._checks.start(self._recording)
 

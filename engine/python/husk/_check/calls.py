@@ -45,6 +45,10 @@ def _signature(args: Arguments) -> Hashable:
     return tuple(map(of, args))
 
 
+def _without_class(watcher: Callable[..., Watch], _: type, /, *args: Any, **kwargs: Any) -> Watch:
+    return watcher(*args, **kwargs)
+
+
 class _Call:
     """One `apply`. It has samples only if it may be checked."""
 
@@ -144,7 +148,7 @@ class Watcher:
             if not defines(function, name) or not callable(method) or method in self._watched:
                 continue
             if isinstance(member, classmethod):
-                watcher = partial(lambda rest, _, /, *args, **kwargs: rest(*args, **kwargs), watcher)
+                watcher = partial(_without_class, watcher)
             hook = self._recorder.watched(method, watcher)
             self._watched.add(hook)
             setattr(owner, name, (classmethod if isinstance(member, classmethod)
@@ -162,10 +166,10 @@ class Watcher:
         if not call or call.is_in_vmap_rule:
             yield
             return
-        levels = levels_of("Vmap")
+        function, ledger, levels = call.function, call.ledger, levels_of("Vmap")
 
         def sample() -> list[Sample]:
-            if not call.ledger.is_due(call.function, (repr(in_dims), _signature(args))):
+            if not ledger.is_due(function, (repr(in_dims), _signature(args))):
                 return []
             (first,) = take_samples(args, levels, count=1)
             return [first._replace(lane=[0] * len(levels))]
@@ -177,8 +181,8 @@ class Watcher:
         finally:
             call.is_in_vmap_rule = False
         if samples:
-            call.ledger.run(call.function, "vmap", 1, samples,
-                            partial(check_batching, info=info, in_dims=in_dims))
+            ledger.run(function, "vmap", 1, samples,
+                       partial(check_batching, info=info, in_dims=in_dims))
 
     def _differentiate(self, rule: str, ctx: Any = None, /, *seeds: Any, **_: Any) -> Watch:
         level: _Level | None = getattr(ctx, "_husk_level", None) if self._recordings else None
@@ -197,7 +201,7 @@ class Watcher:
         mode = "jvp" if rule == "jvp" else "autograd" if level.number == _PLAIN else "vjp"
         builds_graph = mode == "autograd" and torch.is_grad_enabled()
         use, outer = self._attempt(lambda: (Use(mode, needs, tuple(
-            bool((core_of(seed).detach() != 0).any()) if isinstance(seed, Tensor) else None
+            bool(core_of(seed).detach().ne(0).any()) if isinstance(seed, Tensor) else None
             for seed in seeds)), level.outer(seeds))) or (None, None)
         level.is_in_rule = True
         try:

@@ -52,6 +52,7 @@ class _Comparison:
         self.claim, self.point, self.which = claim, point, which
         self.span = claim.inputs.spans[which]
         self.has_agreed = False
+        self.suspect: int | None = None  # the element at which a gradient was last found wrong
         self.centre = claim.function(point)
         self.pattern = _irregular(self.span.stop - self.span.start, 1)
         self.rounding = max(claim.inputs.rounding, claim.outputs.rounding)
@@ -82,7 +83,7 @@ class _Comparison:
     def _direction(self, change: Tensor) -> Tensor:
         if self.is_mirrored:
             matrix = change.reshape(self.claim.inputs.shapes[self.which])
-            change = ((matrix + matrix.mT) / 2).reshape(-1)
+            change = ((matrix + matrix.transpose(-1, -2)) / 2).reshape(-1)
         direction = torch.zeros_like(self.point)
         direction[self.span] = change
         return direction
@@ -129,6 +130,8 @@ class _Comparison:
         # Ranges that are off come before those that hold a kink, and short ones before long.
         suspects: list[tuple[bool, int, int]] = []
         ranges = [(0, size)]
+        if self.suspect is not None:
+            ranges.insert(0, (self.suspect, self.suspect + 1))
         for _ in range(_MAX_PROBES // 2):
             for start, stop in ranges:
                 terms, found = probe(start, stop)
@@ -136,6 +139,7 @@ class _Comparison:
                 if stop - start == 1:
                     self.has_agreed |= bool(is_right)
                     if is_wrong:
+                        self.suspect = start
                         is_listed = lists and size <= _MAX_LISTED
                         return listing(range(size) if is_listed else range(start, stop), start)
                     continue
@@ -173,6 +177,7 @@ class _Comparison:
             self.rounding = nearby.rounding = _SINGLE
         step = _COARSE_IN_SINGLE if self.rounding == _SINGLE else _COARSE
         mismatch = self._mismatch(seed, step, lists=True)
+        nearby.suspect = self.suspect
         if not mismatch or not nearby._mismatch(seed, step):
             return None
 

@@ -88,8 +88,8 @@ class _Rule:
 
 
 def _first_order(rule: _Rule) -> Verdict:
-    inputs, outputs, seeds, results = (
-        Packing(list(side.values())) for side in (rule.inputs, rule.outputs, rule.seeds, rule.results))
+    inputs, outputs = Packing(list(rule.inputs.values())), Packing(list(rule.outputs.values()))
+    seeds, results = (outputs, inputs) if rule.is_reverse else (inputs, outputs)
 
     def args_at(point: Tensor) -> Arguments:
         return _replaced(rule.args, rule.inputs, inputs.unpack(point))

@@ -18,7 +18,7 @@ class Slope(NamedTuple):
         """The slope of a weighted sum. An output that did not move adds no rounding to it."""
         noise = self.noise * weights.abs()
         return Slope((self.value * weights).sum(), (self.doubt * weights).norm(),
-                     torch.where(self.value != 0, noise, 0).norm() + noise.max())
+                     torch.where(self.value.ne(0), noise, 0).norm() + noise.max())
 
     @property
     def margin(self) -> Tensor:

@@ -1,6 +1,8 @@
 """Several tensors as one vector of float64 on the CPU."""
 from collections.abc import Sequence
 from itertools import accumulate
+from math import prod
+from typing import Any
 
 import torch
 from torch import Tensor
@@ -16,8 +18,9 @@ def as_reals(tensor: Tensor) -> Tensor:
 class Packing:
     def __init__(self, like: Sequence[Tensor]) -> None:
         self.like = like
-        self.shapes = [(*tensor.shape, *[2] * tensor.is_complex()) for tensor in like]
-        ends = [0, *accumulate(tensor.numel() * (1 + tensor.is_complex()) for tensor in like)]
+        self.shapes = [(*tensor.shape, 2) if tensor.is_complex() else tuple(tensor.shape)
+                       for tensor in like]
+        ends = [0, *accumulate(map(prod, self.shapes))]
         self.spans = [slice(start, stop) for start, stop in zip(ends, ends[1:])]
         self.size = ends[-1]
         self.rounding = max(torch.finfo(tensor.dtype).eps for tensor in like)
@@ -27,7 +30,8 @@ class Packing:
         vector = torch.zeros(self.size, dtype=torch.float64, device="cpu")
         for tensor, like, span in zip(tensors, self.like, self.spans, strict=True):
             if tensor is not None:
-                fitted = tensor if tensor.shape == like.shape else tensor.sum_to_size(like.shape)
+                fitted: Any = (tensor if tensor.shape == like.shape
+                               else tensor.sum_to_size(like.shape))
                 if fitted.is_complex() != like.is_complex():
                     fitted = fitted.real if fitted.is_complex() else fitted.to(like.dtype)
                 vector[span] = as_reals(fitted).reshape(-1)

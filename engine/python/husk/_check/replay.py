@@ -38,7 +38,7 @@ def as_tuple(value: Any) -> tuple[Any, ...]:
 
 
 def is_inexact(value: Any) -> bool:
-    return isinstance(value, Tensor) and (value.is_floating_point() or value.is_complex())
+    return isinstance(value, Tensor) and bool(value.is_floating_point() or value.is_complex())
 
 
 def widened(tensor: Tensor, real: torch.dtype = torch.float64) -> Tensor:
@@ -49,8 +49,8 @@ def widened(tensor: Tensor, real: torch.dtype = torch.float64) -> Tensor:
 
 def _are_close(first: Any, second: Any, tolerance: float) -> bool:
     def is_close(a: Tensor, b: Tensor) -> bool:
-        if a.shape != b.shape or not is_inexact(a) or a.numel() == 0:
-            return a.shape == b.shape and bool((a == b).all())
+        if a.shape != b.shape or not is_inexact(a) or not a.numel():
+            return a.shape == b.shape and bool(a.eq(b).all())
         a, b = (torch.where(tensor.isfinite(), widened(tensor.detach()), 0) for tensor in (a, b))
         return bool((a - b).abs().max() <= tolerance * a.abs().max())
 

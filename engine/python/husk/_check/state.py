@@ -133,7 +133,7 @@ class State:
     def _keep_tensor(self, tensor: Tensor) -> Iterable[Any]:
         if torch._C._functorch.is_functorch_wrapped_tensor(tensor) or tensor.is_meta:
             return ()
-        self._count(tensor.numel())
+        self._count(int(tensor.numel()))
         then = tensor.detach().clone()
         gradient = tensor.grad if tensor.is_leaf else None
 
