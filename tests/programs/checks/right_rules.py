@@ -77,7 +77,7 @@ class Lookup(Function):
         return torch.zeros_like(values).index_add(0, index, g * ctx.scale), None, None, None
 
 
-print(grad(lambda v: Lookup.apply(v, torch.tensor([2, 0, 2]), scale=3.0)[0].sum())(x))
+print(grad(lambda v: Lookup.apply(v, torch.tensor([2, 0, 2]), "twice")[0].sum())(x))
 
 
 class NeedsOnlyOne(Saving):
