@@ -14,6 +14,7 @@ findings_sources = files(
   'finding.c',
   'findings.c',
   'origins.c',
+  'wrong-rules.c',
 )
 
 findings_dep = declare_dependency(

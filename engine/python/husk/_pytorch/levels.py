@@ -181,7 +181,7 @@ def _wrap(tensor: torch.Tensor, *_: Any) -> Watch:
             tensor is primal for primal in level.runner.f_locals["flat_primals"]):
         return
     label = level.take_label(address_of(tensor))
-    level.names[address_of(wrapper)] = label.get("name") or label.get("path", "an input")
+    level.names[address_of(wrapper)] = label.get("name") or label.get("path") or "an input"
     native.cross_edge("wrap", address_of(wrapper), _json(label))
 
 
@@ -209,7 +209,7 @@ def _differentiate(outputs: Any, inputs: Any, cotangents: Any = None, **_: Any) 
         call = call_around(sys._getframe())
         action = "internal" if call and call.api == "jacrev" else None
         native.begin(tag, "call", "pullback", action, None, addresses_in(cotangents))
-    gradients = ()
+    gradients: tuple[torch.Tensor, ...] = ()
     try:
         gradients = yield
     except BaseException as error:
@@ -227,7 +227,8 @@ def _differentiate(outputs: Any, inputs: Any, cotangents: Any = None, **_: Any) 
 
 
 def install() -> None:
-    for module, kind in (vmap, "vmap"), *((eager_transforms, kind) for kind in ("grad", "jvp", "func")):
+    for kind in "vmap", "grad", "jvp", "func":
+        module = vmap if kind == "vmap" else eager_transforms
         patch(module, f"_{kind}_increment_nesting", _push)
         patch(module, f"_{kind}_decrement_nesting", _pop, always=True)
     patch(vmap, "_add_batch_dim", _wrap)
