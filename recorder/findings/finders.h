@@ -10,3 +10,5 @@ void husk_findings_add(GPtrArray *list, HuskTrace *trace, HuskFinding *finding);
 void husk_findings_add_gap(HuskFindings *findings, const char *sentence);
 
 void husk_find_errors(HuskTrace *trace, HuskFindings *findings);
+void husk_find_non_finite(HuskTrace *trace, HuskFindings *findings);
+void husk_find_zero_gradients(HuskTrace *trace, HuskFindings *findings);

@@ -42,6 +42,8 @@ HuskFindings *husk_findings_find(HuskTrace *trace, GError **error)
     };
     husk_trace_begin_reads(trace);
     husk_find_errors(trace, findings);
+    husk_find_non_finite(trace, findings);
+    husk_find_zero_gradients(trace, findings);
     husk_trace_end_reads(trace);
     return husk_trace_check(trace, error) ? g_steal_pointer(&findings) : NULL;
 }

@@ -68,6 +68,18 @@ bool husk_scan_next(HuskRows *scan, HuskEvent *event)
     return true;
 }
 
+HuskRows husk_scan_level_backwards(HuskTrace *trace, const HuskEvent *transform)
+{
+    return husk_rows(trace,
+                     SELECT_EVENT "WHERE id > ?1 AND id <= ?2 AND op IN (SELECT id FROM op"
+                                  " WHERE kind = 'dispatch' AND level = ?3"
+                                  " OR kind IN ('wrap', 'unwrap')"
+                                  " OR kind = 'transform' AND transform IN ('grad', 'jvp')"
+                                  " OR kind = 'call' AND name IN ('functional_call', " HUSK_CONVERSIONS "))"
+                                  " ORDER BY id DESC",
+                     transform->id, transform->last, transform->level);
+}
+
 HuskRows husk_scan_start(HuskTrace *trace, HuskId id, HuskDirection direction, int level)
 {
     if (direction == HUSK_FORWARDS)

@@ -28,6 +28,7 @@ reader_sources = files(
   'stack.c',
   'statistics.c',
   'step.c',
+  'suspects.c',
   'text.c',
   'timeline.c',
   'trace.c',

@@ -7,11 +7,18 @@
 /* Far deeper than 64 levels can nest, so only a hand-edited trace gets here. */
 #define HUSK_MAX_PATH_LENGTH 1024
 
+/* The calls that hand a tensor's numbers to Python. On PyTorch, tolist() and numpy() show only as the resolve_conj that they run. */
+#define HUSK_CONVERSIONS "'item', 'tolist', 'numpy', 'resolve_conj'"
+
 /* Starts at the nearest event after or before @id. If @level is not 0, only its events come. */
 HuskRows husk_scan_start(HuskTrace *trace, HuskId id, HuskDirection direction, int level);
 
 /* Only the calls and transforms in @range, the last first. */
 HuskRows husk_scan_calls_backwards(HuskTrace *trace, HuskIdRange range);
+
+/* What a derivative through @transform depends on, the last first: its level's dispatches, wraps and
+ * unwraps, the calls that convert a tensor or call a module, and the grads and jvps inside it. */
+HuskRows husk_scan_level_backwards(HuskTrace *trace, const HuskEvent *transform);
 
 bool husk_scan_next(HuskRows *scan, HuskEvent *event);
 

@@ -61,6 +61,24 @@ static PyObject *to_bytes(PyObject *module, PyObject *args)
     return bytes;
 }
 
+/* Tells observers that the program gets to see a tensor's values, in a way that runs no op. */
+static PyObject *note_reading(PyObject *module, PyObject *args)
+{
+    HuskTensor *tensor;
+    int prints;
+
+    if (!PyArg_ParseTuple(args, "O&p", husk_py_parse_tensor, &tensor, &prints))
+        return NULL;
+    if (husk_observed()) {
+        HuskEvent event = {
+            .step = HUSK_STEP_CALL, .name = prints ? "print" : "numpy", .inputs = {&tensor, 1}};
+
+        husk_observe_begin(&event);
+        husk_observe_end(&event, (HuskTensors){0});
+    }
+    Py_RETURN_NONE;
+}
+
 /* The caller has taken the layout from @owner, an array that keeps the memory alive. */
 static PyObject *borrow(PyObject *module, PyObject *args)
 {
@@ -136,6 +154,7 @@ static PyObject *describe_memory(PyObject *module, PyObject *object)
 PyMethodDef husk_py_memory_functions[] = {
     {"from_bytes", from_bytes, METH_VARARGS, NULL},
     {"to_bytes", to_bytes, METH_VARARGS, NULL},
+    {"note_reading", note_reading, METH_VARARGS, NULL},
     {"borrow", borrow, METH_VARARGS, NULL},
     {"address", address, METH_VARARGS, NULL},
     {"unversioned_alias", unversioned_alias, METH_O, NULL},

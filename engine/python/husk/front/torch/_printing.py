@@ -124,15 +124,21 @@ def _plain(plain: Tensor) -> str:
     return text + ")"
 
 
-def represent(self: Tensor) -> str:
+def _layers(self: Tensor) -> str:
     if not self._ring:
         return _plain(self)
     transform, level, batch_dim, alive, inner = self._ring
     if transform == "functionalize":
-        return f"FunctionalTensor(lvl={level}, value=\\\n{represent(inner)})"
+        return f"FunctionalTensor(lvl={level}, value=\\\n{_layers(inner)})"
     if transform == "vmap":
         opening = f"BatchedTensor(lvl={level}, bdim={batch_dim}"
     else:
         opening = f"GradTrackingTensor(lvl={level if alive else -2}"
-    lines = [line and "    " + line for line in represent(inner).split("\n")]
+    lines = [line and "    " + line for line in _layers(inner).split("\n")]
     return "\n".join([opening + ", value=", *lines, ")"])
+
+
+def represent(self: Tensor) -> str:
+    text = _layers(self)
+    _husk.note_reading(self, True)
+    return text

@@ -94,6 +94,7 @@ class SharingMethods:
         if plain.requires_grad and _husk.is_grad_enabled() and not force:
             raise RuntimeError("numpy() would cut this tensor off from its gradient. If that is "
                                "meant, use detach().numpy()")
+        _husk.note_reading(plain, False)
         return asarray(_Memory(plain))
 
     def data_ptr(self: Any) -> int:

@@ -1,0 +1,9 @@
+/* Which elements of an op's inputs one element of its result is made of. */
+#pragma once
+
+#include "recorder/findings/element.h"
+
+/* The input element that best accounts for @effect, a NaN or an Inf at @spot in the result of @op.
+ * None if the op made it out of finite numbers, or was given it as an argument. */
+HuskElement husk_op_culprit(HuskTrace *trace, const HuskEvent *op, const HuskSpot *spot,
+                            HuskElement effect);
