@@ -1,4 +1,4 @@
-# Apart from the reader, so that the husk command links no engine.
+# Apart from the reader, which needs no engine.
 recompute_dep = declare_dependency(
   link_with: static_library('husk-recompute', 'cell.c', 'head.c', 'map.c', 'runner.c', 'strip.c',
                             dependencies: [reader_dep, engine_dep],

@@ -130,14 +130,12 @@ static HuskTie tie_of(const Sweep *sweep, HuskId tensor)
     return onion ? look_up(sweep->by_data, data_key(onion)) : tie;
 }
 
-/* The indices that max or sort return beside their values have no derivative. */
+/* An op may be tracked and still give integers, as max and sort do beside their values. */
 static bool carries_derivative(const Sweep *sweep, const HuskEvent *op, const HuskOperand *output)
 {
     if (!(husk_event_did(op, "recorded") || husk_event_did(op, "tangent")) ||
         husk_op_is_staircase(op->name))
         return false;
-    if (output->position == 0)
-        return true;
 
     g_autoptr(HuskOnion) onion = husk_onion_read(sweep->trace, output->tensor, NULL);
     const HuskElementType *type = onion ? husk_element_type_find(onion->rings->dtype) : NULL;
@@ -199,17 +197,21 @@ static void sweep_dispatch(Sweep *sweep, const HuskEvent *op)
     }
 }
 
-static bool is_output(HuskTrace *trace, const HuskEvent *unwrap)
+/* Not a gradient, and not aux. A C program names nothing, and grad unwraps its value last. */
+static bool is_output(const Sweep *sweep, const HuskEvent *unwrap)
 {
-    g_autofree char *name = husk_event_argument(trace, unwrap, "name");
+    g_autofree char *name = husk_event_argument(sweep->trace, unwrap, "name");
 
-    return g_str_equal(unwrap->name, "unwrap") && (!name || g_str_has_prefix(name, "output"));
+    if (!husk_trace_meta(sweep->trace, "python") && !name)
+        return g_str_equal(unwrap->name, "unwrap") && !(sweep->ties->returned && g_str_equal(sweep->transform->name, "grad"));
+    return name && g_str_has_prefix(name, "output");
 }
 
 static void sweep_edge(Sweep *sweep, const HuskEvent *edge)
 {
-    if (edge->kind == HUSK_EVENT_UNWRAP && is_output(sweep->trace, edge))
+    if (edge->kind == HUSK_EVENT_UNWRAP && is_output(sweep, edge)) {
         tie_input_of(sweep, edge, (HuskTie){HUSK_TIE_JOINED, 0});
+ sweep->ties->returned = true; }
     if (edge->kind == HUSK_EVENT_WRAP) {
         HuskId tensor = husk_event_operand(sweep->trace, edge->id, HUSK_ROLE_OUT, 0);
         HuskTiedInput input = {edge->id, tensor, tie_of(sweep, tensor),
@@ -223,7 +225,8 @@ static void sweep_call(Sweep *sweep, const HuskEvent *call)
 {
     GArray *module_calls = sweep->ties->module_calls;
 
-    if (husk_op_converts(call->name))
+    sweep->ties->branches |= husk_op_is(call->name, "cond while_loop");
+ if (husk_op_converts(call->name))
         tie_input_of(sweep, call, (HuskTie){HUSK_TIE_CONVERTED, call->id});
     if (g_str_equal(call->name, "functional_call") && module_calls->len < MAX_MODULE_CALLS) {
         g_autofree char *ignored = husk_event_argument(sweep->trace, call, "ignored");

@@ -28,7 +28,9 @@ typedef struct {
 typedef struct {
     GArray *inputs;        /* of HuskTiedInput, in order */
     GArray *module_calls;  /* of HuskId: each functional_call that ignored a name */
-    bool differentiates;   /* its function takes derivatives itself */
+    bool returned; /* at least one tensor */
+ bool branches; /* its function has a cond or a while_loop */
+ bool differentiates;   /* its function takes derivatives itself */
 } HuskTies;
 
 /* Reads the events of @transform once, from the last to the first. */

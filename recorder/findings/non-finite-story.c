@@ -100,7 +100,7 @@ static const char *name_of(HuskTrace *trace, HuskId op)
 /* Returns "log(0.0)", or just the name. */
 static char *sum_of(HuskTrace *trace, HuskId op, HuskElement element)
 {
-    char *sum = husk_scene_sum(trace, op, element, NULL);
+    char *sum = husk_scene_sum(trace, op, element);
 
     return sum ? sum : g_strdup(name_of(trace, op));
 }
@@ -198,12 +198,8 @@ static bool meets_zero_gradient(const Story *story)
     for (guint i = 0; i <= MIN(story->blame.hop, MAX_HOPS_TOLD); i++) {
         const HuskHop *hop = husk_trail_hop(story->trail, story->blame.hop - i);
 
-        if (!husk_pass_at(story->trace, hop->op, &pass) || !isnan(hop->element.value))
-            continue;
-
-        bool has_zero = false;
-        g_free(husk_scene_sum(story->trace, hop->op, hop->element, &has_zero));
-        return has_zero && pass.direction == HUSK_PASS_BACKWARD;
+        if (isnan(hop->element.value) && husk_pass_at(story->trace, hop->op, &pass))
+ return pass.direction == HUSK_PASS_BACKWARD && husk_scene_gradient_is_zero(story->trace, &pass, hop);
     }
     return false;
 }
@@ -219,8 +215,8 @@ static void tell_birth(Story *story)
                                       spell_element(story->hop->element), arrival);
     mark_cause(story);
     mark_spoiling(story);
-    if (scene->order && scene->element.tensor && isfinite(scene->element.value))
-        husk_finding_explain(story->finding, "The forward value is finite there.");
+    if (scene->order && scene->element.tensor)
+        husk_finding_explain(story->finding, "The forward value is %s there.", isfinite(scene->element.value) ? "finite" : spell(scene->element.value));
     if (meets_zero_gradient(story))
         husk_finding_explain(story->finding,
                              "The gradient that arrives there is 0, as behind a mask or on the side "
@@ -248,11 +244,12 @@ static void tell_first_use(Story *story)
     const char *number = spell_element(husk_trail_hop(trail, trail->hops->len - 1)->element);
     bool is_unset = trail->beginning == HUSK_BEGAN_UNSET;
     HuskId source = first_op(trail);
+ bool is_argument = source == story->hop->op && trail->beginning == HUSK_BEGAN_STATED;
 
     story->finding = husk_finding_new(
         HUSK_FINDING_NON_FINITE, "%s is given %s from %s, which reaches a result",
         husk_call_around(story->trace, story->scene.op).name, number,
-        is_unset ? "uninitialised memory" : source == story->hop->op && trail->beginning == HUSK_BEGAN_STATED ? "a Python number" : "the data");
+        is_unset ? "uninitialised memory" : is_argument ? "a Python number" : "the data");
     if (source != story->hop->op)
         husk_finding_mark(story->finding, story->trace,
                           (HuskMark){HUSK_MARK_CONTEXT, .event = source},
@@ -305,12 +302,9 @@ static void tell_leaked_mask(Story *story)
 static void tell_way(Story *story)
 {
     g_autoptr(GString) way = g_string_new(NULL);
-    HuskId previous = husk_call_around(story->trace, story->hop->op).id;
-    int told = 0;
-    HuskPass pass;
-
-    if (story->scene.order)
-        previous = story->scene.pass.rule.id;
+    HuskEvent previous = story->scene.order ? story->scene.pass.rule : husk_call_around(story->trace, story->hop->op);
+ int told = 0;
+ HuskPass pass;
     for (int i = (int)story->blame.hop - 1; i >= 0 && told <= MAX_WAYPOINTS; i--) {
         const HuskHop *hop = husk_trail_hop(story->trail, i);
 
@@ -319,9 +313,9 @@ static void tell_way(Story *story)
 
         bool is_rule = husk_pass_at(story->trace, hop->op, &pass) && !pass.custom;
         HuskEvent step = is_rule ? pass.rule : husk_call_around(story->trace, hop->op);
-        if (step.id == previous || !step.frame || husk_event_is_internal(&step))
-            continue;
-        previous = step.id;
+        if (!step.frame || husk_event_is_internal(&step) || (step.frame == previous.frame && step.kind == previous.kind && g_str_equal(step.name, previous.name)))
+ continue;
+ previous = step;
         if (told++ == MAX_WAYPOINTS)
             g_string_append(way, " and more");
         else

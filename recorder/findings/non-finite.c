@@ -41,6 +41,32 @@ static int find_first_use(const HuskTrail *trail)
     return hop;
 }
 
+static bool stays_a_mask(HuskTrace *trace, const HuskTrail *trail, int masking)
+{
+    for (int i = 0; i < masking; i++) {
+        const HuskHop *hop = husk_trail_hop(trail, i);
+
+        if (hop->computed && !(traits_of(trace, hop) & HUSK_OP_KEEPS_MASKS))
+            return false;
+    }
+    return true;
+}
+
+static bool meets_a_softmax(HuskTrace *trace, const HuskTrail *trail, int first_use)
+{
+    for (int i = first_use; i >= 0; i--) {
+        const HuskHop *hop = husk_trail_hop(trail, i);
+
+        if (husk_op_is(husk_call_around(trace, hop->op).name,
+                       "softmax log_softmax safe_softmax logsumexp cross_entropy cross_entropy_loss "
+                       "scaled_dot_product_attention flex_attention"))
+            return true;
+        if (isnan(hop->element.value))
+            break;
+    }
+    return false;
+}
+
 /* For an Inf that no op computed: the hop that makes a mask of it, or -1 if it is bad data. */
 static int find_masking(HuskTrace *trace, const HuskTrail *trail, int first_use)
 {
@@ -60,23 +86,10 @@ static int find_masking(HuskTrace *trace, const HuskTrail *trail, int first_use)
             return i;
     }
 
-    const HuskHop *use = husk_trail_hop(trail, MAX(first_use, 0));
-    const char *name = husk_call_around(trace, use->op).name;
+    /* A table of -inf is a mask if it is used as one. */
     bool is_low = origin->element.value < 0 || origin->element.index < 0;
-    bool suits = (traits_of(trace, use) & HUSK_OP_KEEPS_MASKS && !husk_op_is(name, "mul div")) ||
-                 husk_op_is(name, "scaled_dot_product_attention flex_attention");
-    return is_low && suits ? MAX(first_use, 0) : -1;
-}
-
-static bool stays_a_mask(HuskTrace *trace, const HuskTrail *trail, int masking)
-{
-    for (int i = 0; i < masking; i++) {
-        const HuskHop *hop = husk_trail_hop(trail, i);
-
-        if (hop->computed && !(traits_of(trace, hop) & HUSK_OP_KEEPS_MASKS))
-            return false;
-    }
-    return true;
+    bool stays = isinf(husk_trail_hop(trail, 0)->element.value) && stays_a_mask(trace, trail, first_use + 1);
+    return is_low && (stays || meets_a_softmax(trace, trail, first_use)) ? first_use : -1;
 }
 
 static HuskBlame find_blame(HuskTrace *trace, const HuskTrail *trail)
@@ -113,9 +126,26 @@ static bool is_newly_blamed(Hunt *hunt, HuskId op)
     return true;
 }
 
+/* In `m = x.mean(); y = x - m`, the direct way from y to x passes over the first use of x. */
+static void find_earlier_use(Hunt *hunt, HuskTrail **trail, HuskBlame *blame)
+{
+    HuskElement start = husk_trail_hop(*trail, 0)->element;
+    g_autoptr(HuskTrail) winding = husk_trail_follow(hunt->trace, start, hunt->explained, true);
+
+    if (winding->beginning != (*trail)->beginning)
+        return;
+
+    HuskBlame other = find_blame(hunt->trace, winding);
+    if (other.reason == blame->reason && husk_trail_hop(winding, other.hop)->op < husk_trail_hop(*trail, blame->hop)->op) {
+        husk_trail_free(*trail);
+        *trail = g_steal_pointer(&winding);
+        *blame = other;
+    }
+}
+
 static void follow(Hunt *hunt, const HuskEvent *result, HuskElement start)
 {
-    g_autoptr(HuskTrail) trail = husk_trail_follow(hunt->trace, start, hunt->explained);
+    g_autoptr(HuskTrail) trail = husk_trail_follow(hunt->trace, start, hunt->explained, false);
 
     hunt->hops += trail->hops->len + 1;
     if (trail->beginning == HUSK_BEGAN_EARLIER) {
@@ -131,7 +161,9 @@ static void follow(Hunt *hunt, const HuskEvent *result, HuskElement start)
     HuskBlame blame = find_blame(hunt->trace, trail);
     if (blame.reason == HUSK_BLAME_NOBODY)
         return;
-    husk_trail_settle(trail, blame.hop + (blame.reason != HUSK_BLAME_LEAKED_MASK), hunt->explained);
+    if (blame.reason == HUSK_BLAME_FIRST_USE)
+ find_earlier_use(hunt, &trail, &blame);
+ husk_trail_settle(trail, blame.hop + (blame.reason != HUSK_BLAME_LEAKED_MASK), hunt->explained);
     if (is_newly_blamed(hunt, husk_trail_hop(trail, blame.hop)->op))
         husk_findings_add(hunt->findings->found, hunt->trace,
                           husk_tell_non_finite(hunt->trace, trail, blame, result));

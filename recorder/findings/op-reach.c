@@ -215,10 +215,9 @@ static HuskElement search_input(const Reach *reach, const HuskOnion *input, cons
     return found.tensor ? found : husk_element_suspect(reach->trace, input, part, effect, exact);
 }
 
-HuskElement husk_op_culprit(HuskTrace *trace, const HuskEvent *op, const HuskSpot *spot,
-                            HuskElement effect)
+HuskElement husk_op_culprit(HuskTrace *trace, const HuskEvent *op, const HuskSpot *spot, HuskElement effect, bool newest)
 {
-    g_autoptr(GArray) operands = husk_event_operands(trace, op->id);
+ g_autoptr(GArray) operands = husk_event_operands(trace, op->id);
     Reach reach = {trace, op, husk_op_traits(op->name), spot, .n_dims = 0};
     HuskElement best = {0};
     int most = 0;
@@ -242,10 +241,9 @@ HuskElement husk_op_culprit(HuskTrace *trace, const HuskEvent *op, const HuskSpo
         if (!narrow(&reach, operand->position, input, &part))
             continue;
 
-        /* Of equals the oldest is taken: the newer may well have come from it. */
         HuskElement found = search_input(&reach, input, &part, effect);
         int suspicion = found.tensor ? husk_element_suspicion(found.value, effect, false) : 0;
-        if (suspicion > most || (suspicion == most && found.tensor < best.tensor)) {
+        if (suspicion > most || (suspicion == most && (found.tensor > best.tensor) == newest)) {
             best = found;
             most = suspicion;
         }

@@ -196,6 +196,20 @@ void husk_scene_read(HuskTrace *trace, const HuskTrail *trail, guint hop, HuskSc
     set_lane(scene, lanes, husk_trail_hop(trail, hop)->element.index < 0);
 }
 
+bool husk_scene_gradient_is_zero(HuskTrace *trace, const HuskPass *pass, const HuskHop *hop)
+{
+    HuskId incoming = husk_event_operand(trace, pass->rule.id, HUSK_ROLE_IN, 0);
+    g_autoptr(HuskOnion) gradient = husk_onion_read(trace, incoming, NULL);
+    HuskSpot spot, there;
+
+    if (!gradient || !spot_in_rule(trace, &pass->rule, hop, &spot))
+        return false;
+    husk_spot_broadcast(gradient, &spot, &there);
+
+    HuskElement element = husk_element_at(trace, gradient, &there);
+    return element.tensor && element.value == 0;
+}
+
 void husk_scene_clear(HuskScene *scene)
 {
     g_clear_pointer(&scene->lane, g_array_unref);
@@ -217,7 +231,7 @@ static const char *next_number(const GArray *arguments, guint *next)
     return NULL;
 }
 
-char *husk_scene_sum(HuskTrace *trace, HuskId op, HuskElement element, bool *has_zero)
+char *husk_scene_sum(HuskTrace *trace, HuskId op, HuskElement element)
 {
     g_autoptr(HuskOnion) output = husk_output_around(trace, op, element.tensor);
     char text[HUSK_NUMBER_TEXT_SIZE];
@@ -245,9 +259,7 @@ char *husk_scene_sum(HuskTrace *trace, HuskId op, HuskElement element, bool *has
             element = husk_element_at(trace, input, &there);
             if (element.tensor)
                 operand = husk_format_real(element.value, DIGITS, text);
-            if (has_zero)
-                *has_zero |= element.tensor && element.value == 0;
-        }
+            }
         g_string_append_printf(sum, "%s%s", position ? ", " : "(", operand);
     }
     return strchr(sum->str, '(') ? g_strconcat(sum->str, ")", NULL) : NULL;

@@ -14,7 +14,6 @@ enum {
     /* After so many, a trail skims by statistics to near its beginning, which is far cheaper. */
     HOPS_BEFORE_SKIMMING = 2000,
     SKIMS_PER_REPORT = 1 << 14,
-    /* Tensors are a little fewer than 2^60, which leaves a key room for the kind. */
     KIND_BITS = 2,
 };
 
@@ -144,7 +143,7 @@ static HuskElement step_back(HuskTrace *trace, HuskTrail *trail, HuskHop *hop)
         return element;
 
     husk_spot_of(output, element.index, &spot);
-    element = husk_op_culprit(trace, &op, &spot, hop->element);
+    element = husk_op_culprit(trace, &op, &spot, hop->element, trail->winding);
     if (element.tensor) {
         g_autoptr(HuskOnion) source = husk_onion_read(trace, element.tensor, NULL);
 
@@ -182,11 +181,12 @@ static HuskElement skim(HuskTrace *trace, HuskElement from)
     return found.tensor ? found : from;
 }
 
-HuskTrail *husk_trail_follow(HuskTrace *trace, HuskElement start, GHashTable *explained)
+HuskTrail *husk_trail_follow(HuskTrace *trace, HuskElement start, GHashTable *explained, bool winding)
 {
     HuskTrail *trail = g_new0(HuskTrail, 1);
 
-    trail->hops = g_array_new(false, false, sizeof(HuskHop));
+    trail->winding = winding;
+ trail->hops = g_array_new(false, false, sizeof(HuskHop));
     for (HuskElement element = start; element.tensor;) {
         HuskHop hop = {.element = element};
         uint64_t key = key_of(element);

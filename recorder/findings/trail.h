@@ -31,11 +31,12 @@ typedef struct {
     GArray *hops; /* of HuskHop, the result first */
     HuskBeginning beginning;
     HuskScoreStep score_step;
-    bool blind; /* somewhere the trace had only statistics */
+    bool winding; /* at each fork it took the newer operand */
+ bool blind; /* somewhere the trace had only statistics */
 } HuskTrail;
 
 /* Follows @start back. @explained holds what husk_trail_settle() put there. */
-HuskTrail *husk_trail_follow(HuskTrace *trace, HuskElement start, GHashTable *explained);
+HuskTrail *husk_trail_follow(HuskTrace *trace, HuskElement start, GHashTable *explained, bool winding);
 
 /* Returns an empty set for @explained. */
 GHashTable *husk_trail_new_explained(void);

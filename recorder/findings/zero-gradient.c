@@ -91,7 +91,7 @@ static HuskFinding *tell_cut(const Loss *loss)
                     "for a comparison.");
     }
     if (husk_op_is_staircase(op.name)) {
-        why = g_strdup_printf("%s is flat between its steps", call.name);
+        why = g_strdup_printf("%s is flat between its steps", op.name);
         return tell(loss, call.id, why, last_path,
                     "Use a smooth stand-in, or let the gradient pass straight through: "
                     "x + (step(x) - x).detach().");
@@ -103,7 +103,7 @@ static HuskFinding *tell_cut(const Loss *loss)
                     "freeze weights, detach them or leave them out of what is differentiated.");
     }
     why = g_strdup_printf("%s passes on no derivative", call.name);
-    return tell(loss, call.id, why, last_path, "Compute the output with differentiable ops.");
+    return tell(loss, call.id, why, last_path, "Either the op has none, or its operand is not tracked: look for .data, detach_() or an output that a custom function marks as not differentiable.");
 }
 
 /* Returns the name among those that @call ignored which @input has as its key, or NULL. */
@@ -194,12 +194,14 @@ static bool got_zeros(HuskTrace *trace, const HuskTiedInput *input)
            !husk_pass_at(trace, maker.id, &pass);
 }
 
-/* grad wraps all its arguments, but gives only some a gradient. */
+/* grad and jacfwd wrap all their arguments, whatever argnums says. */
 static bool is_differentiated(HuskTrace *trace, const HuskEvent *transform, const HuskTiedInput *input)
 {
     g_autoptr(HuskOnion) onion = husk_onion_read(trace, input->tensor, NULL);
 
-    return onion && (!g_str_has_prefix(transform->name, "grad") || husk_provenance_gradient(trace, onion->rings));
+    if (g_str_equal(transform->transform, "jvp"))
+ return husk_event_operand(trace, input->wrap, HUSK_ROLE_IN, 1);
+ return onion && (!g_str_has_prefix(transform->name, "grad") || husk_provenance_gradient(trace, onion->rings));
 }
 
 static bool is_lost(HuskTrace *trace, const HuskTies *ties, const HuskTiedInput *input)
@@ -212,8 +214,8 @@ static bool is_lost(HuskTrace *trace, const HuskTies *ties, const HuskTiedInput 
     case HUSK_TIE_CUT:
         return true;
     default:
-        /* The derivative of a linear function does not depend on its input, and rightly so. */
-        return !ties->differentiates || !input->used;
+        /* A branch that was not taken may use it. And the derivative of a linear function does not depend on its input, rightly. */
+        return !ties->branches && !(ties->differentiates && input->used);
     }
 }
 
@@ -227,8 +229,7 @@ static void examine(HuskTrace *trace, HuskFindings *findings, const HuskEvent *t
     g_autoptr(HuskTies) ties = husk_ties_read(trace, transform);
     g_autoptr(GPtrArray) lost = g_ptr_array_new();
 
-    for (guint i = 0; i < ties->inputs->len; i++) {
-        HuskTiedInput *input = &g_array_index(ties->inputs, HuskTiedInput, i);
+    for (guint i = 0; i < ties->inputs->len && ties->returned; i++) { HuskTiedInput *input = &g_array_index(ties->inputs, HuskTiedInput, i);
 
  if (is_lost(trace, ties, input) && is_differentiated(trace, transform, input))
             g_ptr_array_add(lost, input);
@@ -252,11 +253,14 @@ static void examine(HuskTrace *trace, HuskFindings *findings, const HuskEvent *t
 
 /* ---- Which transforms to examine ---- */
 
-static bool has_several_inputs(HuskTrace *trace, const HuskEvent *transform)
+static bool has_several_tangents(HuskTrace *trace, const HuskEvent *transform)
 {
-    g_autoptr(GArray) first = husk_event_children(trace, transform, 2);
+    HuskEvent wrap = {.last = transform->id};
+ int count = 0;
 
-    return first->len == 2 && g_array_index(first, HuskEvent, 1).kind == HUSK_EVENT_WRAP;
+ while (count < 2 && husk_event_get(trace, wrap.last + 1, &wrap) && wrap.parent == transform->id && (wrap.kind == HUSK_EVENT_WRAP || husk_event_is_internal(&wrap)))
+   count += wrap.kind == HUSK_EVENT_WRAP && husk_event_operand(trace, wrap.id, HUSK_ROLE_IN, 1);
+ return count == 2;
 }
 
 /* Finds the grad or jvp that @suspect casts doubt on. */
@@ -265,7 +269,7 @@ static bool find_transform(HuskTrace *trace, const HuskEvent *suspect, HuskEvent
     /* The tangents of several inputs are summed, so no zeros betray a single one that is cut. */
     if (suspect->kind == HUSK_EVENT_TRANSFORM) {
         *transform = *suspect;
-        return has_several_inputs(trace, transform);
+        return has_several_tangents(trace, transform);
     }
     if (suspect->kind == HUSK_EVENT_CALL) {
         if (!husk_event_get(trace, suspect->parent, transform))
@@ -285,7 +289,6 @@ static bool find_transform(HuskTrace *trace, const HuskEvent *suspect, HuskEvent
 static bool is_users_derivative(HuskTrace *trace, const HuskEvent *transform)
 {
     g_autoptr(GArray) path = husk_event_path(trace, transform->parent);
-    HuskTransformDetails details;
 
     for (guint i = 0; i < path->len; i++) {
         HuskEventKind kind = g_array_index(path, HuskEvent, i).kind;
@@ -293,8 +296,7 @@ static bool is_users_derivative(HuskTrace *trace, const HuskEvent *transform)
         if (kind == HUSK_EVENT_DISPATCH || kind == HUSK_EVENT_BACKWARD)
             return false;
     }
-    return husk_event_transform(trace, transform->id, &details) && details.returned_at &&
-           transform->transform && husk_op_is(transform->transform, "grad jvp");
+    return transform->transform && husk_op_is(transform->transform, "grad jvp");
 }
 
 /* A loop runs the same code again and again. Once is enough for each way of raising doubt. */

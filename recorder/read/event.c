@@ -75,7 +75,7 @@ HuskRows husk_scan_level_backwards(HuskTrace *trace, const HuskEvent *transform)
                                   " WHERE kind = 'dispatch' AND level = ?3"
                                   " OR kind IN ('wrap', 'unwrap')"
                                   " OR kind = 'transform' AND transform IN ('grad', 'jvp')"
-                                  " OR kind = 'call' AND name IN ('functional_call', " HUSK_CONVERSIONS "))"
+                                  " OR kind = 'call' AND name IN ('functional_call', 'cond', 'while_loop', " HUSK_CONVERSIONS "))"
                                   " ORDER BY id DESC",
                      transform->id, transform->last, transform->level);
 }

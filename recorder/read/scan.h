@@ -17,7 +17,7 @@ HuskRows husk_scan_start(HuskTrace *trace, HuskId id, HuskDirection direction, i
 HuskRows husk_scan_calls_backwards(HuskTrace *trace, HuskIdRange range);
 
 /* What a derivative through @transform depends on, the last first: its level's dispatches, wraps and
- * unwraps, the calls that convert a tensor or call a module, and the grads and jvps inside it. */
+ * unwraps, the calls that convert a tensor, call a module or branch, and the grads and jvps inside it. */
 HuskRows husk_scan_level_backwards(HuskTrace *trace, const HuskEvent *transform);
 
 bool husk_scan_next(HuskRows *scan, HuskEvent *event);
