@@ -6,9 +6,9 @@
 
 #define STAIRCASES "'round', 'floor', 'ceil', 'trunc', 'sign', 'sgn', 'floor_divide'"
 
-#define CUT_OPS                                                                               \
-    "SELECT id FROM op WHERE kind = 'call' AND name = 'zeros_like' AND action = 'internal'"   \
-    " OR kind = 'dispatch' AND action IN ('recorded', 'tangent') AND level > 0"               \
+#define CUT_OPS                                                                             \
+    "SELECT id FROM op WHERE kind = 'call' AND name = 'zeros_like' AND action = 'internal'" \
+    " OR kind = 'dispatch' AND action IN ('recorded', 'tangent') AND level > 0"             \
     " AND rtrim(name, '_') IN (" STAIRCASES ") OR kind = 'transform' AND transform = 'jvp'"
 
 static bool is_listed(const char *list, const char *name, size_t length)
@@ -56,13 +56,28 @@ GArray *husk_suspects_cuts(HuskTrace *trace)
 {
     if (!husk_rows_single(husk_rows_start(trace, CUT_OPS, NULL, 0)))
         return g_array_new(false, false, sizeof(HuskId));
-    return husk_rows_ids(
-        husk_rows_start(trace, "SELECT id FROM event WHERE op IN (" CUT_OPS ") ORDER BY id", NULL, 0));
+    return husk_rows_ids(husk_rows_start(
+        trace, "SELECT id FROM event WHERE op IN (" CUT_OPS ") ORDER BY id", NULL, 0));
 }
 
-#define OLDEST_CARRIER(sources)                                                              \
-    "SELECT min(source.id) FROM tensor AS made, " sources                                    \
-    " CROSS JOIN value ON value.id = source.value"                                           \
+HuskTensorGlance husk_suspects_glance(HuskTrace *trace, HuskId tensor)
+{
+    g_auto(HuskRows) rows =
+        husk_rows(trace,
+                  "SELECT owner, made_by, other, dtype = 'bool' OR instr(dtype, 'int')"
+                  " FROM tensor JOIN layout ON layout.id = layout"
+                  " LEFT JOIN link ON tensor = ?1 AND kind = 'previous' WHERE tensor.id = ?1",
+                  tensor);
+
+    if (!husk_rows_next(&rows))
+        return (HuskTensorGlance){0};
+    return (HuskTensorGlance){husk_rows_integer(&rows, 0), husk_rows_integer(&rows, 1),
+                              husk_rows_integer(&rows, 2), husk_rows_integer(&rows, 3) != 0};
+}
+
+#define OLDEST_CARRIER(sources)                           \
+    "SELECT min(source.id) FROM tensor AS made, " sources \
+    " CROSS JOIN value ON value.id = source.value"        \
     " WHERE made.id = ?1 AND source.id < ?1 AND (nans > 0 AND ?2 OR infs > 0 AND NOT ?2)"
 
 HuskId husk_suspects_carrier(HuskTrace *trace, HuskId tensor, bool nan)

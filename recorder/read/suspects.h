@@ -20,6 +20,16 @@ bool husk_op_is_staircase(const char *name);
  * transform made for want of one, the dispatches of staircases, and each jvp. */
 GArray *husk_suspects_cuts(HuskTrace *trace);
 
+/* The little that a sweep over a level needs of each tensor, in one query. */
+typedef struct {
+    HuskId owner;
+    HuskId made_by;
+    HuskId previous;
+    bool is_exact; /* it holds integers or booleans */
+} HuskTensorGlance;
+
+HuskTensorGlance husk_suspects_glance(HuskTrace *trace, HuskId tensor);
+
 /* The oldest tensor that the plain @tensor was made from and whose storage holds a NaN or, unless
  * @nan, an Inf; else 0. It reads no elements, and always gives a smaller id. */
 HuskId husk_suspects_carrier(HuskTrace *trace, HuskId tensor, bool nan);

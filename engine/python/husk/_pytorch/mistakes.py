@@ -70,7 +70,8 @@ def _of_transform(frames: list[FrameType]) -> Mistake | None:
     else:
         return None
     if is_bad_output:
-        return Mistake("bad-output")
+        output = variables.get("output")
+        return Mistake("bad-output", None, output if isinstance(output, torch.Tensor) else None)
     given = leaves_of(variables.get("tangents", variables.get("cotangents")))
     return Mistake("bad-dims", call and call.built_at, given[0][1] if given else None)
 
@@ -91,6 +92,9 @@ def classify(error: BaseException) -> Mistake:
         return Mistake()
     if frames and (mistake := _of_custom_function(frames) or _of_transform(frames)):
         return mistake
+    if frames and frames[0].f_code is torch.autograd.backward.__code__ and (
+            torch._C._are_functorch_transforms_active()):
+        return Mistake("autograd-inside-transform")
     if isinstance(error, RuntimeError):
         name = _attribute_used(error)
         return Mistake(next((cause for cause, names in _BINDINGS.items() if name in names), None))
