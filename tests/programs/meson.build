@@ -10,7 +10,8 @@ executable('compiled', 'compiled.c', dependencies: husk_public_dep, build_by_def
 foreach name : [
   'attention_traces',
   'compiled', 'control_traces', 'core', 'eager_traces', 'front', 'install', 'kernels', 'launch',
-  'modules', 'on_pytorch', 'provenance', 'pytorch', 'random', 'stored_trace', 'why',
+  'modules', 'on_pytorch', 'provenance', 'pytorch', 'random', 'silent_faults', 'stored_trace',
+  'why',
 ]
   test(name, python,
     args: ['-m', 'unittest', 'test_' + name],
