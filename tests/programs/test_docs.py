@@ -27,7 +27,8 @@ class Docs(HuskTest):
         shutil.rmtree(self.folder)
         shutil.copytree(ROOT / "examples", self.folder / "examples")
         for program in HERE.glob("faults/*.py"):
-            (self.folder / program.name).write_text(re.sub("  # blame: .*", "", program.read_text()))
+            unmarked = re.sub("  # blame: .*", "", program.read_text())
+            (self.folder / program.name).write_text(unmarked)
 
     def output_of(self, command, shown):
         """A trace that no command has made yet comes from the script of its name."""
