@@ -10,6 +10,8 @@
 --   recorder   'engine' or 'pytorch'
 --   program, arguments      what was run; the arguments as a JSON array
 --   values, budget          how values were kept
+--   last, discarded         how many outermost calls were to be kept, and how many went
+--   stopped    'nan' or 'error', if such a call ended that recording
 --   seed       the random seed when recording began
 --   started    UTC, ISO 8601
 CREATE TABLE meta (

@@ -276,9 +276,10 @@ static HuskWriter *open_writer(const char *path, const HuskRecordOptions *option
     HuskWriterError error;
     HuskWriter *writer;
 
-    if (!path || (unsigned)options->values > HUSK_VALUES_NONE || options->budget < 0) {
+    if (!path || (unsigned)options->values > HUSK_VALUES_NONE || options->budget < 0 ||
+        options->last < 0) {
         husk_error_raise(HUSK_ERROR_VALUE, "a recording needs a path, one of the three settings "
-                                           "for values and a budget that is not negative");
+                                           "for values, and no negative budget or count");
         return NULL;
     }
     writer =
@@ -286,6 +287,8 @@ static HuskWriter *open_writer(const char *path, const HuskRecordOptions *option
                          options->budget ? options->budget : HUSK_WRITER_DEFAULT_BUDGET, &error);
     if (!writer)
         husk_error_raise(HUSK_ERROR_OS, error.text);
+    else
+        husk_writer_keep_last(writer, options->last);
     return writer;
 }
 

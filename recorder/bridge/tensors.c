@@ -106,6 +106,8 @@ static TensorNote *look_at_tensor(HuskRecording *recording, HuskTensor *tensor, 
     TensorNote *inner = tensor->inner ? look_at_tensor(recording, tensor->inner, made_by) : NULL;
     int64_t contents = inner ? inner->id : storage ? storage->n_changes : 0;
 
+    if (note && !husk_writer_has_tensor(recording->writer, note->id))
+        note->id = 0;
     if (!note || (note->id && note->contents == contents))
         return note;
     if (note->id && !made_by)

@@ -206,6 +206,7 @@ __attribute__((constructor)) static void start(int n_words, char **words)
         return;
     options.values = (HuskValues)strtol(settings, &settings, 10);
     options.budget = strtoll(settings, &settings, 10);
+    options.last = strtoll(settings, &settings, 10);
     output = settings + (*settings == ' ');
     command = secure_getenv(HUSK_COMMAND_VARIABLE);
     unsetenv(HUSK_LAUNCH_VARIABLE);

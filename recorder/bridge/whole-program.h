@@ -9,7 +9,8 @@
 
 #define HUSK_PRELOAD_FORMAT "/proc/self/fd/%d:/proc/self/fd/%d"
 
-/* "VALUES BUDGET PATH": a HuskValues, a number of bytes, and a path that is empty for no trace. */
+/* "VALUES BUDGET LAST PATH": the fields of HuskRecordOptions, and a path that is empty for no
+ * trace. */
 #define HUSK_LAUNCH_VARIABLE "HUSK_LAUNCH"
 
 /* The path of the husk command, which names the first finding at the end. */

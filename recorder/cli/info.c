@@ -60,6 +60,22 @@ static void print_run(HuskText *line, HuskTrace *trace)
     husk_print(line);
 }
 
+static void print_window(HuskText *line, HuskTrace *trace)
+{
+    const char *verdict = husk_trace_meta(trace, "stopped");
+
+    if (!husk_trace_meta(trace, "last"))
+        return;
+    start_line(line, "Kept");
+    add_fact(line, trace, "at most the last ", "last");
+    husk_text_plain(line, " outermost calls");
+    if (verdict)
+        husk_text_add(line, HUSK_STYLE_ALERT, 0, ", up to the first that %s",
+                      g_str_equal(verdict, "nan") ? "returned a NaN" : "raised");
+    add_fact(line, trace, "; discarded: ", "discarded");
+    husk_print(line);
+}
+
 static void print_sources(HuskText *line, HuskTrace *trace)
 {
     g_autoptr(GArray) sources = husk_source_list(trace);
@@ -173,6 +189,7 @@ static int info(char **operands, GError **error)
 
     print_file(line, trace);
     print_run(line, trace);
+    print_window(line, trace);
     print_sources(line, trace);
     print_levels(line, trace);
     print_events(line, trace, &counts);

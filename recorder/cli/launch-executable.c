@@ -52,8 +52,8 @@ static int open_library(const char *path, GError **error)
     return file;
 }
 
-void husk_launch_executable(const HuskPaths *paths, char **words, const char *output, HuskKeep keep,
-                            int64_t budget, GError **error)
+void husk_launch_executable(const HuskPaths *paths, char **words, const HuskLaunch *launch,
+                            GError **error)
 {
     static const HuskValues values[] = {[HUSK_KEEP_ALL] = HUSK_VALUES_ALL,
                                         [HUSK_KEEP_STATS] = HUSK_VALUES_STATS,
@@ -76,7 +76,8 @@ void husk_launch_executable(const HuskPaths *paths, char **words, const char *ou
     g_autofree char *preload = g_strjoin(":", own, g_getenv("LD_PRELOAD"), NULL);
     /* To the library, a budget of 0 means its default. */
     g_autofree char *settings =
-        g_strdup_printf("%d %" G_GINT64_FORMAT " %s", values[keep], MAX(budget, 1), output);
+        g_strdup_printf("%d %" G_GINT64_FORMAT " %" G_GINT64_FORMAT " %s", values[launch->keep],
+                        MAX(launch->budget, 1), launch->last, launch->output);
 
     g_setenv("LD_PRELOAD", preload, true);
     g_setenv(HUSK_LAUNCH_VARIABLE, settings, true);

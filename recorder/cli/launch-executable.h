@@ -4,10 +4,16 @@
 #include "recorder/cli/launch-paths.h"
 #include "recorder/write/writer.h"
 
+typedef struct {
+    const char *output; /* empty to run the program without recording it */
+    HuskKeep keep;
+    int64_t budget;
+    int64_t last;
+} HuskLaunch;
+
 /* Whether the file at @path is compiled, rather than a script. */
 bool husk_is_executable(const char *path);
 
-/* Replaces this process with @words, and returns only on failure. An empty @output runs the program
- * without recording it. */
-void husk_launch_executable(const HuskPaths *paths, char **words, const char *output, HuskKeep keep,
-                            int64_t budget, GError **error);
+/* Replaces this process with @words, and returns only on failure. */
+void husk_launch_executable(const HuskPaths *paths, char **words, const HuskLaunch *launch,
+                            GError **error);

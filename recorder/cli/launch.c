@@ -13,6 +13,7 @@ static struct {
     char *output;
     char *values;
     char *budget;
+    char *last;
     char *python;
     gboolean pytorch;
     gboolean check;
@@ -134,16 +135,14 @@ static void add_setting(GStrvBuilder *words, const char *name, const char *value
         g_strv_builder_add(words, setting);
 }
 
-/* An empty @output runs the program without recording. */
-static int launch(const Program *program, const char *output, HuskKeep keep, int64_t budget,
-                  GError **error)
+static int launch(const Program *program, const HuskLaunch *settings, GError **error)
 {
     g_auto(HuskPaths) paths = {0};
 
     if (!husk_paths_find(&paths, error))
         return HUSK_EXIT_TROUBLE;
     if (g_str_equal(program->kind, "executable")) {
-        husk_launch_executable(&paths, program->arguments - 1, output, keep, budget, error);
+        husk_launch_executable(&paths, program->arguments - 1, settings, error);
         return HUSK_EXIT_TROUBLE;
     }
 
@@ -156,15 +155,17 @@ static int launch(const Program *program, const char *output, HuskKeep keep, int
 
     const char *origin;
     g_autofree char *python = choose_python(&paths, &origin);
-    g_autofree char *bytes = g_strdup_printf("%" G_GINT64_FORMAT, budget);
+    g_autofree char *bytes = g_strdup_printf("%" G_GINT64_FORMAT, settings->budget);
+    g_autofree char *last = g_strdup_printf("%" G_GINT64_FORMAT, settings->last);
     g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
 
     g_strv_builder_addv(builder, (const char *[]){python, entry, paths.native, NULL});
     add_setting(builder, "husk", paths.executable);
     add_setting(builder, "recorder", given.pytorch ? "pytorch" : "engine");
-    add_setting(builder, "output", output);
-    add_setting(builder, "values", husk_keep_name(keep));
+    add_setting(builder, "output", settings->output);
+    add_setting(builder, "values", husk_keep_name(settings->keep));
     add_setting(builder, "budget", bytes);
+    add_setting(builder, "last", last);
     add_setting(builder, "check", given.check ? "yes" : NULL);
     add_setting(builder, program->kind, program->target);
     g_strv_builder_add(builder, "--");
@@ -179,11 +180,13 @@ static int launch(const Program *program, const char *output, HuskKeep keep, int
 static int record(char **operands, GError **error)
 {
     Program program;
-    HuskKeep keep = HUSK_KEEP_ALL;
-    int64_t budget = HUSK_WRITER_DEFAULT_BUDGET;
+    HuskLaunch settings = {.keep = HUSK_KEEP_ALL, .budget = HUSK_WRITER_DEFAULT_BUDGET};
 
-    if (!parse_program(operands, &program, error) || !husk_parse_keep(given.values, &keep, error) ||
-        (given.budget && !parse_budget(given.budget, &budget, error)))
+    if (!parse_program(operands, &program, error) ||
+        !husk_parse_keep(given.values, &settings.keep, error) ||
+        (given.budget && !parse_budget(given.budget, &settings.budget, error)) ||
+        (given.last &&
+         !husk_parse_number(given.last, "--last", 1, G_MAXINT32, &settings.last, error)))
         return HUSK_EXIT_TROUBLE;
     if (given.output && !given.output[0]) {
         husk_misuse(error, "-o needs the name of a file");
@@ -191,7 +194,8 @@ static int record(char **operands, GError **error)
     }
 
     g_autofree char *output = given.output ? g_strdup(given.output) : default_output(&program);
-    return launch(&program, output, keep, budget, error);
+    settings.output = output;
+    return launch(&program, &settings, error);
 }
 
 static int run(char **operands, GError **error)
@@ -200,7 +204,7 @@ static int run(char **operands, GError **error)
 
     if (!parse_program(operands, &program, error))
         return HUSK_EXIT_TROUBLE;
-    return launch(&program, "", HUSK_KEEP_NONE, 0, error);
+    return launch(&program, &(HuskLaunch){.output = ""}, error);
 }
 
 static gboolean refuse(const char *option, const char *value, gpointer data, GError **error)
@@ -227,12 +231,14 @@ static const GOptionEntry record_options[] = {
      "What to keep of each tensor's data (default: all)", "all|stats|none"},
     {"budget", 0, 0, G_OPTION_ARG_FILENAME, &given.budget,
      "Past this many bytes of values, keep statistics (default: 1GiB)", "SIZE"},
+    {"last", 0, 0, G_OPTION_ARG_FILENAME, &given.last,
+     "Keep the last N outermost transform calls, up to the first that raises or returns a NaN",
+     "N"},
     {"check", 0, 0, G_OPTION_ARG_NONE, &given.check,
      "Compare the rules of custom functions with their forward", NULL},
     {"pytorch", 0, 0, G_OPTION_ARG_NONE, &given.pytorch,
      "Run on the Python's own PyTorch, not on husk's engine", NULL},
     PYTHON_OPTION,
-    UNAVAILABLE_OPTION("last"),
     UNAVAILABLE_OPTION("fake"),
     {0},
 };

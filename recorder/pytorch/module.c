@@ -140,15 +140,16 @@ static PyObject *start_recording(PyObject *module, PyObject *args)
     Py_ssize_t position = 0;
     HuskWriterError error;
     const char *path;
-    long long budget;
+    long long budget, last;
     int keep;
 
-    if (!PyArg_ParseTuple(args, "yiLO!", &path, &keep, &budget, &PyDict_Type, &facts))
+    if (!PyArg_ParseTuple(args, "yiLLO!", &path, &keep, &budget, &last, &PyDict_Type, &facts))
         return NULL;
 
     HuskWriter *writer = husk_writer_open(path, (HuskKeep)keep, budget, &error);
     if (!writer)
         return PyErr_Format(PyExc_OSError, "%s", error.text);
+    husk_writer_keep_last(writer, last);
     while (PyDict_Next(facts, &position, &key, &value)) {
         if (PyBytes_Check(key) && PyBytes_Check(value))
             husk_writer_meta(writer, PyBytes_AsString(key), PyBytes_AsString(value));

@@ -198,9 +198,11 @@ typedef struct {
 
 /* A tracking wrapper tells whether its level lives, so it cannot be taken for an earlier level's.
  */
-static bool can_be(const Known *known, const Known *now, const HuskSeenRing *ring)
+static bool can_be(const HuskWatch *watch, const Known *known, const Known *now,
+                   const HuskSeenRing *ring)
 {
     return known->id && known->looks == now->looks &&
+           husk_writer_has_tensor(watch->writer, known->id) &&
            (ring->kind != HUSK_RING_TRACKED || !ring->level || known->owner == now->owner);
 }
 
@@ -248,7 +250,7 @@ static void settle(const Lookup *lookup, const HuskSeenRing *ring, Storage *stor
     const HuskSpan *maker = lookup->maker;
 
     /* A result that its maker has not met yet is new, whatever lived at its address. */
-    bool is_same = can_be(known, now, ring) && (!maker || known->slot.used >= maker->began);
+    bool is_same = can_be(watch, known, now, ring) && (!maker || known->slot.used >= maker->began);
     if (is_same && storage && known->contents == now->contents && known->version != ring->version) {
         count_change(storage, 0);
         now->contents = storage->n_changes;
@@ -260,7 +262,7 @@ static void settle(const Lookup *lookup, const HuskSeenRing *ring, Storage *stor
 
     Known *alike = ENTRY(watch->tensors->by_looks, now->looks + (uint64_t)now->contents);
     Slot slot = {alike->slot.key, watch->clock};
-    bool is_copy = can_be(alike, now, ring);
+    bool is_copy = can_be(watch, alike, now, ring);
     if (is_copy && !maker && !is_same) {
         *now = *alike;
     } else {

@@ -27,6 +27,8 @@ typedef enum {
     HUSK_TABLE_PROGRAM,
     HUSK_TABLE_PROGRAM_STEP,
     HUSK_TABLE_ERROR,
+    HUSK_TABLE_OLD_EVENTS, /* these two are orders to delete; see discard.c */
+    HUSK_TABLE_OLD_ROWS,
     HUSK_N_TABLES,
 } HuskTable;
 
@@ -103,6 +105,11 @@ static inline void husk_batch_append(HuskBatch *batch, HuskTable table, const Hu
         const HuskCell cells[] = {__VA_ARGS__};               \
         husk_batch_append(batch, table, cells, sizeof cells); \
     } while (0)
+
+static inline void husk_batch_meta(HuskBatch *batch, const char *key, HuskCell value)
+{
+    HUSK_BATCH_ADD(batch, HUSK_TABLE_META, husk_batch_text(batch, key), value);
+}
 
 static inline HuskCell *husk_batch_cells(const HuskBatch *batch, HuskTable table)
 {

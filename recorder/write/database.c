@@ -1,5 +1,6 @@
 #include "recorder/write/database.h"
 
+#include "recorder/write/discard.h"
 #include "recorder/write/failure.h"
 
 /* More than doubles the rate of single rows; longer statements gain nothing. */
@@ -156,7 +157,8 @@ static int bind(sqlite3_stmt *statement, int index, const HuskCell *cell, const 
     }
 }
 
-/* Left to choose the id, SQLite takes the largest plus one and appends without a search. */
+/* Left to choose the id, SQLite takes the largest plus one and appends without a search. After a
+ * deletion, the largest may be gone. */
 static bool is_next_id(HuskDatabase *database, HuskTable table, HuskId id)
 {
     HuskId largest = database->largest_id[table];
@@ -165,7 +167,7 @@ static bool is_next_id(HuskDatabase *database, HuskTable table, HuskId id)
         return false;
     if (id > largest)
         database->largest_id[table] = id;
-    return id == largest + 1;
+    return id == largest + 1 && !database->has_discarded;
 }
 
 static bool execute(HuskDatabase *database, sqlite3_stmt *statement, const HuskBatch *batch,
@@ -213,8 +215,10 @@ bool husk_database_commit(HuskDatabase *database, const HuskBatch *batch, HuskWr
     husk_forks_pause();
     bool committed = run(database, "BEGIN IMMEDIATE");
 
-    for (HuskTable table = 0; committed && table < HUSK_N_TABLES; table++)
+    for (HuskTable table = 0; committed && table < HUSK_TABLE_OLD_EVENTS; table++)
         committed = insert(database, batch, table);
+    database->has_discarded |= husk_batch_count_cells(batch, HUSK_TABLE_OLD_ROWS) > 0;
+    committed = committed && husk_discard(database->connection, batch);
     committed = committed && run(database, "COMMIT");
     if (!committed) {
         failed(database, error);
@@ -240,8 +244,10 @@ static bool write_copy(const char *path, void *data, HuskWriterError *error)
 static bool fold(HuskDatabase *database, HuskWriterError *error)
 {
     sqlite3_busy_timeout(database->connection, 0);
+    if (database->has_discarded && !husk_discard_references(database->connection))
+        return failed(database, error);
     if (run(database, "PRAGMA journal_mode = DELETE"))
-        return true;
+        return !database->has_discarded || run(database, "VACUUM") || failed(database, error);
     /* A file cannot leave WAL mode while a viewer has it open. The viewer keeps the old one. */
     if (sqlite3_errcode(database->connection) == SQLITE_BUSY)
         return husk_claim_replace(&database->claim, write_copy, database, error);

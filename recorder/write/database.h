@@ -13,6 +13,7 @@ typedef struct {
     sqlite3_stmt *many_rows[HUSK_N_TABLES];
     HuskId largest_id[HUSK_N_TABLES];
     int64_t largest_blob;
+    bool has_discarded;
 } HuskDatabase;
 
 /* Leaves an empty trace at @path. @database starts zeroed, and needs no closing on failure. */

@@ -17,6 +17,7 @@ typedef struct {
     HuskId id;
     int64_t handovers; /* the queue's count when the row was added */
     size_t first_cell;
+    bool is_transform;
 } OpenEvent;
 
 struct HuskWriterThread {
@@ -24,6 +25,7 @@ struct HuskWriterThread {
     uint64_t serial;
     HuskId last_event;
     HuskBytes open; /* a stack of OpenEvent */
+    HuskWindowRoot root;
     HuskWriterThread *next;
 };
 
@@ -52,6 +54,8 @@ static void end_innermost(HuskWriter *writer, HuskBatch *batch, HuskWriterThread
                        husk_cell_integer(thread->last_event), husk_cell_nonzero(out0));
     }
     thread->open.size -= sizeof *event;
+    if (writer->window.size && !thread->open.size)
+        husk_window_end_root(writer, batch, &thread->root, thread->last_event);
 }
 
 static void end_all(HuskWriter *writer, HuskBatch *batch, HuskWriterThread *thread)
@@ -169,12 +173,16 @@ static void add_unwrap(HuskBatch *batch, HuskId event, HuskId outer)
 static HuskId begin(HuskWriter *writer, HuskBatch *batch, HuskWriterThread *thread,
                     const HuskWriteEvent *event)
 {
+    if (writer->window.size && !husk_window_begin(writer, &thread->root, event))
+        return 0;
+
     HuskId parent = thread->open.size ? innermost(thread)->id : 0;
     HuskId op = intern_op(writer, batch, event);
     OpenEvent opened = {
         .id = ++thread->last_event,
         .handovers = writer->queue.handovers,
         .first_cell = husk_batch_count_cells(batch, HUSK_TABLE_EVENT),
+        .is_transform = event->kind == HUSK_EVENT_TRANSFORM,
     };
 
     husk_bytes_append(&thread->open, &opened, sizeof opened);
@@ -215,6 +223,8 @@ void husk_writer_end(HuskWriter *writer, const HuskId *outputs, int n_outputs)
     if (thread && thread->open.size) {
         for (int position = INLINE_OUTPUTS; position < n_outputs; position++)
             add_operand(batch, innermost(thread)->id, "out", position, outputs[position]);
+        if (writer->window.size && innermost(thread)->is_transform)
+            husk_window_end_transform(writer, &thread->root, outputs, n_outputs);
         end_innermost(writer, batch, thread, n_outputs ? outputs[0] : 0);
     }
     husk_queue_leave(&writer->queue, 0);
@@ -255,6 +265,10 @@ void husk_writer_level(HuskWriter *writer, HuskId event, const HuskWriteLevel *l
 
     if (!batch)
         return;
+
+    HuskWriterThread *thread = husk_writer_thread(writer, batch);
+    if (thread && thread->open.size == sizeof(OpenEvent))
+        thread->root.continues |= is_vmap && level->first_lane > 0;
     HUSK_BATCH_ADD(batch, HUSK_TABLE_LEVEL, husk_cell_integer(event),
                    husk_batch_text(batch, level->function),
                    husk_cell_integer_if(is_vmap, level->batch_size),

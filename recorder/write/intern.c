@@ -15,6 +15,11 @@ static struct HuskInternSlot *find_slot(HuskInterner *interner, XXH128_hash_t ha
     }
 }
 
+void husk_intern_forget(HuskInterner *interner)
+{
+    memset(interner->slots, 0, sizeof interner->slots);
+}
+
 bool husk_intern(HuskInterner *interner, HuskBatch *batch, HuskId *id)
 {
     XXH128_hash_t hash = XXH3_128bits(interner->key.data, interner->key.size);
@@ -30,6 +35,6 @@ bool husk_intern(HuskInterner *interner, HuskBatch *batch, HuskId *id)
     *id = ++interner->last_id;
     *slot = (struct HuskInternSlot){{hash.low64, hash.high64}, *id};
     if (*id % REMEMBERED == 0)
-        memset(interner->slots, 0, sizeof interner->slots);
+        husk_intern_forget(interner);
     return true;
 }

@@ -37,5 +37,7 @@ static inline void husk_key_text(HuskInterner *interner, const char *text)
         husk_bytes_append(&interner->key, "\xFF", 2);
 }
 
+void husk_intern_forget(HuskInterner *interner);
+
 /* Sets @id to the key's. Returns true if that is new, and the caller must add its row to @batch. */
 bool husk_intern(HuskInterner *interner, HuskBatch *batch, HuskId *id);

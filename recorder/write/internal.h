@@ -3,6 +3,7 @@
 #include "recorder/write/intern.h"
 #include "recorder/write/queue.h"
 #include "recorder/write/values.h"
+#include "recorder/write/window.h"
 
 typedef struct HuskWriterThread HuskWriterThread;
 
@@ -10,6 +11,7 @@ typedef struct HuskWriterThread HuskWriterThread;
 struct HuskWriter {
     HuskQueue queue;
     HuskValueStore values;
+    HuskWindow window;
     HuskId last_tensor;
     HuskWriterThread *threads; /* the one that called last comes first */
     int64_t n_threads;

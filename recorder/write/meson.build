@@ -3,8 +3,8 @@ writer_deps = [schema_dep, sqlite, threads, math, xxhash]
 
 writer_dep = declare_dependency(
   link_with: static_library('husk-write',
-    'attention.c', 'batch.c', 'bytes.c', 'claim.c', 'database.c', 'events.c', 'intern.c', 'json.c',
-    'queue.c', 'statistics.c', 'tensors.c', 'values.c', 'writer.c',
+    'attention.c', 'batch.c', 'bytes.c', 'claim.c', 'database.c', 'discard.c', 'events.c',
+    'intern.c', 'json.c', 'queue.c', 'statistics.c', 'tensors.c', 'values.c', 'window.c', 'writer.c',
     c_args: cc.get_supported_arguments('-fopenmp-simd'),
     dependencies: writer_deps,
     gnu_symbol_visibility: 'hidden',

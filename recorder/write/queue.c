@@ -126,11 +126,23 @@ HuskBatch *husk_queue_enter(HuskQueue *queue)
     pthread_mutex_lock(&queue->lock);
     while (queue->filling->size >= FULL_SIZE && !queue->failed)
         pthread_cond_wait(&queue->has_room, &queue->lock);
-    if (queue->failed) {
+    if (queue->failed || queue->stopped) {
         pthread_mutex_unlock(&queue->lock);
         return NULL;
     }
     return queue->filling;
+}
+
+void husk_queue_stop(HuskQueue *queue)
+{
+    queue->stopped = true;
+}
+
+void husk_queue_resume(HuskQueue *queue)
+{
+    pthread_mutex_lock(&queue->lock);
+    queue->stopped = false;
+    pthread_mutex_unlock(&queue->lock);
 }
 
 HuskId husk_queue_leave(HuskQueue *queue, HuskId id)

@@ -15,6 +15,7 @@ typedef struct {
     pthread_cond_t has_room;
     HuskBatch *filling;
     int64_t handovers; /* a row can be patched until this changes */
+    bool stopped;
     bool closing;
     bool failed;
     HuskWriterError error;
@@ -29,6 +30,10 @@ bool husk_queue_close(HuskQueue *queue, HuskWriterError *error);
 /* Waits for room, and takes the lock. What is added until husk_queue_leave() is committed together.
  * Returns NULL, without the lock, after a failure and in a forked child. */
 HuskBatch *husk_queue_enter(HuskQueue *queue);
+
+/* From the first, which needs the lock, until the second, husk_queue_enter() gives NULL. */
+void husk_queue_stop(HuskQueue *queue);
+void husk_queue_resume(HuskQueue *queue);
 
 /* Drops the lock. Returns @id, or 0 if memory ran out. */
 HuskId husk_queue_leave(HuskQueue *queue, HuskId id);

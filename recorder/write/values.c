@@ -77,11 +77,19 @@ static HuskId keep_storage(HuskValueStore *store, HuskBatch *batch, const HuskEl
     HuskValueStatistics statistics = measure_storage(type, memory);
     HuskCell bytes = husk_batch_blob(batch, memory->bytes, size);
 
-    if (size <= store->budget_left)
+    if (size <= store->budget_left) {
         store->budget_left -= size;
+        store->bytes_charged += size;
+    }
     memory->memo->value = add_row(store, batch, memory->memo, &statistics, NULL, bytes);
     memory->memo->bytes_kept = true;
     return memory->memo->value;
+}
+
+void husk_values_refund(HuskValueStore *store, int64_t bytes)
+{
+    store->budget_left += bytes;
+    store->spared_with_nan = store->spared_with_inf = 0;
 }
 
 HuskId husk_values_store(HuskValueStore *store, HuskBatch *batch, const HuskWriteTensor *tensor,

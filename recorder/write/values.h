@@ -7,11 +7,15 @@
 typedef struct {
     HuskKeep keep;
     int64_t budget_left;
+    int64_t bytes_charged; /* to the budget, refunds aside */
     int64_t largest_blob;
     int spared_with_nan; /* kept whole although they did not fit the budget */
     int spared_with_inf;
     HuskId last_id;
 } HuskValueStore;
+
+/* Gives back to the budget what discarded values took. */
+void husk_values_refund(HuskValueStore *store, int64_t bytes);
 
 /* Returns the value that a plain tensor refers to, or 0 if nothing of its data is kept. */
 HuskId husk_values_store(HuskValueStore *store, HuskBatch *batch, const HuskWriteTensor *tensor,

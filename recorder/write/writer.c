@@ -7,11 +7,6 @@
 #include <stdlib.h>
 #include <time.h>
 
-static void add_meta(HuskBatch *batch, const char *key, HuskCell value)
-{
-    HUSK_BATCH_ADD(batch, HUSK_TABLE_META, husk_batch_text(batch, key), value);
-}
-
 static void describe_run(HuskWriter *writer)
 {
     HuskBatch *batch = husk_queue_enter(&writer->queue);
@@ -22,10 +17,10 @@ static void describe_run(HuskWriter *writer)
     if (!batch)
         return;
     (void)strftime(started, sizeof started, "%FT%TZ", gmtime_r(&now, &utc));
-    add_meta(batch, "husk", husk_batch_text(batch, HUSK_VERSION));
-    add_meta(batch, "values", husk_batch_text(batch, husk_keep_name(writer->values.keep)));
-    add_meta(batch, "budget", husk_cell_integer(writer->values.budget_left));
-    add_meta(batch, "started", husk_batch_text(batch, started));
+    husk_batch_meta(batch, "husk", husk_batch_text(batch, HUSK_VERSION));
+    husk_batch_meta(batch, "values", husk_batch_text(batch, husk_keep_name(writer->values.keep)));
+    husk_batch_meta(batch, "budget", husk_cell_integer(writer->values.budget_left));
+    husk_batch_meta(batch, "started", husk_batch_text(batch, started));
     husk_writer_thread(writer, batch);
     husk_queue_leave(&writer->queue, 0);
 }
@@ -58,10 +53,13 @@ bool husk_writer_close(HuskWriter *writer, HuskWriterError *error)
     if (husk_claim_inherited(&writer->queue.database.claim))
         return true;
 
+    husk_queue_resume(&writer->queue);
+
     HuskBatch *batch = husk_queue_enter(&writer->queue);
     husk_writer_end_threads(writer, batch);
+    husk_window_close(writer, batch);
     if (batch) {
-        add_meta(batch, "state", husk_batch_text(batch, "complete"));
+        husk_batch_meta(batch, "state", husk_batch_text(batch, "complete"));
         husk_queue_leave(&writer->queue, 0);
     }
     bool closed = husk_queue_close(&writer->queue, error);
@@ -82,7 +80,7 @@ void husk_writer_meta(HuskWriter *writer, const char *key, const char *value)
 
     if (!batch)
         return;
-    add_meta(batch, key, husk_batch_text(batch, value));
+    husk_batch_meta(batch, key, husk_batch_text(batch, value));
     husk_queue_leave(&writer->queue, 0);
 }
 

@@ -40,6 +40,17 @@ HuskWriter *husk_writer_open(const char *path, HuskKeep keep, int64_t budget,
  */
 bool husk_writer_close(HuskWriter *writer, HuskWriterError *error);
 
+/**
+ * Keeps only the last @count outermost transform calls, or all for 0. Call it before any event.
+ *
+ * The first call that raises or returns a NaN is the last: the recording stops where the next would
+ * begin.
+ */
+void husk_writer_keep_last(HuskWriter *writer, int64_t count);
+
+/* False once @tensor has been discarded with its call. If it is still in use, write it again. */
+bool husk_writer_has_tensor(const HuskWriter *writer, HuskId tensor);
+
 /* Sets a fact about the run. The writer sets state, husk, values, budget and started itself. */
 void husk_writer_meta(HuskWriter *writer, const char *key, const char *value);
 
@@ -66,6 +77,7 @@ HuskId husk_writer_frame(HuskWriter *writer, const HuskWriteFrame *frame);
 typedef struct {
     HuskId first_value;
     HuskId value;
+    HuskId tensor; /* the latest that refers to @value */
     int64_t generation;
     bool bytes_kept;
     bool written;

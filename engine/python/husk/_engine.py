@@ -11,9 +11,9 @@ def find_places() -> None:
     _husk.set_describer(describe)
 
 
-def start(path: bytes, values: int, budget: int, facts: dict[bytes, bytes]) -> object:
+def start(path: bytes, values: int, budget: int, last: int, facts: dict[bytes, bytes]) -> object:
     find_places()
-    return _husk.start_recording(path, values, budget, facts)
+    return _husk.start_recording(path, values, budget, last, facts)
 
 
 def blame(recording: object, error: BaseException) -> None:

@@ -39,17 +39,20 @@ class record:
     `values` is "all", "stats" or "none". Past `budget` bytes, values keep only their statistics.
     An exception that leaves the block ends the trace. In `path`, `%p` stands for the process's id,
     `%r` for its rank and `%%` for `%`. With `check`, the rules of custom functions are compared
-    with their forward.
+    with their forward. With `last`, only that many outermost transform calls are kept, up to the
+    first that raises or returns a NaN.
     """
 
     def __init__(self, path: str | os.PathLike[str], *, values: str = "all",
-                 budget: int = 1 << 30, check: bool = False) -> None:
+                 budget: int = 1 << 30, last: int | None = None, check: bool = False) -> None:
         if values not in _VALUES:
             raise ValueError(f"values must be 'all', 'stats' or 'none', not {values!r}")
         if budget < 0:
             raise ValueError(f"budget is a number of bytes and cannot be {budget}")
+        if last is not None and last < 1:
+            raise ValueError(f"last is a number of calls and must be at least 1, not {last}")
         # To the engine, a budget of 0 means its default.
-        self._settings = _VALUES.index(values), max(budget, 1)
+        self._settings = _VALUES.index(values), max(budget, 1), last or 0
         self._path = os.fsdecode(path)
         self._recording: object = None
         self._checks = import_module("husk._check") if check else None

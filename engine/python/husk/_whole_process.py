@@ -24,7 +24,8 @@ def _say_first_finding(husk: str, path: str) -> None:
 def record_until_exit(path: str, settings: Mapping[str, str]) -> tuple[record, Callable[[], None]]:
     """Returns the recording, and what ends it for a process that runs no exit handlers."""
     recording = record(path.replace("%", "%%"), values=settings["values"],
-                       budget=int(settings["budget"]), check="check" in settings)
+                       budget=int(settings["budget"]), last=int(settings["last"]) or None,
+                       check="check" in settings)
     whole_path = os.path.abspath(path)
     unfinished = {os.getpid()}
 

@@ -11,12 +11,12 @@ static PyObject *start_recording(PyObject *module, PyObject *args)
     PyObject *facts, *key, *value;
     Py_ssize_t position = 0;
     const char *path;
-    long long budget;
+    long long budget, last;
     int values;
 
-    if (!PyArg_ParseTuple(args, "yiLO!", &path, &values, &budget, &PyDict_Type, &facts))
+    if (!PyArg_ParseTuple(args, "yiLLO!", &path, &values, &budget, &last, &PyDict_Type, &facts))
         return NULL;
-    recording = husk_record_start(path, &(HuskRecordOptions){(HuskValues)values, budget});
+    recording = husk_record_start(path, &(HuskRecordOptions){(HuskValues)values, budget, last});
     if (!recording)
         return husk_py_raise();
     while (PyDict_Next(facts, &position, &key, &value)) {

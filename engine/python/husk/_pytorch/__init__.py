@@ -29,9 +29,10 @@ def _tell_facts() -> None:
     native.set_fact("seed", str(torch.initial_seed()))
 
 
-def start(path: bytes, values: int, budget: int, facts: dict[bytes, bytes]) -> object:
+def start(path: bytes, values: int, budget: int, last: int, facts: dict[bytes, bytes]) -> object:
     prepare()
-    recording = native.start_recording(path, values, budget, facts | {b"recorder": b"pytorch"})
+    recording = native.start_recording(path, values, budget, last,
+                                       facts | {b"recorder": b"pytorch"})
     after_import("torch", _tell_facts)
     return recording
 

@@ -66,7 +66,7 @@ def _hooks_hold(observer: Path, trace: Path) -> bool:
     import torch
 
     attach(str(observer))
-    recording = native.start_recording(bytes(trace), 0, 1 << 20, {})
+    recording = native.start_recording(bytes(trace), 0, 1 << 20, 0, {})
     torch.vmap(torch.func.grad(lambda x: x.sin().sum()))(torch.full((2, 3), 0.5))
     native.stop_recording(recording)
     with closing(sqlite3.connect(trace)) as database:

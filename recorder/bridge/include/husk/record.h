@@ -16,6 +16,7 @@ typedef enum {
 typedef struct {
     HuskValues values;
     int64_t budget; /* bytes of values, past which large ones keep only statistics; 0 for 1 GiB */
+    int64_t last; /* how many outermost transform calls to keep, until one goes wrong; 0 for all */
 } HuskRecordOptions;
 
 /**
