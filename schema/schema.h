@@ -4,6 +4,11 @@
 #include "schema/elements.h"
 
 #define HUSK_TRACE_APPLICATION_ID 0x4875736B /* "Husk" */
+#define HUSK_TRACE_PART_BYTES (1 << 20)
+
+/* In SQL: how many bytes a row of `value` has, or NULL. */
+#define HUSK_VALUE_LENGTH "iif(typeof(bytes) = 'integer', bytes, length(bytes))"
+
 #define HUSK_TRACE_FORMAT 1
 #define HUSK_TRACE_IDS_PER_THREAD INT64_C(10000000000)
 #define HUSK_TRACE_MAX_DIMS 64

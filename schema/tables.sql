@@ -130,8 +130,16 @@ CREATE TABLE value (
     max,
     nans       INTEGER NOT NULL,
     infs       INTEGER NOT NULL,
-    absent     TEXT,             -- why `bytes` is NULL: 'stats', 'budget', 'size' or 'export'
-    bytes      BLOB              -- little-endian elements
+    absent     TEXT,             -- why `bytes` is NULL: 'stats', 'budget' or 'export'
+    bytes      BLOB              -- little-endian elements; or their length, if they are in parts
+);
+
+-- A value of over 1 MiB, in parts of that size. Whole, SQLite would copy it to fresh memory first.
+CREATE TABLE value_part (
+    value    INTEGER NOT NULL,
+    position INTEGER NOT NULL,   -- from 0
+    bytes    BLOB NOT NULL,
+    PRIMARY KEY (value, position)
 );
 
 -- 'tangent': `other` is the tangent that the jvp wrapper `tensor` carries.

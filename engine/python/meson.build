@@ -42,17 +42,29 @@ pytorch_extension = shared_module('_husk_pytorch', pytorch_sources, 'native/plac
   install_dir: python_dir,
 )
 
-# Python may have left compiled files beside the sources.
-install_subdir('husk', install_dir: python_dir, install_tag: 'runtime', exclude_directories: [
-  '_check/__pycache__', '_pytorch/__pycache__', '_pytorch/children/__pycache__',
-  '__pycache__', 'front/__pycache__', 'front/torch/__pycache__', 'front/torch/_C/__pycache__',
-  'front/torch/autograd/__pycache__', 'front/torch/optim/__pycache__',
-  'front/torch/func/__pycache__', 'front/torch/nn/__pycache__', 'front/torch/utils/__pycache__',
-  'front/torch/_higher_order_ops/__pycache__', 'front/torch/fx/__pycache__',
-  'front/torch/fx/experimental/__pycache__', 'front/functorch/__pycache__',
-  'front/functorch/experimental/__pycache__', 'front/torch/nn/attention/__pycache__',
-])
+# The build leaves bytecode beside the sources.
+caches = run_command(python, '-c',
+  'import os, sys; print(*(os.path.relpath(f"{d}/__pycache__", sys.argv[1]) for d, _, _ in os.walk(sys.argv[1])))',
+  meson.current_source_dir() / 'husk',
+  check: true,
+).stdout().split()
+install_subdir('husk', install_dir: python_dir, install_tag: 'runtime', exclude_directories: caches)
 
 if wheel
   install_data('husk.pth', install_dir: python.get_install_dir(pure: false), install_tag: 'runtime')
 endif
+
+# Compiling the front takes longer than a short script does, and Python may not be allowed to keep
+# the result.
+compile_package = 'import compileall, os, sys; compileall.compile_dir(@0@, quiet=2)'
+custom_target('bytecode',
+  command: [python, '-c', compile_package.format('sys.argv[1]'), meson.current_source_dir() / 'husk'],
+  output: 'bytecode',
+  capture: true,
+  build_always_stale: true,
+  build_by_default: true,
+)
+meson.add_install_script(python, '-c',
+  compile_package.format('os.path.join(os.environ["MESON_INSTALL_DESTDIR_PREFIX"], sys.argv[1])'),
+  python_dir / 'husk',
+)

@@ -4,13 +4,17 @@
 
 #include "recorder/read/statistics.h"
 
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(sqlite3_blob, sqlite3_blob_close)
-
 static const HuskCopyTable values = {
     "value",
     "id, storage, generation, min, max, nans, infs, ifnull(absent, iif(:elements, NULL, 'export')),"
-    " iif(:elements AND length(bytes) <= :piece, bytes, NULL)",
+    " iif(:elements, bytes, NULL)",
     "id IN (SELECT value FROM tensor WHERE id IN wanted_tensor)",
+};
+
+static const HuskCopyTable parts = {
+    "value_part",
+    "value, position, bytes",
+    "value IN (SELECT value FROM tensor WHERE id IN wanted_tensor)",
 };
 
 static const HuskCopyTable tensors_with_values = {
@@ -18,44 +22,6 @@ static const HuskCopyTable tensors_with_values = {
     NULL,
     "tensor.id IN wanted_tensor",
 };
-
-static sqlite3_blob *open_bytes(const HuskCopy *copy, sqlite3 *db, HuskId value)
-{
-    sqlite3_blob *blob = NULL;
-
-    husk_copy_check(copy, db,
-                    sqlite3_blob_open(db, "main", "value", "bytes", value, db == copy->to, &blob));
-    return blob;
-}
-
-static bool copy_in_pieces(HuskCopy *copy, sqlite3_stmt *row, sqlite3_stmt *make_room)
-{
-    if (!husk_copy_row(copy, row, make_room))
-        return false;
-
-    HuskId id = sqlite3_column_int64(row, 0);
-    g_autoptr(sqlite3_blob) from = open_bytes(copy, copy->from, id);
-    g_autoptr(sqlite3_blob) to = from ? open_bytes(copy, copy->to, id) : NULL;
-    g_autofree void *piece = g_malloc(HUSK_COPY_PIECE_SIZE);
-
-    for (int start = 0, size = 0; to && start < sqlite3_blob_bytes(to); start += size) {
-        size = MIN(sqlite3_blob_bytes(to) - start, HUSK_COPY_PIECE_SIZE);
-        if (!husk_copy_check(copy, copy->from, sqlite3_blob_read(from, piece, size, start)) ||
-            !husk_copy_check(copy, copy->to, sqlite3_blob_write(to, piece, size, start)) ||
-            !husk_copy_advance(copy))
-            return false;
-    }
-    return to != NULL;
-}
-
-static bool copy_large_values(HuskCopy *copy)
-{
-    g_autoptr(sqlite3_stmt) rows =
-        husk_copy_select(copy, &values, "id, length(bytes)", "length(bytes) > :piece");
-
-    return husk_copy_each_row(copy, rows, "UPDATE value SET bytes = zeroblob(?2) WHERE id = ?1",
-                              copy_in_pieces);
-}
 
 static bool covers_storage(const HuskOnion *plain, const HuskElementType *type, int64_t size)
 {
@@ -115,7 +81,7 @@ static bool measure_view(HuskCopy *copy, sqlite3_stmt *row, sqlite3_stmt *insert
 static bool measure_views(HuskCopy *copy)
 {
     g_autoptr(sqlite3_stmt) rows = husk_copy_select(
-        copy, &tensors_with_values, "tensor.id, length(bytes)", "length(bytes) IS NOT NULL");
+        copy, &tensors_with_values, "tensor.id, " HUSK_VALUE_LENGTH, "length(bytes) IS NOT NULL");
 
     return husk_copy_each_row(
         copy, rows,
@@ -131,5 +97,5 @@ bool husk_copy_values(HuskCopy *copy)
     if (keep == HUSK_KEEP_NONE)
         return true;
     return husk_copy_table(copy, &values) &&
-           (keep == HUSK_KEEP_ALL ? copy_large_values(copy) : measure_views(copy));
+           (keep == HUSK_KEEP_ALL ? husk_copy_table(copy, &parts) : measure_views(copy));
 }

@@ -43,7 +43,6 @@ static sqlite3_stmt *prepare(const HuskCopy *copy, sqlite3 *db, const char *sql,
     bind_named(statement, ":source", !job->options.no_source);
     bind_named(statement, ":statistics", job->options.values != HUSK_KEEP_NONE);
     bind_named(statement, ":elements", job->options.values == HUSK_KEEP_ALL);
-    bind_named(statement, ":piece", HUSK_COPY_PIECE_SIZE);
     return statement;
 }
 

@@ -1,16 +1,13 @@
 /*
  * Copying rows from a trace into a new one. Functions that fail set the copy's error.
  *
- * SQL may use these parameters: :first and :last, the range; :source, :statistics and :elements,
- * whether those go in; and :piece, which is HUSK_COPY_PIECE_SIZE.
+ * SQL may use these parameters: :first and :last, the range; and :source, :statistics and
+ * :elements, whether those go in.
  */
 #pragma once
 
 #include "recorder/export/job.h"
 #include "recorder/read/database.h"
-
-/* Larger values are copied in pieces of this size, so memory stays flat. */
-#define HUSK_COPY_PIECE_SIZE (1 << 20)
 
 typedef struct {
     HuskExportJob *job;

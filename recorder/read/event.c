@@ -298,10 +298,11 @@ void husk_trace_count(HuskTrace *trace, HuskTraceCounts *counts)
     };
     count_events(trace, counts);
 
-    g_auto(HuskRows) rows = husk_rows_start(trace,
-                                            "SELECT count(*), count(length(bytes)),"
-                                            " sum(length(bytes)), sum(nans OR infs) FROM value",
-                                            NULL, 0);
+    g_auto(HuskRows) rows =
+        husk_rows_start(trace,
+                        "SELECT count(*), count(length(bytes)),"
+                        " total(" HUSK_VALUE_LENGTH "), sum(nans OR infs) FROM value",
+                        NULL, 0);
     if (husk_rows_next(&rows)) {
         counts->values = husk_rows_integer(&rows, 0);
         counts->values_kept = husk_rows_integer(&rows, 1);

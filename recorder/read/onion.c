@@ -81,8 +81,8 @@ static void read_value(HuskTrace *trace, HuskOnion *onion)
 {
     g_auto(HuskRows) rows =
         husk_rows(trace,
-                  "SELECT min, max, nans, infs, absent, typeof(bytes) = 'blob', length(bytes)"
-                  " FROM value WHERE id = ?",
+                  "SELECT min, max, nans, infs, absent, typeof(bytes) IN ('blob', "
+                  "'integer'), " HUSK_VALUE_LENGTH " FROM value WHERE id = ?",
                   onion->value);
 
     if (!husk_rows_next(&rows))

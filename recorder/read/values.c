@@ -39,8 +39,6 @@ const char *husk_values_why_absent(HuskTrace *trace, const HuskOnion *onion)
         return "only statistics were recorded; record with --values all to keep the elements";
     if (g_str_equal(absent, "budget"))
         return "the trace's budget for values was spent; record with a larger --budget to keep it";
-    if (g_str_equal(absent, "size"))
-        return "the value is too large to store; record a smaller case to keep it";
     if (g_str_equal(absent, "export"))
         return "the elements were left out on export; export with --values all to keep them";
     if (g_strcmp0(husk_trace_meta(trace, "values"), "none") == 0)
@@ -116,7 +114,43 @@ static bool fits(const HuskOnion *onion, int64_t length)
     return onion->offset >= 0 && last < length;
 }
 
-static bool read_bytes(HuskTrace *trace, HuskId value, int64_t offset, HuskValues *values,
+/* Copies what the value has from @start up to @end, and returns how many bytes that was. With a
+ * NULL
+ * @data it only counts. */
+static int64_t copy_bytes(HuskTrace *trace, const HuskOnion *onion, int64_t start, int64_t end,
+                          char *data)
+{
+    g_auto(HuskRows) rows =
+        onion->n_bytes <= HUSK_TRACE_PART_BYTES
+            ? husk_rows(trace,
+                        "SELECT 0, length(bytes), iif(?2, bytes, NULL) FROM value"
+                        " WHERE id = ?1 AND typeof(bytes) = 'blob'",
+                        onion->value, !!data)
+            : husk_rows(trace,
+                        "SELECT position, length(bytes), iif(?2, bytes, NULL) FROM value_part"
+                        " WHERE value = ?1 AND position BETWEEN ?3 AND ?4"
+                        " AND typeof(bytes) = 'blob' ORDER BY position",
+                        onion->value, !!data, start / HUSK_TRACE_PART_BYTES,
+                        (end - 1) / HUSK_TRACE_PART_BYTES);
+    int64_t at = start;
+
+    while (at < end && husk_rows_next(&rows) &&
+           husk_rows_integer(&rows, 0) == at / HUSK_TRACE_PART_BYTES) {
+        int64_t skipped = at % HUSK_TRACE_PART_BYTES;
+        int64_t count =
+            MIN(MIN(husk_rows_integer(&rows, 1), HUSK_TRACE_PART_BYTES) - skipped, end - at);
+        const char *part = sqlite3_column_blob(rows.statement, 2);
+
+        if (count <= 0 || (data && !part))
+            break;
+        if (data)
+            memcpy(data + (at - start), part + skipped, count);
+        at += count;
+    }
+    return at - start;
+}
+
+static bool read_bytes(HuskTrace *trace, const HuskOnion *onion, int64_t offset, HuskValues *values,
                        GError **error)
 {
     int64_t span = 1;
@@ -124,28 +158,25 @@ static bool read_bytes(HuskTrace *trace, HuskId value, int64_t offset, HuskValue
     for (int i = 0; i < values->ndim; i++)
         span += (values->shape[i] - 1) * values->strides[i];
 
-    /* A blob's length is an int, and the span lies within the blob. */
-    int size = (int)(span * (int64_t)values->type->size);
-    int start = (int)(offset * (int64_t)values->type->size);
+    int64_t start = offset * (int64_t)values->type->size, size = span * (int64_t)values->type->size;
+    bool is_large = size >= LARGE_BYTES;
 
     /* So large a block never comes from the heap, whose free pages would stay beside it. */
-    if (size >= LARGE_BYTES)
+    if (is_large)
         malloc_trim(0);
 
-    g_autofree void *data = g_malloc(size);
-    sqlite3_blob *blob = NULL;
-    bool done =
-        sqlite3_blob_open(trace->db, "main", "value", "bytes", value, 0, &blob) == SQLITE_OK &&
-        sqlite3_blob_read(blob, data, size, start) == SQLITE_OK;
-
-    if (!done)
-        husk_database_error(trace, error);
-    sqlite3_blob_close(blob);
-    if (done) {
-        values->data = data;
-        values->bytes = g_bytes_new_take(g_steal_pointer(&data), size);
+    /* The length is only what the trace claims, so the parts are counted first. */
+    bool is_there = !is_large || copy_bytes(trace, onion, start, start + size, NULL) == size;
+    g_autofree char *data = is_there ? g_malloc(size) : NULL;
+    if (!data || copy_bytes(trace, onion, start, start + size, data) != size) {
+        if (husk_trace_check(trace, error))
+            husk_database_damaged(
+                trace, error, "value %" G_GINT64_FORMAT " lacks some of its bytes", onion->value);
+        return false;
     }
-    return done;
+    values->data = data;
+    values->bytes = g_bytes_new_take(g_steal_pointer(&data), size);
+    return true;
 }
 
 static bool check_readable(HuskTrace *trace, const HuskOnion *onion, int peel, GError **error)
@@ -194,7 +225,7 @@ static HuskValues *read_ring(HuskTrace *trace, const HuskOnion *onion, int peel,
                     values->count, MAX_VIEW_ELEMENTS);
         return NULL;
     }
-    if (values->count > 0 && !read_bytes(trace, onion->value, offset, values, error))
+    if (values->count > 0 && !read_bytes(trace, onion, offset, values, error))
         return NULL;
     return g_steal_pointer(&values);
 }

@@ -1,8 +1,5 @@
 #include "recorder/write/batch.h"
 
-/* Fresh pages cost more than the copy into them, so only the room of a huge value is given back. */
-#define RETAINED_PAYLOAD ((size_t)64 << 20)
-
 static HuskCell payload_since(HuskBatch *batch, size_t start, int type)
 {
     size_t length = batch->payload.size - start;
@@ -34,8 +31,6 @@ void husk_batch_clear(HuskBatch *batch)
 {
     for (HuskTable table = 0; table < HUSK_N_TABLES; table++)
         batch->cells[table].size = 0;
-    if (batch->payload.capacity > RETAINED_PAYLOAD)
-        husk_bytes_free(&batch->payload);
     batch->payload.size = 0;
     batch->size = 0;
 }

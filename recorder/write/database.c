@@ -6,9 +6,6 @@
 /* More than doubles the rate of single rows; longer statements gain nothing. */
 #define ROWS_PER_STATEMENT 64
 
-/* SQLite's length limit is on a whole row. */
-#define ROW_OVERHEAD 1024
-
 /* OR FAIL spares SQLite a statement journal. The transaction is rolled back anyway. */
 static const struct {
     const char *sql;
@@ -28,6 +25,7 @@ static const struct {
     [HUSK_TABLE_LAYOUT] = {"INSERT OR FAIL INTO layout", 8},
     [HUSK_TABLE_TENSOR] = {"INSERT OR FAIL INTO tensor", 7},
     [HUSK_TABLE_VALUE] = {"INSERT OR FAIL INTO value", 9},
+    [HUSK_TABLE_VALUE_PART] = {"INSERT OR FAIL INTO value_part", 3},
     [HUSK_TABLE_LINK] = {"INSERT OR IGNORE INTO link", 3},
     [HUSK_TABLE_LEVEL] = {"INSERT OR REPLACE INTO level", 6},
     [HUSK_TABLE_GRAPH] = {"INSERT OR REPLACE INTO graph", 4},
@@ -65,7 +63,7 @@ static bool connect_to(HuskDatabase *database, const char *path)
     return sqlite3_open_v2(path, &database->connection, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX,
                            NULL) == SQLITE_OK &&
            sqlite3_busy_timeout(database->connection, 5000) == SQLITE_OK &&
-           run(database, "PRAGMA synchronous = OFF");
+           run(database, "PRAGMA synchronous = OFF; PRAGMA secure_delete = OFF");
 }
 
 static void disconnect(HuskDatabase *database)
@@ -95,12 +93,10 @@ static bool start_trace(HuskDatabase *database, HuskWriterError *error)
 {
     if (!husk_claim_replace(&database->claim, write_empty_trace, database, error))
         return false;
-    /* The log is folded in at 16 MiB, and shrinks again after a huge value. */
+    /* The log is folded in at 16 MiB, and shrinks again after a reader has held that up. */
     if (!connect_to(database, database->claim.path) ||
         !run(database, "PRAGMA wal_autocheckpoint = 256; PRAGMA journal_size_limit = 67108864"))
         return failed(database, error);
-    database->largest_blob =
-        sqlite3_limit(database->connection, SQLITE_LIMIT_LENGTH, -1) - ROW_OVERHEAD;
     return true;
 }
 

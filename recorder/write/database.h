@@ -12,7 +12,6 @@ typedef struct {
     sqlite3_stmt *one_row[HUSK_N_TABLES]; /* both prepared on first use */
     sqlite3_stmt *many_rows[HUSK_N_TABLES];
     HuskId largest_id[HUSK_N_TABLES];
-    int64_t largest_blob;
     bool has_discarded;
 } HuskDatabase;
 

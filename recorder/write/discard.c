@@ -25,6 +25,7 @@ static const char old_rows[] =
     "DELETE FROM tensor WHERE id < ?1 AND id NOT IN used;"
     "DELETE FROM link WHERE tensor NOT IN (SELECT id FROM tensor)"
     "                    OR other NOT IN (SELECT id FROM tensor);"
+    "DELETE FROM value_part WHERE value IN (SELECT id FROM value EXCEPT SELECT value FROM tensor);"
     "DELETE FROM value WHERE id NOT IN (SELECT value FROM tensor WHERE value NOT NULL);"
     "DELETE FROM layout WHERE id NOT IN (SELECT layout FROM tensor);"
     "DELETE FROM arguments WHERE id <= ?2"

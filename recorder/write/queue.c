@@ -7,7 +7,7 @@
 #include <time.h>
 
 /* A batch is committed when it has this many bytes or this age. At twice the size the program
- * waits. The call that crosses that line goes in whole, so no value is too large. */
+ * waits. */
 #define COMMIT_SIZE ((size_t)2 << 20)
 #define COMMIT_INTERVAL_NS 25000000L
 #define FULL_SIZE (2 * COMMIT_SIZE)
@@ -20,6 +20,17 @@ static void fail(HuskQueue *queue, const HuskWriterError *error)
         queue->error = *error;
     queue->failed = true;
     pthread_cond_broadcast(&queue->has_room);
+}
+
+static bool check_memory(HuskQueue *queue)
+{
+    HuskWriterError error;
+
+    if (!queue->filling->out_of_memory)
+        return true;
+    husk_write_failed(&error, queue->database.claim.name, strerror(ENOMEM));
+    fail(queue, &error);
+    return false;
 }
 
 static void wait_for_work(HuskQueue *queue)
@@ -118,19 +129,26 @@ bool husk_queue_close(HuskQueue *queue, HuskWriterError *error)
     return closed && !queue->failed;
 }
 
+HuskBatch *husk_queue_make_room(HuskQueue *queue)
+{
+    while (queue->filling->size >= FULL_SIZE && !queue->failed && check_memory(queue)) {
+        pthread_cond_signal(&queue->has_work);
+        pthread_cond_wait(&queue->has_room, &queue->lock);
+    }
+    return queue->failed || queue->stopped ? NULL : queue->filling;
+}
+
 HuskBatch *husk_queue_enter(HuskQueue *queue)
 {
     if (husk_claim_inherited(&queue->database.claim))
         return NULL;
 
     pthread_mutex_lock(&queue->lock);
-    while (queue->filling->size >= FULL_SIZE && !queue->failed)
-        pthread_cond_wait(&queue->has_room, &queue->lock);
-    if (queue->failed || queue->stopped) {
+
+    HuskBatch *batch = husk_queue_make_room(queue);
+    if (!batch)
         pthread_mutex_unlock(&queue->lock);
-        return NULL;
-    }
-    return queue->filling;
+    return batch;
 }
 
 void husk_queue_stop(HuskQueue *queue)
@@ -147,13 +165,8 @@ void husk_queue_resume(HuskQueue *queue)
 
 HuskId husk_queue_leave(HuskQueue *queue, HuskId id)
 {
-    if (queue->filling->out_of_memory) {
-        HuskWriterError error;
-
-        husk_write_failed(&error, queue->database.claim.name, strerror(ENOMEM));
-        fail(queue, &error);
+    if (!check_memory(queue))
         id = 0;
-    }
     if (queue->filling->size >= COMMIT_SIZE)
         pthread_cond_signal(&queue->has_work);
     pthread_mutex_unlock(&queue->lock);

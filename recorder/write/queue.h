@@ -31,6 +31,9 @@ bool husk_queue_close(HuskQueue *queue, HuskWriterError *error);
  * Returns NULL, without the lock, after a failure and in a forked child. */
 HuskBatch *husk_queue_enter(HuskQueue *queue);
 
+/* With the lock held: waits for room again. Returns NULL after a failure, still with the lock. */
+HuskBatch *husk_queue_make_room(HuskQueue *queue);
+
 /* From the first, which needs the lock, until the second, husk_queue_enter() gives NULL. */
 void husk_queue_stop(HuskQueue *queue);
 void husk_queue_resume(HuskQueue *queue);

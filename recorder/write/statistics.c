@@ -33,36 +33,42 @@ static inline void tally_real(Tally *tally, double x)
     }
 }
 
+#ifdef __x86_64__
+#define WIDE __attribute__((target_clones("avx2", "default")))
+#else
+#define WIDE
+#endif
+
 #define PRAGMA(text) _Pragma(#text)
 #define VECTOR_LOOP \
     PRAGMA(omp simd simdlen(16) reduction(min : min) reduction(max : max) reduction(+ : poison))
 
 /* The vector loop assumes that all is finite, and `poison` turns NaN if that was wrong. */
-#define REAL_SCAN(name, Type)                                                        \
-    static void name(Tally *tally, const void *first, int64_t count, int64_t stride) \
-    {                                                                                \
-        const Type *x = first;                                                       \
-        if (stride == 1 && count >= VECTOR_MINIMUM) {                                \
-            Type min = x[0];                                                         \
-            Type max = x[0];                                                         \
-            Type poison = 0;                                                         \
-            VECTOR_LOOP                                                              \
-            for (int64_t i = 0; i < count; i++) {                                    \
-                Type element = x[i];                                                 \
-                min = LESSER(min, element);                                          \
-                max = GREATER(max, element);                                         \
-                poison += element * 0;                                               \
-            }                                                                        \
-            if (poison == 0) {                                                       \
-                tally_real(tally, min);                                              \
-                tally_real(tally, max);                                              \
-                return;                                                              \
-            }                                                                        \
-        }                                                                            \
-        Tally local = *tally;                                                        \
-        for (int64_t i = 0; i < count; i++)                                          \
-            tally_real(&local, x[i * stride]);                                       \
-        *tally = local;                                                              \
+#define REAL_SCAN(name, Type)                                                             \
+    WIDE static void name(Tally *tally, const void *first, int64_t count, int64_t stride) \
+    {                                                                                     \
+        const Type *x = first;                                                            \
+        if (stride == 1 && count >= VECTOR_MINIMUM) {                                     \
+            Type min = x[0];                                                              \
+            Type max = x[0];                                                              \
+            Type poison = 0;                                                              \
+            VECTOR_LOOP                                                                   \
+            for (int64_t i = 0; i < count; i++) {                                         \
+                Type element = x[i];                                                      \
+                min = LESSER(min, element);                                               \
+                max = GREATER(max, element);                                              \
+                poison += element * 0;                                                    \
+            }                                                                             \
+            if (poison == 0) {                                                            \
+                tally_real(tally, min);                                                   \
+                tally_real(tally, max);                                                   \
+                return;                                                                   \
+            }                                                                             \
+        }                                                                                 \
+        Tally local = *tally;                                                             \
+        for (int64_t i = 0; i < count; i++)                                               \
+            tally_real(&local, x[i * stride]);                                            \
+        *tally = local;                                                                   \
     }
 
 #define INTEGER_SCAN(name, Type, bounds)                                             \
@@ -221,4 +227,24 @@ HuskValueStatistics husk_measure_elements(const HuskElementType *type, const voi
     statistics.nans = tally.nans;
     statistics.infs = tally.infs;
     return statistics;
+}
+
+/* Bounds of one dtype differ in type only where a uint64 has become a real, which is the larger. */
+static bool is_below(HuskCell a, HuskCell b)
+{
+    if (a.type != b.type)
+        return a.type == HUSK_CELL_INTEGER;
+    return a.type == HUSK_CELL_INTEGER ? a.integer < b.integer : a.real < b.real;
+}
+
+void husk_merge_statistics(HuskValueStatistics *all, HuskValueStatistics more)
+{
+    bool is_first = all->min.type == HUSK_CELL_NULL;
+
+    if (more.min.type != HUSK_CELL_NULL) {
+        all->min = is_first || is_below(more.min, all->min) ? more.min : all->min;
+        all->max = is_first || is_below(all->max, more.max) ? more.max : all->max;
+    }
+    all->nans += more.nans;
+    all->infs += more.infs;
 }

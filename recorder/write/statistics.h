@@ -14,3 +14,6 @@ typedef struct {
 /* Of the strided array that starts at @first. Strides count elements. */
 HuskValueStatistics husk_measure_elements(const HuskElementType *type, const void *first, int ndim,
                                           const int64_t *shape, const int64_t *strides);
+
+/* Makes @all cover the elements of @more too. */
+void husk_merge_statistics(HuskValueStatistics *all, HuskValueStatistics more);

@@ -30,36 +30,34 @@ static HuskId intern_layout(HuskWriter *writer, HuskBatch *batch, const HuskWrit
     return id;
 }
 
-static HuskId store_value(HuskWriter *writer, HuskBatch *batch, HuskId id,
-                          const HuskWriteTensor *tensor, const HuskWriteMemory *memory)
+static HuskId store_value(HuskWriter *writer, const HuskWriteTensor *tensor,
+                          const HuskWriteMemory *memory)
 {
     HuskStorageMemo *memo = memory->bytes ? memory->memo : NULL;
 
     if (!memo)
         return 0;
-    if (writer->window.size) {
-        /* A value is discarded with the last tensor that refers to it. */
-        memo->written |= memo->value && memo->tensor < writer->window.oldest_row;
-        husk_window_note_tensor(&writer->window, id, tensor, memory);
-    }
+    /* A value is discarded with the last tensor that refers to it. */
+    memo->written |= memo->value && memo->tensor < writer->window.oldest_row;
 
-    HuskId value = husk_values_store(&writer->values, batch, tensor, memory);
+    HuskId value = husk_values_store(&writer->values, &writer->queue, tensor, memory);
     if (value == memo->value)
-        memo->tensor = id;
+        memo->tensor = writer->last_tensor + 1;
+    if (writer->window.size)
+        husk_window_note_tensor(&writer->window, writer->last_tensor + 1, tensor, memory);
     return value;
 }
 
 static HuskId add_tensor(HuskWriter *writer, const HuskWriteTensor *tensor,
                          const HuskWriteWrapper *wrapper, const HuskWriteMemory *memory)
 {
-    HuskBatch *batch = husk_queue_enter(&writer->queue);
-
-    if (!batch)
+    if (!husk_queue_enter(&writer->queue))
         return 0;
 
+    HuskId value = store_value(writer, tensor, memory);
+    HuskBatch *batch = writer->queue.filling;
     HuskId id = ++writer->last_tensor;
     HuskId layout = intern_layout(writer, batch, tensor, wrapper, memory);
-    HuskId value = store_value(writer, batch, id, tensor, memory);
 
     HUSK_BATCH_ADD(batch, HUSK_TABLE_TENSOR, husk_cell_integer(id), husk_cell_integer(layout),
                    husk_cell_nonzero(wrapper->inner), husk_cell_nonzero(wrapper->owner),

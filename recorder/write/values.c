@@ -16,8 +16,6 @@ static const char *reason_to_drop(const HuskValueStore *store, int64_t size)
 {
     if (store->keep != HUSK_KEEP_ALL)
         return "stats";
-    if (size > store->largest_blob)
-        return "size";
     return size > store->budget_left && size > SMALL_VALUE ? "budget" : NULL;
 }
 
@@ -56,11 +54,9 @@ static HuskValueStatistics measure_view(const HuskElementType *type, const HuskW
                                  tensor->ndim, tensor->shape, memory->strides);
 }
 
-static HuskId add_row(HuskValueStore *store, HuskBatch *batch, HuskStorageMemo *memo,
+static HuskId add_row(HuskBatch *batch, HuskId id, HuskStorageMemo *memo,
                       const HuskValueStatistics *statistics, const char *absent, HuskCell bytes)
 {
-    HuskId id = ++store->last_id;
-
     HUSK_BATCH_ADD(batch, HUSK_TABLE_VALUE, husk_cell_integer(id),
                    husk_cell_nonzero(memo->first_value), husk_cell_nonzero(memo->generation),
                    statistics->min, statistics->max, husk_cell_integer(statistics->nans),
@@ -70,20 +66,46 @@ static HuskId add_row(HuskValueStore *store, HuskBatch *batch, HuskStorageMemo *
     return id;
 }
 
-static HuskId keep_storage(HuskValueStore *store, HuskBatch *batch, const HuskElementType *type,
+/* Each part is measured as it is copied, while it is in the cache. */
+static HuskValueStatistics add_parts(HuskQueue *queue, HuskId value, const HuskElementType *type,
+                                     const HuskWriteMemory *memory)
+{
+    int64_t per_part = HUSK_TRACE_PART_BYTES / (int64_t)type->size;
+    HuskValueStatistics statistics = {HUSK_NULL_CELL, HUSK_NULL_CELL, 0, 0};
+    HuskBatch *batch;
+
+    for (int64_t first = 0; first < memory->length && (batch = husk_queue_make_room(queue));
+         first += per_part) {
+        int64_t count = memory->length - first < per_part ? memory->length - first : per_part;
+        const char *part = (const char *)memory->bytes + first * (int64_t)type->size;
+
+        HUSK_BATCH_ADD(batch, HUSK_TABLE_VALUE_PART, husk_cell_integer(value),
+                       husk_cell_integer(first / per_part),
+                       husk_batch_blob(batch, part, (size_t)count * type->size));
+        husk_merge_statistics(&statistics,
+                              husk_measure_elements(type, part, 1, &count, &(int64_t){1}));
+    }
+    return statistics;
+}
+
+static HuskId keep_storage(HuskValueStore *store, HuskQueue *queue, const HuskElementType *type,
                            const HuskWriteMemory *memory)
 {
     int64_t size = memory->length * (int64_t)type->size;
-    HuskValueStatistics statistics = measure_storage(type, memory);
-    HuskCell bytes = husk_batch_blob(batch, memory->bytes, size);
+    bool is_in_parts = size > HUSK_TRACE_PART_BYTES;
+    HuskId id = ++store->last_id;
+    HuskValueStatistics statistics =
+        is_in_parts ? add_parts(queue, id, type, memory) : measure_storage(type, memory);
+    HuskCell bytes = is_in_parts ? husk_cell_integer(size)
+                                 : husk_batch_blob(queue->filling, memory->bytes, size);
 
     if (size <= store->budget_left) {
         store->budget_left -= size;
         store->bytes_charged += size;
     }
-    memory->memo->value = add_row(store, batch, memory->memo, &statistics, NULL, bytes);
+    memory->memo->value = add_row(queue->filling, id, memory->memo, &statistics, NULL, bytes);
     memory->memo->bytes_kept = true;
-    return memory->memo->value;
+    return id;
 }
 
 void husk_values_refund(HuskValueStore *store, int64_t bytes)
@@ -92,7 +114,7 @@ void husk_values_refund(HuskValueStore *store, int64_t bytes)
     store->spared_with_nan = store->spared_with_inf = 0;
 }
 
-HuskId husk_values_store(HuskValueStore *store, HuskBatch *batch, const HuskWriteTensor *tensor,
+HuskId husk_values_store(HuskValueStore *store, HuskQueue *queue, const HuskWriteTensor *tensor,
                          const HuskWriteMemory *memory)
 {
     HuskStorageMemo *memo = memory->memo;
@@ -110,7 +132,7 @@ HuskId husk_values_store(HuskValueStore *store, HuskBatch *batch, const HuskWrit
         return 0;
     const char *absent = reason_to_drop(store, memory->length * (int64_t)type->size);
     if (!absent)
-        return keep_storage(store, batch, type, memory);
+        return keep_storage(store, queue, type, memory);
 
     bool whole = covers_storage(tensor, memory);
     if (whole && memo->value)
@@ -119,9 +141,10 @@ HuskId husk_values_store(HuskValueStore *store, HuskBatch *batch, const HuskWrit
     HuskValueStatistics statistics =
         whole ? measure_storage(type, memory) : measure_view(type, tensor, memory);
     if (strcmp(absent, "budget") == 0 && spare(store, &statistics))
-        return keep_storage(store, batch, type, memory);
+        return keep_storage(store, queue, type, memory);
 
-    HuskId id = add_row(store, batch, memo, &statistics, absent, HUSK_NULL_CELL);
+    HuskId id =
+        add_row(queue->filling, ++store->last_id, memo, &statistics, absent, HUSK_NULL_CELL);
     if (whole)
         memo->value = id;
     return id;

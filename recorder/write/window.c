@@ -180,15 +180,9 @@ void husk_window_note_tensor(HuskWindow *window, HuskId id, const HuskWriteTenso
                              const HuskWriteMemory *memory)
 {
     const HuskElementType *type = memory->bytes ? husk_element_type_find(tensor->dtype) : NULL;
-    int64_t shape[HUSK_TRACE_MAX_DIMS];
+    const char *first = type ? (const char *)memory->bytes + memory->offset * type->size : NULL;
 
-    if (!type || tensor->ndim > HUSK_TRACE_MAX_DIMS)
-        return;
-    /* An expanded axis holds nothing new, and may be very long. */
-    for (int i = 0; i < tensor->ndim; i++)
-        shape[i] = memory->strides[i] == 0 && tensor->shape[i] ? 1 : tensor->shape[i];
-    if (husk_measure_elements(type, (const char *)memory->bytes + memory->offset * type->size,
-                              tensor->ndim, shape, memory->strides)
-            .nans)
+    if (type &&
+        husk_measure_elements(type, first, tensor->ndim, tensor->shape, memory->strides).nans)
         window->nan_tensors[id % NAN_SLOTS] = id;
 }

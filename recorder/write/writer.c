@@ -41,7 +41,6 @@ HuskWriter *husk_writer_open(const char *path, HuskKeep keep, int64_t budget,
     writer->values = (HuskValueStore){
         .keep = keep,
         .budget_left = budget,
-        .largest_blob = writer->queue.database.largest_blob,
     };
     describe_run(writer);
     return writer;

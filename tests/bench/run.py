@@ -23,6 +23,7 @@ LOOP_STEPS = 5_000
 LENGTHS = 10_000, 100_000  # of graphs and loops
 FLAT_MEMORY = 1.1  # the most that peak memory may grow by in a loop ten times longer
 LONG_ATTENTION_MB = 200
+STARTUP_SECONDS = 0.15
 ONE_THREAD = {"OMP_NUM_THREADS": "1", "MKL_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
 
 
@@ -30,8 +31,7 @@ class Workload(NamedTuple):
     """A script here that prints `checksum X` and `seconds T`, the time of its timed loop.
 
     Its targets say how many times faster than PyTorch's loop husk has to be: in that loop, and as
-    a whole recording process. It is not recorded if it has no target for that. One that counts its
-    operations is also run on all threads.
+    a whole recording process. It is not recorded if it has no target for that.
     """
 
     name: str
@@ -50,10 +50,11 @@ CAUSAL_CELLS = 2048 * 2049 // 2
 WINDOW_CELLS = 2048 * 256 - 255 * 256 // 2
 
 WORKLOADS = [
-    Workload("nested_small", unrecorded=8, recorded=1),
-    Workload("hessian_pinn", unrecorded=4),
-    Workload("per_sample_mlp", unrecorded=4),
+    Workload("nested_small", unrecorded=12, recorded=1.2),
+    Workload("hessian_pinn", unrecorded=4, recorded=1),
+    Workload("per_sample_mlp", unrecorded=4, recorded=0.5),
     Workload("per_sample_cnn", unrecorded=1.5),
+    Workload("transformer_grad", unrecorded=1.15),
     Workload("flex_causal", 1.7, operations=attention_operations(2, CAUSAL_CELLS), compiled=True),
     Workload("flex_window_alibi", 2.5, operations=attention_operations(2, WINDOW_CELLS),
              compiled=True),
@@ -126,9 +127,10 @@ class Bench:
         """A program of the build that holds recorder/cli/husk."""
         return self.husk.parents[2] / path
 
-    def record(self, *program):
+    def record(self, *program, environment=ONE_THREAD):
         self.trace.unlink(missing_ok=True)
-        return run([self.husk, "record", "--python", sys.executable, "-o", self.trace, *program])
+        return run([self.husk, "record", "--python", sys.executable, "-o", self.trace, *program],
+                   environment)
 
     def run_pytorch(self, script, environment, compiled):
         if not compiled:
@@ -150,7 +152,7 @@ class Bench:
             unrecorded.append(run([self.husk, "run", "--python", sys.executable, script],
                                   environment))
             if record:
-                recorded.append(self.record(script))
+                recorded.append(self.record(script, environment=environment))
         return theirs[1:], unrecorded[1:], recorded[1:]
 
     def compare_checksums(self, theirs, ours):
@@ -165,22 +167,6 @@ class Bench:
     def trace_size(self):
         return f"{self.trace.stat().st_size / 1e6:.0f} MB"
 
-    def attention(self, workload):
-        cores = len(os.sched_getaffinity(0))
-        for threads in sorted({1, cores}):
-            environment = dict.fromkeys(ONE_THREAD, str(threads))
-            theirs, ours, _ = self.take_turns(HERE / f"{workload.name}.py", False, environment,
-                                              workload.compiled)
-            peak = threads * run([self.built("tests/bench/bench-peak")]).printed["gflops"]
-            rate = workload.operations / statistics.median(loop_seconds(ours)) / 1e9
-            if theirs:
-                row(f"PyTorch{', compiled' * workload.compiled}, threads: {threads}",
-                    spread(loop_seconds(theirs)))
-            row(f"husk run, threads: {threads}", spread(loop_seconds(ours)),
-                speedup(loop_seconds(ours), loop_seconds(theirs), workload.unrecorded))
-            row("", f"{rate:7.0f} GFLOP/s, {rate / peak:.0%} of a peak of {peak:.0f}")
-            self.compare_checksums(theirs, ours)
-
     def long_attention(self):
         ours = run([self.husk, "run", "--python", sys.executable, HERE / "long_attention.py"], {})
         row("peak, forward and backward", f"{ours.peak_mb:7.1f} MB",
@@ -188,15 +174,23 @@ class Bench:
         row("time", spread(loop_seconds([ours])))
 
     def workload(self, workload):
-        if workload.operations:
-            return self.attention(workload)
-        theirs, unrecorded, recorded = self.take_turns(HERE / f"{workload.name}.py",
-                                                       record=workload.recorded is not None)
+        for threads in sorted({1, len(os.sched_getaffinity(0))}):
+            print(f"  on {threads} thread{'s' * (threads > 1)}")
+            self.on_threads(workload, threads)
+
+    def on_threads(self, workload, threads):
+        theirs, unrecorded, recorded = self.take_turns(
+            HERE / f"{workload.name}.py", workload.recorded is not None,
+            dict.fromkeys(ONE_THREAD, str(threads)), workload.compiled)
         yardstick = loop_seconds(theirs)
         if theirs:
-            row("PyTorch, timed loop", spread(yardstick))
+            row(f"PyTorch{', compiled' * workload.compiled}, timed loop", spread(yardstick))
         row("husk run, timed loop", spread(loop_seconds(unrecorded)),
             speedup(loop_seconds(unrecorded), yardstick, workload.unrecorded))
+        if workload.operations:
+            peak = threads * run([self.built("tests/bench/bench-peak")]).printed["gflops"]
+            rate = workload.operations / statistics.median(loop_seconds(unrecorded)) / 1e9
+            row("", f"{rate:7.0f} GFLOP/s, {rate / peak:.0%} of a peak of {peak:.0f}")
         if recorded:
             row("husk record, whole process", spread(wall_seconds(recorded)),
                 speedup(wall_seconds(recorded), yardstick, workload.recorded))
@@ -263,6 +257,8 @@ class Bench:
         for command, runs in (("run", unrecorded), ("record", recorded)):
             row(f"husk {command}, whole process", spread(wall_seconds(runs)),
                 speedup(wall_seconds(runs), wall_seconds(theirs)))
+        row("", verdict(statistics.median(wall_seconds(recorded)) < STARTUP_SECONDS,
+                        f"recorded in under {STARTUP_SECONDS} s"))
         self.compare_checksums(theirs, unrecorded + recorded)
 
     def ten_million_events(self):

@@ -128,8 +128,8 @@ Test(trace, a_large_value_arrives_whole)
     export_as(HUSK_EXPORT_TRACE);
 
     g_autofree char *sql =
-        g_strdup_printf("ATTACH '%s' AS original; SELECT length(bytes) FROM value"
-                        " JOIN original.value USING (id, bytes)",
+        g_strdup_printf("ATTACH '%s' AS original; SELECT sum(length(bytes)) FROM value_part"
+                        " JOIN original.value_part USING (value, position, bytes) GROUP BY value",
                         TRACE);
     expect_rows(sql, "2800000; 2800000");
 }

@@ -167,12 +167,15 @@ Test(values, one_larger_than_the_buffer_goes_in_whole)
     };
     g_autofree int32_t *elements = g_new0(int32_t, LENGTH);
 
+    elements[LENGTH / 2] = -5;
     elements[LENGTH - 1] = 0x01020304;
     start_default();
     add_vector("int32", elements, LENGTH);
     finish();
 
-    expect_rows("SELECT length(bytes), hex(substr(bytes, -4)) FROM value", "12582912|04030201");
+    expect_rows("SELECT bytes, min, max FROM value", "12582912|-5|16909060");
+    expect_rows("SELECT count(*), max(position), hex(substr(bytes, -4)) FROM value_part",
+                "12|11|04030201");
 }
 
 /* The expected figures are PyTorch's. */
