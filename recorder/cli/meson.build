@@ -45,3 +45,20 @@ husk = executable('husk', cli_sources,
   dependencies: [reader_dep, findings_dep, export_dep, dependency('json-glib-1.0')],
   install: true,
 )
+
+if meson.can_run_host_binaries()
+  custom_target('husk.1',
+    command: [python, files('man_page.py'), husk, meson.project_version()],
+    env: {'LC_ALL': 'C.UTF-8'},
+    output: 'husk.1',
+    capture: true,
+    install: true,
+    install_dir: wheel ? install_root / 'share/man/man1' : get_option('mandir') / 'man1',
+    install_tag: 'runtime',
+  )
+endif
+install_data('completion.sh',
+  rename: 'husk',
+  install_dir: (wheel ? install_root / 'share' : get_option('datadir')) / 'bash-completion/completions',
+  install_tag: 'runtime',
+)

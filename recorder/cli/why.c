@@ -89,7 +89,11 @@ static void print_briefly(HuskTrace *trace, const HuskFindings *findings)
 static void print_first_aside(HuskTrace *trace, const HuskFindings *findings)
 {
     g_autoptr(HuskText) line = husk_text_new();
+    const char *verdict = husk_trace_meta(trace, "stopped");
 
+    if (verdict)
+        husk_print_aside("the recording stopped at the first call that %s",
+                         g_str_equal(verdict, "nan") ? "returned a NaN" : "raised");
     if (findings->found->len == 0)
         return;
     husk_describe_finding(line, trace, findings->found->pdata[0]);

@@ -32,6 +32,16 @@ void husk_findings_add_gap(HuskFindings *findings, const char *sentence)
         g_ptr_array_add(findings->gaps, g_strdup(sentence));
 }
 
+static void add_gaps_of_recording(HuskTrace *trace, HuskFindings *findings)
+{
+    if (!husk_trace_is_complete(trace))
+        husk_findings_add_gap(findings, "The recording was cut short, or is still going on.");
+    if (husk_trace_meta(trace, "discarded"))
+        husk_findings_add_gap(findings,
+                              "Earlier calls were discarded, and a cause may lie in them. "
+                              "A larger --last keeps more.");
+}
+
 HuskFindings *husk_findings_find(HuskTrace *trace, GError **error)
 {
     g_autoptr(HuskFindings) findings = g_new(HuskFindings, 1);
@@ -48,6 +58,7 @@ HuskFindings *husk_findings_find(HuskTrace *trace, GError **error)
     husk_find_non_finite(trace, findings);
     husk_find_zero_gradients(trace, findings);
     husk_find_fallbacks(trace, findings);
+    add_gaps_of_recording(trace, findings);
     husk_trace_end_reads(trace);
     return husk_trace_check(trace, error) ? g_steal_pointer(&findings) : NULL;
 }

@@ -237,17 +237,27 @@ static bool write_copy(const char *path, void *data, HuskWriterError *error)
     return written;
 }
 
-static bool fold(HuskDatabase *database, HuskWriterError *error)
+/* With a journal, a failure here would leave one behind that no reader may roll back. Only the
+ * header changes, and the file then opens in the default mode, DELETE. */
+static bool leave_wal_mode(HuskDatabase *database)
 {
     sqlite3_busy_timeout(database->connection, 0);
+    return run(database, "PRAGMA journal_mode = MEMORY");
+}
+
+static bool fold(HuskDatabase *database, HuskWriterError *error)
+{
     if (database->has_discarded && !husk_discard_references(database->connection))
         return failed(database, error);
-    if (run(database, "PRAGMA journal_mode = DELETE"))
-        return !database->has_discarded || run(database, "VACUUM") || failed(database, error);
+
     /* A file cannot leave WAL mode while a viewer has it open. The viewer keeps the old one. */
-    if (sqlite3_errcode(database->connection) == SQLITE_BUSY)
-        return husk_claim_replace(&database->claim, write_copy, database, error);
-    return failed(database, error);
+    bool is_folded = leave_wal_mode(database);
+    if (!is_folded && sqlite3_errcode(database->connection) != SQLITE_BUSY)
+        return failed(database, error);
+
+    /* A copy also leaves out the pages that discarding has freed. */
+    return (is_folded && !database->has_discarded) ||
+           husk_claim_replace(&database->claim, write_copy, database, error);
 }
 
 bool husk_database_close(HuskDatabase *database, HuskWriterError *error)

@@ -33,7 +33,8 @@ static inline void tally_real(Tally *tally, double x)
     }
 }
 
-#ifdef __x86_64__
+/* The code that picks a clone runs before ThreadSanitizer is ready. */
+#if defined(__x86_64__) && !defined(__SANITIZE_THREAD__)
 #define WIDE __attribute__((target_clones("avx2", "default")))
 #else
 #define WIDE

@@ -19,6 +19,7 @@ foreach name : [
   'install',
   'kernels',
   'launch',
+  'long_runs',
   'modules',
   'on_pytorch',
   'provenance',

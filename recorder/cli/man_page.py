@@ -1,0 +1,57 @@
+"""Prints husk(1), from what `husk --help` and each command's `--help` say."""
+import re
+import subprocess
+import sys
+
+ENDING = r""".SH ENVIRONMENT
+.TP
+.BR VIRTUAL_ENV ", " CONDA_PREFIX
+Choose the Python, unless \-\-python does.
+.TP
+.BR CXX ", " XDG_CACHE_HOME
+The compiler for the observer that \-\-pytorch needs, and where that is kept.
+.TP
+.B NO_COLOR
+Turns colour off.
+.SH EXIT STATUS
+That of the program for record and run. Otherwise 0, or 2 for a misuse or an unreadable trace;
+diff gives 1 if the runs differ.
+.SH EXAMPLE
+.EX
+husk record train.py
+husk why train.husk
+husk view train.husk
+.EE"""
+
+
+def help_of(husk: str, *words: str) -> list[str]:
+    """Its paragraphs, as roff's plain text."""
+    text = subprocess.run([husk, *words, "--help"], capture_output=True, text=True, check=True).stdout
+    text = text.replace("\\", r"\e").replace("-", r"\-").replace("…", "...")
+    return re.sub(r"(?m)^(?=[.'])", r"\\&", text).strip().split("\n\n")
+
+
+def print_command(husk: str, name: str) -> None:
+    usage, *paragraphs = help_of(husk, name)
+    print(".SS", re.sub(r"\[OPTION.*?\]", "[OPTION...]", usage.splitlines()[-1].strip()))
+    for paragraph in paragraphs:
+        if paragraph.startswith("Application Options:"):
+            for option, meaning in re.findall(r"(?m)^  (\S.*?)  +(.*)", paragraph):
+                if "version" not in option:
+                    print(f".TP\n.B {option}\n{meaning}")
+        elif not paragraph.startswith("Help Options:"):
+            print(f".PP\n.nf\n{paragraph}\n.fi" if "\n " in paragraph else f".PP\n{paragraph}")
+
+
+def main(husk: str, version: str) -> None:
+    usage, summary, commands, *_ = help_of(husk)
+    print(f'.TH HUSK 1 "" "husk {version}"')
+    print(".SH NAME\nhusk \\- a record\\-and\\-replay debugger for nested torch.func transforms")
+    print(f".SH SYNOPSIS\n{usage.removeprefix('Usage: ')}\n.SH DESCRIPTION\n{summary}\n.SH COMMANDS")
+    for name in re.findall(r"(?m)^  (\w+)", commands):
+        print_command(husk, name)
+    print(ENDING)
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
