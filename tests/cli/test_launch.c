@@ -19,7 +19,7 @@ static void write_program(const char *path, const char *contents, gssize length)
 
 static void install(void)
 {
-    static const char python[] = "#!/bin/sh\nshift 2; IFS='|'; echo \"$*\"; exit 7\n";
+    static const char python[] = "#!/bin/sh\nshift 3; IFS='|'; echo \"$*\"; exit 7\n";
     g_autofree char *husk = NULL;
     gsize length = 0;
 
@@ -40,23 +40,28 @@ Test(launch, leaves_the_program_its_own_options_and_exit_status)
     CommandResult result = run_husk("record", "src/my model.v2.py", "-o", "x", "--help", "--", "");
 
     cr_expect_str_eq(result.out,
-                     "my model.v2.husk|all|1073741824|script|src/my model.v2.py|-o|x|--help|--|\n");
+                     "recorder=engine|output=my model.v2.husk|values=all|budget=1073741824|last=0|"
+                     "script=src/my model.v2.py|--|-o|x|--help|--|\n");
     cr_expect_eq(result.status, 7);
     cr_expect_str_empty(result.err);
 }
 
 Test(launch, runs_a_module)
 {
-    cr_expect_str_eq(run_husk("record", "--values", "stats", "-m", "pkg.train", "-m").out,
-                     "pkg.train.husk|stats|1073741824|module|pkg.train|-m\n");
-    cr_expect_str_eq(run_husk("run", "-mtrain", "1").out, "|none|0|module|train|1\n");
+    cr_expect_str_eq(
+        run_husk("record", "--pytorch", "--last", "3", "--values", "stats", "-m", "pkg.train", "-m")
+            .out,
+        "recorder=pytorch|output=pkg.train.husk|values=stats|budget=1073741824|last=3|"
+        "module=pkg.train|--|-m\n");
+    cr_expect_str_eq(run_husk("run", "-mtrain", "1").out,
+                     "recorder=engine|output=|values=all|budget=0|last=0|module=train|--|1\n");
 }
 
 Test(launch, reads_a_budget_in_any_unit)
 {
     static const char *const sizes[][2] = {
-        {"0", "|0|"},         {"100B", "|100|"},       {"64k", "|65536|"},
-        {"2MB", "|2000000|"}, {"1.5MiB", "|1572864|"}, {"8G", "|8589934592|"},
+        {"0", "|budget=0|"},         {"100B", "|budget=100|"},       {"64k", "|budget=65536|"},
+        {"2MB", "|budget=2000000|"}, {"1.5MiB", "|budget=1572864|"}, {"8G", "|budget=8589934592|"},
     };
     static const char *const nonsense[] = {"", "-1", "1e3", "M", "5 M", "5Q", "99999999T"};
 
@@ -86,8 +91,7 @@ Test(launch, names_a_misuse_or_a_missing_part)
     expect_refusal(run_husk("record", "-m"), "name of a module");
     expect_refusal(run_husk("record", "-o", "", "a.py"), "-o needs");
     expect_refusal(run_husk("record", "--values", "few", "a.py"), "not 'few'");
-    expect_refusal(run_husk("record", "--pytorch", "a.py"), "--pytorch is not available");
-    expect_refusal(run_husk("record", "--last", "3", "a.py"), "--last is not available");
+    expect_refusal(run_husk("record", "--last", "few", "a.py"), "--last");
 
     g_unlink(PACKAGE "/husk/__main__.py");
     expect_refusal(run_husk("run", "a.py"), "__main__.py is missing");
