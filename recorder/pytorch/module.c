@@ -140,15 +140,16 @@ static PyObject *start_recording(PyObject *module, PyObject *args)
     Py_ssize_t position = 0;
     HuskWriterError error;
     const char *path;
-    long long budget;
+    long long budget, last;
     int keep;
 
-    if (!PyArg_ParseTuple(args, "yiLO!", &path, &keep, &budget, &PyDict_Type, &facts))
+    if (!PyArg_ParseTuple(args, "yiLLO!", &path, &keep, &budget, &last, &PyDict_Type, &facts))
         return NULL;
 
     HuskWriter *writer = husk_writer_open(path, (HuskKeep)keep, budget, &error);
     if (!writer)
         return PyErr_Format(PyExc_OSError, "%s", error.text);
+    husk_writer_keep_last(writer, last);
     while (PyDict_Next(facts, &position, &key, &value)) {
         if (PyBytes_Check(key) && PyBytes_Check(value))
             husk_writer_meta(writer, PyBytes_AsString(key), PyBytes_AsString(value));
@@ -293,6 +294,26 @@ static PyObject *end(PyObject *module, PyObject *args)
     Py_RETURN_NONE;
 }
 
+static PyObject *note_check(PyObject *module, PyObject *args)
+{
+    HuskSpan span = {.tag = args, .event.kind = HUSK_EVENT_CHECK};
+    TENSORS tensors = {0};
+    const char *facts;
+    PyObject *code;
+    long instruction;
+
+    if (!PyArg_ParseTuple(args, "sss(Ol)O&", &span.event.name, &span.event.action, &facts, &code,
+                          &instruction, parse_tensors, &tensors))
+        return NULL;
+    span.place = husk_py_place(husk_py_here(), code, instruction);
+    FOR_EACH_OPEN_TRACK(track)
+    {
+        open_span(track, span, values_of(tensors), facts);
+        husk_spans_end(track, span.tag, (HuskSeenValues){0});
+    }
+    Py_RETURN_NONE;
+}
+
 static PyObject *link_gradient(PyObject *module, PyObject *args)
 {
     HuskImpl input, gradient;
@@ -367,6 +388,7 @@ PyMODINIT_FUNC PyInit__husk_pytorch(void)
         {"cross_edge", cross_edge, METH_VARARGS, NULL},
         {"begin", begin, METH_VARARGS, NULL},
         {"end", end, METH_VARARGS, NULL},
+        {"note_check", note_check, METH_VARARGS, NULL},
         {"link_gradient", link_gradient, METH_VARARGS, NULL},
         {"has_unexplained_failure", has_unexplained_failure, METH_NOARGS, NULL},
         {"report", report, METH_VARARGS, NULL},

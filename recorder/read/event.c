@@ -68,6 +68,21 @@ bool husk_scan_next(HuskRows *scan, HuskEvent *event)
     return true;
 }
 
+HuskRows husk_scan_level_backwards(HuskTrace *trace, const HuskEvent *transform)
+{
+    return husk_rows(
+        trace,
+        SELECT_EVENT
+        "WHERE id > ?1 AND id <= ?2 AND op IN (SELECT id FROM op"
+        " WHERE kind = 'dispatch' AND level = ?3"
+        " OR kind IN ('wrap', 'unwrap')"
+        " OR kind = 'transform' AND transform IN ('grad', 'jvp')"
+        " OR kind = 'call' AND name IN ('functional_call', 'cond', 'while_loop', " HUSK_CONVERSIONS
+        "))"
+        " ORDER BY id DESC",
+        transform->id, transform->last, transform->level);
+}
+
 HuskRows husk_scan_start(HuskTrace *trace, HuskId id, HuskDirection direction, int level)
 {
     if (direction == HUSK_FORWARDS)
@@ -283,10 +298,11 @@ void husk_trace_count(HuskTrace *trace, HuskTraceCounts *counts)
     };
     count_events(trace, counts);
 
-    g_auto(HuskRows) rows = husk_rows_start(trace,
-                                            "SELECT count(*), count(length(bytes)),"
-                                            " sum(length(bytes)), sum(nans OR infs) FROM value",
-                                            NULL, 0);
+    g_auto(HuskRows) rows =
+        husk_rows_start(trace,
+                        "SELECT count(*), count(length(bytes)),"
+                        " total(" HUSK_VALUE_LENGTH "), sum(nans OR infs) FROM value",
+                        NULL, 0);
     if (husk_rows_next(&rows)) {
         counts->values = husk_rows_integer(&rows, 0);
         counts->values_kept = husk_rows_integer(&rows, 1);

@@ -99,6 +99,7 @@ PyMODINIT_FUNC PyInit__husk(void)
                  PyModule_AddFunctions(module, husk_py_attention_functions) == 0 &&
                  PyModule_AddFunctions(module, husk_py_autograd_functions) == 0 &&
                  PyModule_AddFunctions(module, husk_py_custom_functions) == 0 &&
+                 PyModule_AddFunctions(module, husk_py_check_functions) == 0 &&
                  PyModule_AddFunctions(module, husk_py_fake_functions) == 0 &&
                  PyModule_AddFunctions(module, husk_py_jagged_functions) == 0 &&
                  PyModule_AddFunctions(module, husk_py_subclass_functions) == 0 &&

@@ -68,7 +68,7 @@ def _marking(wraps: Callable[..., Any]) -> Callable[..., Any]:
 
 
 def install() -> None:
-    """Each transform ends by dressing its closure with functools.wraps, under one of three names."""
+    """Each transform dresses its closure with functools.wraps, under one of three names."""
     for module in apis, eager_transforms:
         for name in vars(module).keys() & {"wraps", "_wraps_without_dynamo_attrs"}:
             setattr(module, name, _marking(getattr(module, name)))

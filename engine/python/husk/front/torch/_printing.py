@@ -126,10 +126,10 @@ def _plain(plain: Tensor) -> str:
 
 
 def _inside(inner: Tensor) -> str:
-    return repr(inner) if _husk.is_wrapper(inner) else represent(inner)
+    return repr(inner) if _husk.is_wrapper(inner) else _layers(inner)
 
 
-def represent(self: Tensor) -> str:
+def _layers(self: Tensor) -> str:
     if not self._ring:
         return _plain(self)
     transform, level, batch_dim, alive, inner = self._ring
@@ -141,3 +141,9 @@ def represent(self: Tensor) -> str:
         opening = f"GradTrackingTensor(lvl={level if alive else -2}"
     lines = [line and "    " + line for line in _inside(inner).split("\n")]
     return "\n".join([opening + ", value=", *lines, ")"])
+
+
+def represent(self: Tensor) -> str:
+    text = _layers(self)
+    _husk.note_reading(self, True)
+    return text
