@@ -56,6 +56,7 @@ gui_sources = files(
   'tensor/batch.c',
   'tensor/index-strip.c',
   'tensor/legend.c',
+  'tensor/piece-view.c',
   'tensor/ring-box.c',
   'tensor/selector.c',
   'tensor/slice.c',

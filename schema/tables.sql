@@ -104,7 +104,8 @@ CREATE TABLE layout (
     level     INTEGER,
     batch_dim INTEGER,
     dtype     TEXT NOT NULL,     -- PyTorch's name: 'float32'
-    shape     TEXT NOT NULL,     -- JSON array, as seen at this wrapper; -1 is an unknown size
+    shape     TEXT NOT NULL,     -- JSON array, as seen at this wrapper; text is a symbolic or a
+                                 -- ragged size, and -1 an unknown one
     strides   TEXT,              -- JSON array, in elements; plain tensors only
     device    TEXT               -- plain tensors only
 );
@@ -144,6 +145,7 @@ CREATE TABLE value_part (
 
 -- 'tangent': `other` is the tangent that the jvp wrapper `tensor` carries.
 -- 'previous': `other` is the same tensor as it was last seen before a write.
+-- 'part CLASS.NAME': `other` is the inner tensor NAME of `tensor`, a subclass or a jagged tensor.
 -- 'gradient': `other` is the gradient that reached `tensor`, an input of grad or vjp. The gradient
 -- of any other tensor is the input of the backward node whose partner made it.
 CREATE TABLE link (

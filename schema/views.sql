@@ -8,7 +8,7 @@
 -- call       the op                  'internal' if a transform asked for it, not the user's code;
 --                                    'custom' for a custom function, whose name it then has
 -- dispatch   the op                  'passed', 'batched', 'looped', 'lifted', 'recorded', 'tangent',
---                                    'rewritten' or 'captured'
+--                                    'rewritten', 'captured', 'faked' or 'delegated'
 -- kernel     the op                  'fused' for attention that keeps no scores
 -- wrap       wrap
 -- unwrap     unwrap, debug_unwrap
@@ -92,6 +92,20 @@ SELECT events.id AS event, events.name AS class, error.cause, error.message, err
        error.fatal, events.file, events.line, error.origin
 FROM error
 JOIN events ON events.id = error.event;
+
+-- The tensors inside a wrapper subclass or a jagged tensor.
+CREATE VIEW parts (tensor, class, name, part) AS
+SELECT tensor, substr(kind, 6, instr(kind, '.') - 6), substr(kind, instr(kind, '.') + 1), other
+FROM link
+WHERE kind GLOB 'part *';
+
+-- The outcome is 'assumed' where a capture made the guard, and 'held' or 'failed' where a graph
+-- tested it. The line is always the one that made it.
+CREATE VIEW guards AS
+SELECT id AS event, json_extract(arguments, '$.condition') AS condition,
+       json_extract(arguments, '$.outcome') AS outcome, file, line
+FROM events
+WHERE kind = 'call' AND name = 'guard' AND action IS NULL;
 
 CREATE VIEW graphs AS SELECT id, kind, name, code FROM graph;
 

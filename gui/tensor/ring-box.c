@@ -4,6 +4,7 @@
 #include "gui/tensor/batch.h"
 #include "gui/widgets/markup.h"
 #include "gui/widgets/palette.h"
+#include "recorder/read/inner.h"
 #include "recorder/read/provenance.h"
 
 struct _HuskRingBox {
@@ -17,6 +18,7 @@ struct _HuskRingBox {
     GtkLabel *shape;
 
     HuskRingBox *inner;
+    GtkWidget *inners; /* a button for each tensor inside a subclass; NULL for any other ring */
 };
 
 G_DEFINE_FINAL_TYPE(HuskRingBox, husk_ring_box, GTK_TYPE_BOX)
@@ -47,6 +49,37 @@ static void show_words(HuskRingBox *self, const HuskOnionView *view, int index, 
     gtk_widget_set_visible(self->at_cursor, view->at_cursor > 0 && index == view->at_cursor);
 }
 
+static GtkWidget *inner_button_new(HuskTrace *trace, const HuskInner *inner)
+{
+    g_autoptr(HuskText) text = husk_text_new();
+    GtkWidget *button;
+
+    husk_text_add(text, HUSK_STYLE_NAME, 0, "%s", inner->name);
+    husk_text_plain(text, "  ");
+    husk_describe_batched_operand(text, trace, inner->tensor, 0);
+    button = g_object_new(GTK_TYPE_TOGGLE_BUTTON, "child", husk_label_new_styled(text), "has-frame", FALSE,
+                          "focus-on-click", FALSE, "tooltip-text", "Show This Inner Tensor Alone", NULL);
+    gtk_widget_add_css_class(button, "ring-text");
+    gtk_actionable_set_action_name(GTK_ACTIONABLE(button), "tensor.inner");
+    gtk_actionable_set_action_target(GTK_ACTIONABLE(button), "x", (gint64)inner->tensor);
+    return button;
+}
+
+static void show_inners(HuskRingBox *self, const HuskOnionView *view, int index)
+{
+    if (self->inners)
+        gtk_box_remove(GTK_BOX(self), g_steal_pointer(&self->inners));
+    if (!view->onion->rings[index].holder)
+        return;
+
+    g_autoptr(GArray) inners = husk_inners_of(view->trace, view->onion);
+    self->inners = gtk_box_new(GTK_ORIENTATION_VERTICAL, 3);
+    gtk_widget_add_css_class(self->inners, "inners");
+    for (guint i = 0; i < inners->len; i++)
+        gtk_box_append(GTK_BOX(self->inners), inner_button_new(view->trace, &g_array_index(inners, HuskInner, i)));
+    gtk_box_append(GTK_BOX(self), self->inners);
+}
+
 void husk_ring_box_show(HuskRingBox *self, const HuskOnionView *view, int index)
 {
     const HuskRing *ring = &view->onion->rings[index];
@@ -55,6 +88,7 @@ void husk_ring_box_show(HuskRingBox *self, const HuskOnionView *view, int index)
     bool innermost = index + 1 == view->onion->n_rings;
 
     show_words(self, view, index, escaped);
+    show_inners(self, view, index);
     gtk_actionable_set_action_target(self->button, "i", index);
     gtk_widget_set_visible(GTK_WIDGET(self->derivative), derivative != NULL);
     if (derivative) {

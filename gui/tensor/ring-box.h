@@ -1,5 +1,5 @@
 /* A ring of the onion, with the next one inside it. It activates "tensor.ring" with its index, and
- * "tensor.derivative" with its level. */
+ * "tensor.derivative" with its level. That of a subclass activates "tensor.inner" with a tensor. */
 #pragma once
 
 #include "recorder/read/onion.h"

@@ -1,6 +1,7 @@
 #include "gui/tensor/tensor-pane.h"
 
 #include "gui/application.h"
+#include "gui/tensor/piece-view.h"
 #include "gui/tensor/ring-box.h"
 #include "gui/tensor/value-pane.h"
 #include "gui/widgets/markup.h"
@@ -22,6 +23,7 @@ struct _HuskTensorPane {
     HuskRingBox *rings;
     GtkWidget *write_bar;
     GtkLabel *write;
+    HuskPieceView *pieces;
     HuskValuePane *values;
     GtkWidget *empty;
 
@@ -35,7 +37,8 @@ struct _HuskTensorPane {
     HuskOperand wanted;
     int top_level;
     int derivative_level;
-    bool before_write; /* lasts only until the next step */
+    bool before_write; /* these two last only until the next step */
+    HuskId inner; /* the tensor inside a subclass whose values are on show, or 0 */
 };
 
 G_DEFINE_FINAL_TYPE(HuskTensorPane, husk_tensor_pane, HUSK_TYPE_PANE)
@@ -146,6 +149,32 @@ static const char *derivative_name(HuskTensorPane *self)
     return husk_ring_derivative_name(husk_pane_state(self)->trace, ring);
 }
 
+/* A subclass has no elements of its own: either all its pieces are drawn, or one inner tensor. */
+static void show_values(HuskTensorPane *self, HuskSubject *subject, int ring)
+{
+    const HuskState *state = husk_pane_state(self);
+    const HuskRing *variable = &self->onion->rings[husk_subject_ring(self->onion, self->derivative_level)];
+    HuskId shown = subject->tensor;
+    bool holds = husk_onion_core(self->onion)->holder != NULL;
+
+    if (holds && subject->derivative_level) {
+        shown = husk_provenance_tangent(state->trace, variable);
+        shown = shown ? shown : husk_provenance_gradient(state->trace, variable);
+        holds = shown != 0;
+        ring = 0;
+    }
+    if (holds && self->inner) {
+        *subject = (HuskSubject){.event = subject->event, .tensor = self->inner, .top_level = HUSK_UNPEELED};
+        g_snprintf(subject->name, sizeof subject->name, "#%" G_GINT64_FORMAT, self->inner);
+        holds = false;
+    }
+    g_simple_action_set_state(G_SIMPLE_ACTION(g_action_map_lookup_action(self->actions, "inner")),
+                              g_variant_new_int64(self->inner));
+    gtk_widget_set_visible(GTK_WIDGET(self->values), !holds);
+    husk_value_pane_show(self->values, holds ? NULL : subject);
+    husk_piece_view_show(self->pieces, holds ? shown : 0, ring);
+}
+
 static void show_subject(HuskTensorPane *self, const HuskState *state)
 {
     const HuskOnion *onion = self->onion;
@@ -175,7 +204,7 @@ static void show_subject(HuskTensorPane *self, const HuskState *state)
     husk_label_printf(self->subtitle, "#%" G_GINT64_FORMAT, onion->rings[view.chosen].tensor);
     set_state(self, "derivative", subject.derivative_level);
     husk_ring_box_show(self->rings, &view, 0);
-    husk_value_pane_show(self->values, &subject);
+    show_values(self, &subject, view.chosen);
 }
 
 static void show_nothing(HuskTensorPane *self, const GError *error)
@@ -183,6 +212,7 @@ static void show_nothing(HuskTensorPane *self, const GError *error)
     husk_label_printf(self->title, "Tensor");
     husk_label_printf(self->subtitle, "%s", "");
     husk_value_pane_show(self->values, NULL);
+    husk_piece_view_show(self->pieces, 0, 0);
     if (error)
         husk_status_page_set(self->empty, "Cannot Read This Tensor", error->message);
     else
@@ -211,6 +241,7 @@ static void refresh(HuskTensorPane *self)
     g_autoptr(GError) error = NULL;
 
     g_clear_pointer(&self->onion, husk_onion_free);
+    self->inner = self->chosen == nearest_operand(self) ? self->inner : 0;
     self->chosen = nearest_operand(self);
     state->tensor = 0;
     if (self->operands->len > 0) {
@@ -297,6 +328,14 @@ static void next_derivative(GSimpleAction *action, GVariant *parameter, gpointer
     refresh(self);
 }
 
+static void toggle_inner(GSimpleAction *action, GVariant *tensor, gpointer data)
+{
+    HuskTensorPane *self = data;
+
+    self->inner = g_variant_get_int64(tensor) == self->inner ? 0 : g_variant_get_int64(tensor);
+    refresh(self);
+}
+
 static void choose_moment(GSimpleAction *action, GVariant *before, gpointer data)
 {
     HuskTensorPane *self = data;
@@ -309,8 +348,10 @@ static void husk_tensor_pane_update(HuskPane *pane, HuskState *state, HuskChange
 {
     HuskTensorPane *self = HUSK_TENSOR_PANE(pane);
 
-    if (changes & HUSK_CHANGED_CURSOR)
+    if (changes & HUSK_CHANGED_CURSOR) {
         self->before_write = false;
+        self->inner = 0;
+    }
     g_array_unref(self->operands);
     self->operands = state->event.id ? husk_event_operands(state->trace, state->event.id)
                                      : g_array_new(FALSE, FALSE, sizeof(HuskOperand));
@@ -344,6 +385,7 @@ static void husk_tensor_pane_class_init(HuskTensorPaneClass *class)
     HUSK_PANE_CLASS(class)->update = husk_tensor_pane_update;
     HUSK_PANE_CLASS(class)->interests = HUSK_CHANGED_CURSOR | HUSK_CHANGED_STYLE;
     widget_class->grab_focus = husk_tensor_pane_grab_focus;
+    g_type_ensure(HUSK_TYPE_PIECE_VIEW);
     g_type_ensure(HUSK_TYPE_RING_BOX);
     g_type_ensure(HUSK_TYPE_VALUE_PANE);
     gtk_widget_class_set_template_from_resource(widget_class, HUSK_RESOURCES "tensor-pane.ui");
@@ -357,6 +399,7 @@ static void husk_tensor_pane_class_init(HuskTensorPaneClass *class)
     gtk_widget_class_bind_template_child(widget_class, HuskTensorPane, rings);
     gtk_widget_class_bind_template_child(widget_class, HuskTensorPane, write_bar);
     gtk_widget_class_bind_template_child(widget_class, HuskTensorPane, write);
+    gtk_widget_class_bind_template_child(widget_class, HuskTensorPane, pieces);
     gtk_widget_class_bind_template_child(widget_class, HuskTensorPane, values);
     gtk_widget_class_bind_template_child(widget_class, HuskTensorPane, empty);
 }
@@ -371,6 +414,7 @@ static void husk_tensor_pane_init(HuskTensorPane *self)
         {.name = "restore", .activate = peel_or_restore},
         {.name = "derivative", .activate = toggle_derivative, .parameter_type = "i", .state = "0"},
         {.name = "next-derivative", .activate = next_derivative},
+        {.name = "inner", .activate = toggle_inner, .parameter_type = "x", .state = "int64 0"},
         {.name = "before", .activate = choose_moment, .parameter_type = "i", .state = "0"},
         {.name = "other-moment", .activate = choose_moment},
     };

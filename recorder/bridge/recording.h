@@ -36,6 +36,9 @@ HuskId husk_record_tensor(HuskRecording *recording, HuskTensor *tensor, HuskId m
 HuskId husk_record_graph(HuskRecording *recording, struct HuskGraph *graph);
 void husk_record_graph_code(HuskRecording *recording, struct HuskGraph *graph);
 
+/* Writes @sizes as a list whose symbolic ones are spelled out, each between two @quotes. */
+void husk_record_spell(HuskInts sizes, const char *quotes, char *text, size_t bytes);
+
 /* The arguments of @call that are no tensors. */
 HuskId husk_record_arguments(HuskRecording *recording, const HuskCall *call);
 

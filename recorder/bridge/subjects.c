@@ -1,5 +1,8 @@
 /* The rows that events point at: frames, graphs and arguments. */
+#include <string.h>
+
 #include "engine/graph/graph.h"
+#include "engine/symbolic/guards.h"
 #include "recorder/bridge/recording.h"
 
 void *husk_record_note(HuskRecording *recording, HuskNote **notes, size_t bytes)
@@ -67,6 +70,44 @@ HuskId husk_record_graph(HuskRecording *recording, HuskGraph *graph)
     return id;
 }
 
+enum {
+    SIZE_BYTES = 96,
+    LIST_BYTES = 256
+};
+
+void husk_record_spell(HuskInts sizes, const char *quotes, char *text, size_t bytes)
+{
+    snprintf(text, bytes, "[");
+    for (int i = 0; i < sizes.count; i++) {
+        const char *quote = husk_is_symbolic(sizes.items[i]) ? quotes : "";
+        size_t used = strlen(text);
+        char size[SIZE_BYTES];
+
+        husk_spell_size(sizes.items[i], size, sizeof size);
+        snprintf(text + used, bytes - used, "%s%s%s%s", i ? (*quotes ? "," : ", ") : "", quote, size, quote);
+    }
+    snprintf(text + strlen(text), bytes - strlen(text), "]");
+}
+
+/* Turns @argument into text, which is written to @room, if it is symbolic. */
+static void spell_argument(HuskWriteArgument *argument, HuskSize symbol, char room[LIST_BYTES])
+{
+    HuskInts list = argument->type == HUSK_WRITE_INTEGERS
+                        ? (HuskInts){argument->integers.items, argument->integers.count}
+                        : HUSK_NO_INTS;
+
+    if (!symbol && argument->type == HUSK_WRITE_INTEGER && husk_is_symbolic(argument->integer))
+        symbol = argument->integer;
+    if (symbol)
+        husk_spell_size(symbol, room, LIST_BYTES);
+    else if (husk_sizes_are_symbolic(list))
+        husk_record_spell(list, "", room, LIST_BYTES);
+    else
+        return;
+    argument->type = HUSK_WRITE_TEXT;
+    argument->text = room;
+}
+
 static HuskWriteArgument number_argument(const HuskTensor *number)
 {
     if (!number->storage)
@@ -104,6 +145,7 @@ static HuskWriteArgument other_argument(HuskType type, const HuskArg *arg)
 HuskId husk_record_arguments(HuskRecording *recording, const HuskCall *call)
 {
     HuskWriteArgument arguments[HUSK_MAX_PARAMETERS];
+    char spelled[HUSK_MAX_PARAMETERS][LIST_BYTES];
     int count = 0;
 
     for (int i = 0; i < call->signature->count; i++) {
@@ -116,6 +158,7 @@ HuskId husk_record_arguments(HuskRecording *recording, const HuskCall *call)
             arguments[count] = number_argument(call->in[index]);
         else
             continue;
+        spell_argument(&arguments[count], husk_is_input(parameter) ? husk_number_symbol(call->in[index]) : 0, spelled[count]);
         arguments[count].name = parameter->name;
         count += arguments[count].type != HUSK_WRITE_NULL;
     }

@@ -1,8 +1,11 @@
 #include "recorder/cli/print-tensor.h"
 
 #include "recorder/cli/print-events.h"
+#include "recorder/read/inner.h"
 #include "recorder/read/provenance.h"
 #include "recorder/read/scope.h"
+
+#define MAX_PIECES 32
 
 static void print_origin(HuskText *line, HuskTrace *trace, const HuskTensorView *view)
 {
@@ -65,6 +68,23 @@ static void add_derivatives(HuskText *line, HuskTrace *trace, const HuskRing *ri
         husk_text_dim(line, "  gradient #%" G_GINT64_FORMAT, gradient);
 }
 
+static void print_inners(HuskText *line, HuskTrace *trace, const HuskOnion *onion, int width)
+{
+    g_autoptr(GArray) inners = husk_inners_of(trace, onion);
+
+    for (guint i = 0; i < inners->len; i++) {
+        const HuskInner *inner = &g_array_index(inners, HuskInner, i);
+
+        add_rails(line, onion, onion->n_rings - 1, "│");
+        husk_text_dim(line, i + 1 < inners->len ? "├ " : "╰ ");
+        husk_text_add(line, HUSK_STYLE_NAME, 0, "%s", inner->name);
+        husk_pad(line, width + 3);
+        husk_text_dim(line, "#%" G_GINT64_FORMAT " ", inner->tensor);
+        husk_describe_batched_operand(line, trace, inner->tensor, 0);
+        husk_print(line);
+    }
+}
+
 static void print_wrappers(HuskText *line, HuskTrace *trace, const HuskTensorView *view)
 {
     const HuskOnion *onion = view->onion;
@@ -84,6 +104,7 @@ static void print_wrappers(HuskText *line, HuskTrace *trace, const HuskTensorVie
         add_derivatives(line, trace, &onion->rings[r]);
         husk_print(line);
     }
+    print_inners(line, trace, onion, width);
     if (onion->n_rings > 1) {
         add_rails(line, onion, onion->n_rings - 1, "╰");
         husk_print(line);
@@ -91,16 +112,6 @@ static void print_wrappers(HuskText *line, HuskTrace *trace, const HuskTensorVie
 }
 
 /* ---- Values ---- */
-
-void husk_add_shape_of_values(HuskText *line, const HuskValues *values)
-{
-    HuskAxis axes[HUSK_TRACE_MAX_DIMS];
-
-    for (int i = 0; i < values->ndim; i++)
-        axes[i] = (HuskAxis){.size = values->shape[i], .level = values->level[i]};
-    husk_describe_ring(
-        line, &(HuskRing){.dtype = values->type->name, .ndim = values->ndim, .axes = axes});
-}
 
 static void print_heading(HuskText *line, const HuskTensorView *view, const HuskValues *values)
 {
@@ -128,8 +139,28 @@ static void print_heading(HuskText *line, const HuskTensorView *view, const Husk
         joint = " and ";
     }
     husk_text_plain(line, ": ");
-    husk_add_shape_of_values(line, values);
+    husk_describe_values(line, values);
     husk_print(line);
+}
+
+static bool print_pieces(HuskText *line, HuskTrace *trace, const HuskTensorView *view, GError **error)
+{
+    int64_t total;
+    g_autoptr(GArray) pieces = husk_pieces_read(trace, view->onion, view->peel, &view->lanes, MAX_PIECES, &total, error);
+
+    for (guint i = 0; pieces && i < pieces->len; i++) {
+        const HuskPiece *piece = &g_array_index(pieces, HuskPiece, i);
+
+        husk_describe_piece(line, trace, piece);
+        husk_print(line);
+        if (piece->values)
+            husk_print_elements(piece->values);
+        else
+            husk_print_plain("No elements to show: %s.", piece->why_absent);
+    }
+    if (pieces && total > pieces->len)
+        husk_print_plain("%" G_GINT64_FORMAT " more are in the inner tensors.", total - pieces->len);
+    return pieces != NULL;
 }
 
 bool husk_print_tensor(HuskTrace *trace, const HuskTensorView *view, GError **error)
@@ -145,6 +176,8 @@ bool husk_print_tensor(HuskTrace *trace, const HuskTensorView *view, GError **er
     husk_print(line);
     print_wrappers(line, trace, view);
     husk_print(line);
+    if (husk_onion_core(view->onion)->holder)
+        return print_pieces(line, trace, view, error);
     if (why_absent) {
         husk_print_plain("No elements to show: %s.", why_absent);
         husk_print_stored_statistics(&view->onion->stored);

@@ -13,6 +13,3 @@ typedef struct {
 
 /* Prints where the tensor came from, its wrappers, and then its values or why they are absent. */
 bool husk_print_tensor(HuskTrace *trace, const HuskTensorView *view, GError **error);
-
-/* "f32[v1:4, 3]" */
-void husk_add_shape_of_values(HuskText *line, const HuskValues *values);

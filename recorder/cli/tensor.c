@@ -62,7 +62,7 @@ static bool save(HuskTrace *trace, const HuskTensorView *view, GError **error)
         return false;
 
     g_autoptr(HuskText) shape = husk_text_new();
-    husk_add_shape_of_values(shape, values);
+    husk_describe_values(shape, values);
     g_autofree char *plain = husk_text_to_plain(shape);
     husk_print_aside("saved %s as %s", plain, output_option);
     return true;

@@ -3,12 +3,14 @@
 #include <zip.h>
 
 #include "recorder/export/job.h"
+#include "recorder/read/inner.h"
 #include "recorder/read/npy.h"
 #include "recorder/read/save.h"
 
 #define ZIP_NAME_IS_UTF8 (1 << 11)
 #define ZIP_EARLIEST_YEAR 1980
 #define MAX_NAME_LENGTH 60
+#define MAX_NESTING 8
 
 /* ---- A stream into the open member of a zip file ---- */
 
@@ -103,8 +105,7 @@ static int ring_to_save(const HuskExportJob *job, const HuskOnion *onion)
     return onion->n_rings - 1;
 }
 
-static bool add_tensor(HuskExportJob *job, Archive *archive, HuskId tensor, const HuskLanes *lanes,
-                       GError **error)
+static bool add_tensor(HuskExportJob *job, Archive *archive, HuskId tensor, const HuskLanes *lanes, int depth, GError **error)
 {
     g_autoptr(HuskOnion) onion = husk_onion_read(job->trace, tensor, error);
 
@@ -114,6 +115,14 @@ static bool add_tensor(HuskExportJob *job, Archive *archive, HuskId tensor, cons
     int ring = ring_to_save(job, onion);
     HuskId id = onion->rings[ring].tensor;
     if (!g_hash_table_add(archive->seen, g_memdup2(&id, sizeof id)))
+        return true;
+
+    g_autoptr(GArray) inners = depth < MAX_NESTING ? husk_inners_of(job->trace, onion) : NULL;
+    for (guint i = 0; inners && i < inners->len; i++) {
+        if (!add_tensor(job, archive, g_array_index(inners, HuskInner, i).tensor, lanes, depth + 1, error))
+            return false;
+    }
+    if (husk_onion_core(onion)->holder)
         return true;
     job->summary.tensors++;
 
@@ -166,7 +175,7 @@ static bool add_operands(HuskExportJob *job, const HuskEvent *event, void *data,
         const HuskOperand *operand = &g_array_index(operands, HuskOperand, i);
 
         if (is_wanted(job, event, operand->role) &&
-            !add_tensor(job, data, operand->tensor, &lanes, error))
+            !add_tensor(job, data, operand->tensor, &lanes, 0, error))
             return false;
     }
     return true;

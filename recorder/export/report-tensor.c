@@ -2,12 +2,14 @@
 #include "recorder/export/report.h"
 
 #include "recorder/read/describe.h"
+#include "recorder/read/inner.h"
 #include "recorder/read/provenance.h"
 #include "recorder/read/statistics.h"
 
 #define DIGITS 6
 #define MAX_ELEMENTS_SHOWN 8
 #define MAX_LANES_SHOWN 12
+#define MAX_PIECES_SHOWN 8
 
 static void add_rings(HuskTrace *trace, HuskBlock *block, const HuskOnion *onion, HuskId event)
 {
@@ -132,6 +134,27 @@ static void add_values(HuskExportJob *job, HuskBlock *block, const HuskValues *v
     job->summary.values++;
 }
 
+static void add_pieces(HuskExportJob *job, HuskBlock *block, const HuskOnion *onion, const HuskLanes *lanes)
+{
+    int64_t total;
+    g_autoptr(GArray) pieces = husk_pieces_read(job->trace, onion, 0, lanes, MAX_PIECES_SHOWN, &total, NULL);
+
+    for (guint i = 0; pieces && i < pieces->len; i++) {
+        const HuskPiece *piece = &g_array_index(pieces, HuskPiece, i);
+        g_autoptr(HuskText) text = husk_text_new();
+
+        husk_text_plain(text, "  ");
+        husk_describe_piece(text, job->trace, piece);
+
+        g_autofree char *line = husk_text_to_plain(text);
+        husk_block_row(block, line);
+        if (piece->values && piece->values->count > 0)
+            add_values(job, block, piece->values);
+    }
+    if (pieces && total > pieces->len)
+        husk_block_row(block, "  ...");
+}
+
 void husk_report_tensor(HuskExportJob *job, HuskBlock *block, const char *title, HuskId tensor,
                         HuskId event, const HuskLanes *lanes)
 {
@@ -151,6 +174,10 @@ void husk_report_tensor(HuskExportJob *job, HuskBlock *block, const char *title,
     job->summary.tensors++;
     if (job->options.values == HUSK_KEEP_NONE)
         return;
+    if (husk_onion_core(onion)->holder) {
+        add_pieces(job, block, onion, lanes);
+        return;
+    }
 
     g_autoptr(HuskValues) values = husk_values_read(job->trace, onion, 0, lanes, NULL);
     if (values && values->count > 0)

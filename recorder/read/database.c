@@ -121,7 +121,7 @@ const char *husk_rows_string(const HuskRows *rows, int column)
 }
 
 static int read_list(const HuskRows *rows, int column, int64_t least,
-                     int64_t sizes[HUSK_TRACE_MAX_DIMS])
+ int64_t sizes[HUSK_TRACE_MAX_DIMS], const char **symbols)
 {
     const char *text = (const char *)sqlite3_column_text(rows->statement, column);
 
@@ -133,6 +133,14 @@ static int read_list(const HuskRows *rows, int column, int64_t least,
         text += strspn(text, ", ");
         if (*text == ']')
             return count;
+        if (count < HUSK_TRACE_MAX_DIMS && symbols && *text == '"' && (end = strchr(text + 1, '"'))) {
+            g_autofree char *symbol = g_utf8_make_valid(text + 1, end - text - 1);
+
+            sizes[count] = HUSK_UNKNOWN_SIZE;
+            symbols[count] = g_string_chunk_insert_const(rows->trace->strings, symbol);
+            text = end + 1;
+            continue;
+        }
         if (count == HUSK_TRACE_MAX_DIMS || !g_ascii_isdigit(text[*text == '-']))
             return -1;
         sizes[count] = g_ascii_strtoll(text, &end, 10);
@@ -144,12 +152,12 @@ static int read_list(const HuskRows *rows, int column, int64_t least,
 
 int husk_rows_sizes(const HuskRows *rows, int column, int64_t sizes[HUSK_TRACE_MAX_DIMS])
 {
-    return read_list(rows, column, 0, sizes);
+    return read_list(rows, column, 0, sizes, NULL);
 }
 
-int husk_rows_shape(const HuskRows *rows, int column, int64_t sizes[HUSK_TRACE_MAX_DIMS])
+int husk_rows_shape(const HuskRows *rows, int column, int64_t sizes[HUSK_TRACE_MAX_DIMS], const char *symbols[HUSK_TRACE_MAX_DIMS])
 {
-    return read_list(rows, column, HUSK_UNKNOWN_SIZE, sizes);
+    return read_list(rows, column, HUSK_UNKNOWN_SIZE, sizes, symbols);
 }
 
 int64_t husk_rows_single(HuskRows rows)

@@ -2,6 +2,7 @@
 
 #include "recorder/read/check.h"
 #include "recorder/read/device.h"
+#include "recorder/read/inner.h"
 #include "recorder/read/provenance.h"
 #include "recorder/read/scope.h"
 
@@ -32,6 +33,8 @@ static void describe_shape(HuskText *text, const HuskRing *ring, const HuskRing 
 {
     const HuskElementType *type = husk_element_type_find(ring->dtype);
 
+    if (ring->holder && !ring->is_jagged)
+        husk_text_plain(text, "%s(", ring->holder);
     husk_text_plain(text, "%s[", type ? type->short_name : ring->dtype);
     add_hidden_batches(text, ring, core);
     for (int i = 0; i < ring->ndim; i++) {
@@ -41,16 +44,38 @@ static void describe_shape(HuskText *text, const HuskRing *ring, const HuskRing 
         if (i > 0)
             husk_text_plain(text, ", ");
         if (axis->size == HUSK_UNKNOWN_SIZE)
-            husk_text_add(text, style, axis->level, "?");
+            husk_text_add(text, style, axis->level, "%s", axis->symbol ? axis->symbol : "?");
         else
             husk_text_add(text, style, axis->level, "%" G_GINT64_FORMAT, axis->size);
     }
-    husk_text_plain(text, "]");
+    husk_text_plain(text, ring->holder && !ring->is_jagged ? "])" : "]");
 }
 
 void husk_describe_ring(HuskText *text, const HuskRing *ring)
 {
     describe_shape(text, ring, ring);
+}
+
+void husk_describe_values(HuskText *text, const HuskValues *values)
+{
+    HuskAxis axes[HUSK_TRACE_MAX_DIMS];
+
+    for (int i = 0; i < values->ndim; i++)
+        axes[i] = (HuskAxis){.size = values->shape[i], .level = values->level[i]};
+    husk_describe_ring(text, &(HuskRing){.dtype = values->type->name, .ndim = values->ndim, .axes = axes});
+}
+
+static void describe_holder(HuskText *text, HuskTrace *trace, const HuskOnion *onion)
+{
+    g_autoptr(GArray) inners = husk_inners_of(trace, onion);
+
+    if (husk_onion_core(onion)->is_jagged) {
+        husk_text_plain(text, "Rows of different lengths");
+        return;
+    }
+    for (guint i = 0; i < inners->len; i++)
+        husk_text_plain(text, "%s%s", i == 0 ? "Holds " : i + 1 < inners->len ? ", " : " and ",
+                        g_array_index(inners, HuskInner, i).name);
 }
 
 static void describe_plain(HuskText *text, const HuskOnion *onion)
@@ -76,7 +101,11 @@ void husk_describe_wrapper(HuskText *text, HuskTrace *trace, const HuskOnion *on
     const HuskRing *ring = &onion->rings[index];
     HuskDerivative tracked = ring->wrapper ? husk_provenance_derivative(trace, ring) : 0;
 
-    if (!ring->wrapper)
+    if (ring->holder)
+        describe_holder(text, trace, onion);
+    else if (ring->is_fake)
+        husk_text_plain(text, "Fake tensor: a shape, and no values");
+    else if (!ring->wrapper)
         describe_plain(text, onion);
     else if (ring->batch_dim >= 0)
         husk_text_plain(text, "Batched, axis %d", ring->batch_dim);
@@ -105,7 +134,7 @@ void husk_describe_ring_label(HuskText *text, const HuskRing *ring)
     if (ring->wrapper)
         husk_text_add(text, HUSK_STYLE_LEVEL, ring->level, "%s %d", transform, ring->level);
     else
-        husk_text_dim(text, "value");
+        husk_text_dim(text, ring->is_jagged ? "jagged" : ring->holder ? "subclass" : ring->is_fake ? "fake" : "value");
 }
 
 void husk_describe_operand(HuskText *text, HuskTrace *trace, HuskId tensor, HuskId event)
@@ -317,6 +346,16 @@ static void describe_options(List *list)
     }
 }
 
+static void describe_guard(List *list)
+{
+    g_autofree char *condition = husk_event_argument(list->trace, list->event, "condition");
+    g_autofree char *outcome = husk_event_argument(list->trace, list->event, "outcome");
+
+    husk_text_plain(list->text, "%s%s  ", list->flags & HUSK_DESCRIBE_NAME ? " " : "", condition ? condition : "");
+    husk_text_add(list->text, g_strcmp0(outcome, "failed") == 0 ? HUSK_STYLE_ALERT : HUSK_STYLE_DIM, 0, "%s",
+                  outcome ? outcome : "");
+}
+
 static void describe_inputs(List list, const GArray *operands)
 {
     HuskEventKind kind = list.event->kind;
@@ -325,6 +364,8 @@ static void describe_inputs(List list, const GArray *operands)
 
     if (kind == HUSK_EVENT_TRANSFORM) {
         describe_options(&list);
+    } else if (husk_event_is_guard(list.event)) {
+        describe_guard(&list);
     } else if (kind == HUSK_EVENT_ERROR) {
         if (husk_event_error(list.trace, list.event->id, &error) && *error.message)
             husk_text_plain(list.text, "%s%.*s", after_name ? ": " : "",

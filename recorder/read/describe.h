@@ -2,10 +2,13 @@
 #pragma once
 
 #include "recorder/read/onion.h"
-#include "recorder/read/text.h"
+#include "recorder/read/values.h"
 
 /* "f32[2, 3]" */
 void husk_describe_ring(HuskText *text, const HuskRing *ring);
+
+/* The same for the axes that @values have. */
+void husk_describe_values(HuskText *text, const HuskValues *values);
 
 /* "Batched, axis 0", "Tracks gradients", "Plain tensor, cpu, 9.2 kB" */
 void husk_describe_wrapper(HuskText *text, HuskTrace *trace, const HuskOnion *onion, int index);

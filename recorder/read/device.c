@@ -44,7 +44,7 @@ const char *husk_device_why_absent(HuskTrace *trace, const char *device)
     if (g_str_equal(device, "meta"))
         return "a tensor on the meta device has a shape and no data";
     if (g_str_equal(device, "fake"))
-        return "this tensor was only traced, so it has a shape and no data";
+        return "this tensor was fake or only traced, so it has a shape and no data";
 
     const char *noted = explain_note(strchr(device, '('));
     if (noted)

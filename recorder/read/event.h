@@ -128,3 +128,9 @@ bool husk_event_error(HuskTrace *trace, HuskId event, HuskErrorDetails *details)
 
 /* The error event that ended the program, or 0. */
 HuskId husk_event_fatal_error(HuskTrace *trace);
+
+/* A condition on symbolic sizes, where a capture made it or a graph tested it. */
+static inline bool husk_event_is_guard(const HuskEvent *event)
+{
+    return event->kind == HUSK_EVENT_CALL && !event->action && g_str_equal(event->name, "guard");
+}

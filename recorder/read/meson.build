@@ -13,6 +13,7 @@ reader_sources = files(
   'event.c',
   'fused-call.c',
   'graph.c',
+  'inner.c',
   'lanes.c',
   'line-results.c',
   'npy.c',

@@ -15,6 +15,7 @@ typedef struct {
     int ndim; /* these two are -1 if the list is absent or makes no sense */
     int n_strides;
     int64_t shape[HUSK_TRACE_MAX_DIMS];
+    const char *symbols[HUSK_TRACE_MAX_DIMS];
     int64_t strides[HUSK_TRACE_MAX_DIMS];
 } Layout;
 
@@ -50,7 +51,7 @@ static const Layout *get_layout(HuskTrace *trace, HuskId id)
         .dtype = husk_rows_string(&rows, 3),
         .device = husk_rows_string(&rows, 4),
     };
-    layout.ndim = husk_rows_shape(&rows, 5, layout.shape);
+    layout.ndim = husk_rows_shape(&rows, 5, layout.shape, layout.symbols);
     layout.n_strides = husk_rows_sizes(&rows, 6, layout.strides);
     if (!layout.dtype || !has_countable_elements(&layout) || layout.level < 0 ||
         layout.level > HUSK_TRACE_MAX_LEVELS || layout.batch_dim < -1 ||
@@ -73,7 +74,7 @@ static HuskRing *add_ring(HuskOnion *onion, const Layout *layout)
         .axes = g_new0(HuskAxis, layout->ndim),
     };
     for (int i = 0; i < layout->ndim; i++)
-        ring->axes[i] = (HuskAxis){.size = layout->shape[i], .physical = i};
+        ring->axes[i] = (HuskAxis){.size = layout->shape[i], .physical = i, .symbol = layout->symbols[i]};
     return ring;
 }
 
@@ -103,6 +104,25 @@ static void read_value(HuskTrace *trace, HuskOnion *onion)
     onion->n_bytes = husk_rows_integer(&rows, 6);
 }
 
+/* Makes @ring the core if it is a subclass or a jagged tensor. */
+static bool end_at_holder(HuskTrace *trace, HuskRing *ring)
+{
+    ring->is_jagged = g_str_equal(ring->wrapper, "jagged");
+    if (!ring->is_jagged && !g_str_equal(ring->wrapper, "subclass"))
+        return false;
+
+    g_auto(HuskRows) rows = husk_rows(trace,
+                                      "SELECT substr(kind, 6, instr(kind, '.') - 6) FROM link"
+                                      " WHERE tensor = ? AND kind GLOB 'part *.*' LIMIT 1",
+                                      ring->tensor);
+    const char *class = husk_rows_next(&rows) ? husk_rows_string(&rows, 0) : NULL;
+
+    ring->holder = class ? class : ring->wrapper;
+    ring->wrapper = NULL;
+    ring->batch_dim = -1;
+    return true;
+}
+
 /* Returns false if the chain of wrappers does not end in a plain tensor. */
 static bool read_rings(HuskTrace *trace, HuskId id, HuskOnion *onion)
 {
@@ -121,12 +141,15 @@ static bool read_rings(HuskTrace *trace, HuskId id, HuskOnion *onion)
         ring->made_by = husk_rows_integer(&rows, 3);
         if (!layout->wrapper) {
             onion->device = layout->device;
+            ring->is_fake = g_strcmp0(layout->device, "fake") == 0;
             onion->strides = layout->n_strides == layout->ndim ? layout->strides : NULL;
             onion->value = husk_rows_integer(&rows, 4);
             onion->offset = husk_rows_integer(&rows, 5);
             return true;
         }
         id = husk_rows_integer(&rows, 1);
+        if (ring->level == 0 && end_at_holder(trace, ring))
+            return true;
     }
     return false;
 }
@@ -216,6 +239,33 @@ HuskOnion *husk_onion_read(HuskTrace *trace, HuskId tensor, GError **error)
         husk_recent_keep(trace, HUSK_RECENT_ONIONS, tensor, copy_onion(onion),
                          (GDestroyNotify)husk_onion_free);
     return g_steal_pointer(&onion);
+}
+
+static bool have_one_shape(const HuskRing *a, const HuskRing *b)
+{
+    for (int i = 0; i < a->ndim && a->ndim == b->ndim; i++) {
+        if (a->axes[i].size != b->axes[i].size)
+            return false;
+    }
+    return a->ndim == b->ndim;
+}
+
+HuskOnion *husk_onion_read_inner(HuskTrace *trace, const HuskOnion *onion, int peel, HuskId inner, GError **error)
+{
+    HuskOnion *whole = husk_onion_read(trace, inner, error);
+    int n_outer = onion->n_rings - 1 - peel;
+
+    if (!whole || n_outer <= 0 || !have_one_shape(husk_onion_core(onion), whole->rings))
+        return whole;
+    whole->rings = g_renew(HuskRing, whole->rings, whole->n_rings + n_outer);
+    memmove(whole->rings + n_outer, whole->rings, whole->n_rings * sizeof *whole->rings);
+    whole->n_rings += n_outer;
+    for (int r = 0; r < n_outer; r++) {
+        whole->rings[r] = onion->rings[peel + r];
+        whole->rings[r].axes = g_memdup2(whole->rings[r].axes, whole->rings[r].ndim * sizeof(HuskAxis));
+    }
+    match_axes(whole);
+    return whole;
 }
 
 void husk_onion_free(HuskOnion *onion)

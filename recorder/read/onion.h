@@ -7,6 +7,7 @@ typedef struct {
     int64_t size; /* may be HUSK_UNKNOWN_SIZE; the tensor then has no values */
     int level;    /* the vmap level whose batch this axis is; 0 for an ordinary axis */
     int physical; /* which axis of the plain tensor it is */
+    const char *symbol; /* of an unknown size that is symbolic or ragged: "2*s0", "j1" */
 } HuskAxis;
 
 /* One wrapper, or the plain tensor at the core. */
@@ -20,6 +21,12 @@ typedef struct {
     const char *dtype;
     int ndim;
     HuskAxis *axes; /* its shape; a batch axis appears in the rings inside its wrapper */
+
+    /* A subclass or a jagged tensor is the core, with no @wrapper. inner.h goes on from there. */
+    const char *holder; /* its class; NULL for all else */
+    bool is_jagged;
+
+    bool is_fake; /* a core that has no values because it was fake, or only traced */
 } HuskRing;
 
 /* What the recorder noted about the whole storage, or about this view if the bytes are absent. */
@@ -54,6 +61,10 @@ HuskOnion *husk_onion_read(HuskTrace *trace, HuskId tensor, GError **error);
 /* The same for an operand of @event. Levels above @event have already taken their wrappers off;
  * their batch axes are marked too, wherever the trace shows which they are. */
 HuskOnion *husk_onion_read_at(HuskTrace *trace, HuskId tensor, HuskId event, GError **error);
+
+/* The tensor @inner of the subclass at the core of @onion. If the two have one shape, it is inside the
+ * wrappers of @onion from the ring @peel on, and so has their lanes. */
+HuskOnion *husk_onion_read_inner(HuskTrace *trace, const HuskOnion *onion, int peel, HuskId inner, GError **error);
 
 void husk_onion_free(HuskOnion *onion);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(HuskOnion, husk_onion_free)

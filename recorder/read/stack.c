@@ -7,9 +7,12 @@
 /* From the bottom up. Level n is n rows above plain autograd. */
 enum {
     KERNEL_ROW,
+    FAKE_ROW,
+    SUBCLASS_ROW,
     CAPTURE_ROW,
     AUTOGRAD_ROW,
-    N_ROWS = AUTOGRAD_ROW + HUSK_TRACE_MAX_LEVELS + 1
+    JAGGED_ROW = AUTOGRAD_ROW + HUSK_TRACE_MAX_LEVELS + 1,
+    N_ROWS
 };
 
 static void clear_row(void *row)
@@ -47,6 +50,10 @@ static HuskStackRow *row_of(HuskStackRow *rows, const HuskEvent *event)
 {
     if (event->kind == HUSK_EVENT_KERNEL)
         return &rows[KERNEL_ROW];
+    if (husk_event_did(event, "faked"))
+        return &rows[FAKE_ROW];
+    if (husk_event_did(event, "delegated"))
+        return &rows[g_strcmp0(event->transform, "jagged") == 0 ? JAGGED_ROW : SUBCLASS_ROW];
     return &rows[husk_event_did(event, "captured") ? CAPTURE_ROW : AUTOGRAD_ROW + event->level];
 }
 
@@ -81,7 +88,7 @@ GArray *husk_stack_at(HuskTrace *trace, HuskId cursor)
         HuskStackRow row = by_level[i];
 
         if (row.transform.id || row.op.id) {
-            row.level = MAX(i - AUTOGRAD_ROW, 0);
+            row.level = i == JAGGED_ROW ? 0 : MAX(i - AUTOGRAD_ROW, 0);
             row.sent = husk_event_children(trace, &row.op, MAX_SENT);
             g_array_append_val(rows, row);
         }

@@ -25,6 +25,8 @@ const char *husk_values_why_absent(HuskTrace *trace, const HuskOnion *onion)
     const char *absent = onion->absent ? onion->absent : "";
     bool has_shape = husk_ring_has_known_shape(core);
 
+    if (core->holder)
+        return "its elements are in the tensors inside it, which have ids of their own";
     if (!husk_element_type_find(core->dtype))
         return "this version of husk cannot read elements of this dtype";
     if (has_shape && ((onion->has_bytes && onion->strides) || is_empty(core)))

@@ -3,8 +3,7 @@
 #include "recorder/write/json.h"
 
 /* One of @wrapper and @memory is empty. */
-static HuskId intern_layout(HuskWriter *writer, HuskBatch *batch, const HuskWriteTensor *tensor,
-                            const HuskWriteWrapper *wrapper, const HuskWriteMemory *memory)
+static HuskId intern_layout(HuskWriter *writer, HuskBatch *batch, const HuskWriteTensor *tensor, const char *shape, const HuskWriteWrapper *wrapper, const HuskWriteMemory *memory)
 {
     HuskInterner *layouts = &writer->layouts;
     bool strided = !wrapper->kind && (memory->strides || tensor->ndim == 0);
@@ -15,6 +14,8 @@ static HuskId intern_layout(HuskWriter *writer, HuskBatch *batch, const HuskWrit
     if (strided)
         husk_key_integers(layouts, memory->strides, tensor->ndim);
     husk_key_text(layouts, tensor->dtype);
+    if (shape)
+        husk_key_text(layouts, shape);
     husk_key_text(layouts, wrapper->kind);
     husk_key_text(layouts, memory->device);
 
@@ -23,7 +24,7 @@ static HuskId intern_layout(HuskWriter *writer, HuskBatch *batch, const HuskWrit
                        husk_batch_text(batch, wrapper->kind), husk_cell_nonzero(wrapper->level),
                        husk_cell_integer_if(wrapper->batch_dim >= 0, wrapper->batch_dim),
                        husk_batch_text(batch, tensor->dtype),
-                       husk_json_integers(batch, tensor->shape, tensor->ndim),
+ shape ? husk_batch_text(batch, shape) : husk_json_integers(batch, tensor->shape, tensor->ndim),
                        strided ? husk_json_integers(batch, memory->strides, tensor->ndim)
                                : HUSK_NULL_CELL,
                        husk_batch_text(batch, memory->device));
@@ -48,16 +49,21 @@ static HuskId store_value(HuskWriter *writer, const HuskWriteTensor *tensor,
     return value;
 }
 
-static HuskId add_tensor(HuskWriter *writer, const HuskWriteTensor *tensor,
+HuskId husk_writer_spelled(HuskWriter *writer, const HuskWriteTensor *tensor, const char *shape,
                          const HuskWriteWrapper *wrapper, const HuskWriteMemory *memory)
 {
+    static const HuskWriteWrapper no_wrapper = {.batch_dim = -1};
+    static const HuskWriteMemory no_memory = {0};
+
+    wrapper = wrapper ? wrapper : &no_wrapper;
+    memory = memory ? memory : &no_memory;
     if (!husk_queue_enter(&writer->queue))
         return 0;
 
     HuskId value = store_value(writer, tensor, memory);
     HuskBatch *batch = writer->queue.filling;
     HuskId id = ++writer->last_tensor;
-    HuskId layout = intern_layout(writer, batch, tensor, wrapper, memory);
+    HuskId layout = intern_layout(writer, batch, tensor, shape, wrapper, memory);
 
     HUSK_BATCH_ADD(batch, HUSK_TABLE_TENSOR, husk_cell_integer(id), husk_cell_integer(layout),
                    husk_cell_nonzero(wrapper->inner), husk_cell_nonzero(wrapper->owner),
@@ -69,17 +75,13 @@ static HuskId add_tensor(HuskWriter *writer, const HuskWriteTensor *tensor,
 HuskId husk_writer_plain(HuskWriter *writer, const HuskWriteTensor *tensor,
                          const HuskWriteMemory *memory)
 {
-    static const HuskWriteWrapper no_wrapper = {.batch_dim = -1};
-
-    return add_tensor(writer, tensor, &no_wrapper, memory);
+    return husk_writer_spelled(writer, tensor, NULL, NULL, memory);
 }
 
 HuskId husk_writer_wrapper(HuskWriter *writer, const HuskWriteTensor *tensor,
                            const HuskWriteWrapper *wrapper)
 {
-    static const HuskWriteMemory no_memory = {0};
-
-    return add_tensor(writer, tensor, wrapper, &no_memory);
+    return husk_writer_spelled(writer, tensor, NULL, wrapper, NULL);
 }
 
 void husk_writer_link(HuskWriter *writer, HuskId tensor, const char *kind, HuskId other)

@@ -86,7 +86,7 @@ typedef struct {
 typedef struct {
     const char *dtype;
     int ndim;
-    const int64_t *shape;
+    const int64_t *shape; /* -1 where a size is not known */
     HuskId made_by;
 } HuskWriteTensor;
 
@@ -111,6 +111,11 @@ HuskId husk_writer_plain(HuskWriter *writer, const HuskWriteTensor *tensor,
                          const HuskWriteMemory *memory);
 HuskId husk_writer_wrapper(HuskWriter *writer, const HuskWriteTensor *tensor,
                            const HuskWriteWrapper *wrapper);
+
+/* Either of those, whichever of @wrapper and @memory is not NULL. @shape, which may be NULL, is a JSON
+ * array with text for the sizes that are not known. */
+HuskId husk_writer_spelled(HuskWriter *writer, const HuskWriteTensor *tensor, const char *shape,
+                           const HuskWriteWrapper *wrapper, const HuskWriteMemory *memory);
 void husk_writer_link(HuskWriter *writer, HuskId tensor, const char *kind, HuskId other);
 
 /* ---- Events ---- */
