@@ -5,6 +5,7 @@
 #include "engine/ops/family.h"
 #include "engine/transforms/capture.h"
 #include "engine/wrappers/fake.h"
+#include "engine/wrappers/fake.h"
 
 /* How many there are becomes a symbol. */
 static HuskTensor *open_positions(const HuskCall *call, HuskTensor *fake)
@@ -25,6 +26,13 @@ static HuskTensor *compose_nonzero(HuskCall *call)
 
     if (fake)
         return open_positions(call, fake);
+    if (husk_fake_mode_of(call->in[0]) && !husk_is_faking()) {
+        husk_error_format_as("DynamicOutputShapeException", HUSK_DATA_DEPENDENT, call->in[0],
+                             "the shape of nonzero, or of indexing by a mask, depends on the values "
+                             "of %s, which is fake and has none. Give its mode a shape_env",
+                             husk_show(call->in[0]).text);
+        return NULL;
+    }
 
     HuskTensor *plain = husk_snapshot_of(call->in[0], "nonzero, or indexing by a mask,");
     bool *is_set = plain ? HUSK_SCRATCH(bool, husk_numel(plain)) : NULL;

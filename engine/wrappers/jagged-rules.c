@@ -294,6 +294,16 @@ static HuskTensor *along_lines(const HuskCall *call, HuskTensor *jagged)
     return husk_jagged_unpad(jagged, on_padded(call, jagged), ragged_dim(jagged));
 }
 
+/* Dense indices pick from each row, as those of its largest elements do. */
+static HuskTensor *pick(const HuskCall *call, HuskTensor *jagged)
+{
+    if (husk_jagged(call->in[1]) || call->args[0].integer != ragged_dim(jagged))
+        return along_others(call, jagged);
+
+    HuskTensor *padded = husk_jagged_pad(jagged, husk_integer(0), husk_jagged_room(jagged));
+    return husk_gather(padded, ragged_dim(jagged), call->in[1]);
+}
+
 /* Where each row has a matrix of its own, or the ragged dimension is summed over, zeros pad it. */
 static HuskTensor *multiply(const HuskCall *call, HuskTensor *jagged)
 {
@@ -350,13 +360,15 @@ static Rule rule_for(const HuskOp *op)
         return multiply;
     if (op == &husk_op_select || op == &husk_op_slice)
         return op == &husk_op_select ? select_row : slice_rows;
+    if (op == &husk_op_gather)
+        return pick;
     if (op == &husk_op_squeeze)
         return squeeze;
     if (strstr(op->signature, "keepdim"))
         return reduce;
     if (op->kernel == husk_kernel_lines)
         return along_lines;
-    return husk_op_is_among(op, " transpose permute unsqueeze flip cat gather scatter scatter_add"
+    return husk_op_is_among(op, " transpose permute unsqueeze flip cat scatter scatter_add"
                         " slice_scatter select_scatter ")
                ? along_others
                : refuse;

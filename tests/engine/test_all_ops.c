@@ -5,6 +5,7 @@
 #include "engine/core/scope.h"
 #include "engine/kernels/pointwise.h"
 #include "engine/ops/linalg/matrices.h"
+#include "engine/wrappers/fake.h"
 #include "tests/engine/fixture.h"
 #include "tests/engine/subject.h"
 
@@ -305,6 +306,80 @@ static void check_functionalized(const Subject *subject)
 Test(all_ops, give_the_same_under_functionalize)
 {
     for_each_subject(check_functionalized);
+}
+
+/* ---- Without values ---- */
+
+static bool reads_values(const Subject *subject)
+{
+    for (int i = 0; i < subject->inputs.count; i++) {
+        if (cannot_be_batched(subject, i))
+            return subject->entry->op != &husk_op_as_strided;
+    }
+    return false;
+}
+
+static bool have_one_layout(const HuskTensor *a, const HuskTensor *b)
+{
+    bool same = a->dtype == b->dtype && husk_sizes_eq(husk_sizes_of(a), husk_sizes_of(b));
+
+    for (int dim = 0; same && husk_numel(a) && dim < a->ndim; dim++)
+        same = a->sizes[dim] == 1 || a->strides[dim] == b->strides[dim];
+    return same;
+}
+
+static void check_faked(const Subject *subject)
+{
+    HUSK_KEEP_FAKE_MODE;
+    HuskTensors expected = apply(&subject->op, subject->inputs), found;
+    HuskTensor *fakes[MAX_SAMPLE_INPUTS];
+
+    if (reads_values(subject))
+        return;
+    husk_thread.fake_mode = husk_fake_mode_new(false, NULL);
+    for (int i = 0; i < subject->inputs.count; i++)
+        fakes[i] = husk_fake_from(husk_thread.fake_mode, subject->inputs.items[i], false);
+    found = apply(&subject->op, (HuskTensors){fakes, subject->inputs.count});
+
+    bool agrees = !husk_error_pending() && found.count == expected.count;
+    for (int i = 0; agrees && i < found.count; i++)
+        agrees = have_one_layout(found.items[i], expected.items[i]);
+    if (!agrees)
+        report(subject, "another layout on fake tensors");
+    husk_fake_mode_free(husk_thread.fake_mode);
+}
+
+Test(all_ops, give_fake_tensors_the_layouts_of_real_ones)
+{
+    for_each_subject(check_faked);
+}
+
+static void check_symbolic_graph_of(const Subject *subject, const HuskFunction *f)
+{
+    HuskGraph *graph = husk_capture(f, subject->inputs, &(HuskCaptureOptions){.symbolic = true});
+    HuskTensors found;
+
+    if (!graph || !husk_graph_run(graph, subject->inputs, &found) ||
+        !all_close(found, apply(f, subject->inputs), ROUNDING_TOLERANCE))
+        report(subject, f == &subject->op ? "wrong with symbolic sizes"
+                                          : "a derivative is wrong with symbolic sizes");
+    husk_graph_free(graph);
+}
+
+static void check_symbolic(const Subject *subject)
+{
+    if (subject->entry->op->random || reads_values(subject))
+        return;
+    check_symbolic_graph_of(subject, &subject->op);
+    if (has_derivatives(subject)) {
+        check_symbolic_graph_of(subject, &subject->pushforward);
+        check_symbolic_graph_of(subject, &subject->pullback);
+    }
+}
+
+Test(all_ops, give_the_same_from_a_graph_with_symbolic_sizes)
+{
+    for_each_subject(check_symbolic);
 }
 
 /* ---- Kernels and memory ---- */

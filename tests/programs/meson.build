@@ -28,6 +28,7 @@ foreach name : [
   'silent_faults',
   'stored_trace',
   'why',
+  'wrappers',
 ]
   test(name, python,
     args: ['-m', 'unittest', 'test_' + name],

@@ -78,13 +78,20 @@ static HuskTensor *outer_products(HuskTensor *columns, HuskTensor *rows)
     return husk_matmul(columns, husk_unsqueeze(rows, -2));
 }
 
+/* A subclass that knows only the ops of a linear layer expects `t`. */
+static HuskTensor *turned(HuskTensor *factor)
+{
+    return factor->ndim == 2 && husk_innermost(factor)->subclass ? husk_t(factor)
+                                                                 : husk_transposed(factor);
+}
+
 static HuskTensor *left_gradient(HuskTensor *left, HuskTensor *right, HuskTensor *seed)
 {
     if (right->ndim == 1)
         return left->ndim == 1 ? husk_mul(seed, right) : outer_products(seed, right);
     if (left->ndim == 1 && right->ndim > 2)
         seed = husk_unsqueeze(seed, -2);
-    return husk_matmul(seed, husk_transposed(right));
+    return husk_matmul(seed, turned(right));
 }
 
 static HuskTensor *right_gradient(HuskTensor *left, HuskTensor *right, HuskTensor *seed)
@@ -101,7 +108,7 @@ static HuskTensor *right_gradient(HuskTensor *left, HuskTensor *right, HuskTenso
         left = as_rows(left);
         seed = right->ndim == 1 ? husk_flatten(seed, 0, -1) : as_rows(seed);
     }
-    return right->ndim == 1 ? husk_matmul(seed, left) : husk_matmul(husk_transposed(left), seed);
+    return right->ndim == 1 ? husk_matmul(seed, left) : husk_matmul(turned(left), seed);
 }
 
 static HuskTensor *matmul_vjp(const HuskCall *call, HuskTensor *seed, int arg)

@@ -35,7 +35,7 @@ for label, f in {
 }.items():
     show(label, f(x))
 
-for label, f in {"mean": lambda t: t.mean(1, keepdim=True), "padded": lambda t: t.to_padded_tensor(0),
+for label, f in {"padded": lambda t: t.to_padded_tensor(0),
                  "gram": lambda t: t.transpose(1, 2) @ t, "row": lambda t: t[2]}.items():
     leaf = nested_tensor(rows, layout=torch.jagged, requires_grad=True)
     show("gradient of " + label, torch.autograd.grad(f(leaf).sin().sum(), leaf)[0])

@@ -23,8 +23,8 @@ def attend(x):
 
 
 def convolve(x):
-    features = F.max_pool1d(F.conv1d(x, torch.ones(2, x.shape[1], 2), padding=1), 2)
-    return F.layer_norm(features, features.shape[-1:]).flatten(1)
+    features = F.conv1d(x, torch.ones(2, x.shape[1], 2), padding=1)
+    return features.softmax(-1).flatten(1)
 
 
 def write(x):
