@@ -52,4 +52,5 @@ extern const HuskCommand husk_command_info;
 extern const HuskCommand husk_command_show;
 extern const HuskCommand husk_command_tensor;
 extern const HuskCommand husk_command_why;
+extern const HuskCommand husk_command_diff;
 extern const HuskCommand husk_command_export;

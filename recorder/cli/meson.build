@@ -1,5 +1,6 @@
 cli_sources = files(
   'command.c',
+  'diff.c',
   'export.c',
   'info.c',
   'launch-executable.c',
@@ -42,6 +43,6 @@ configure_file(
 
 husk = executable('husk', cli_sources,
   include_directories: engine_include,
-  dependencies: [reader_dep, findings_dep, export_dep, dependency('json-glib-1.0')],
+  dependencies: [reader_dep, findings_dep, diff_dep, export_dep, dependency('json-glib-1.0')],
   install: true,
 )

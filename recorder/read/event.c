@@ -88,6 +88,15 @@ HuskRows husk_scan_calls_backwards(HuskTrace *trace, HuskIdRange range)
                      range.first, range.last);
 }
 
+HuskRows husk_scan_landmarks(HuskTrace *trace, HuskIdRange range)
+{
+    return husk_rows(trace,
+                     SELECT_EVENT "WHERE id BETWEEN ? AND ? AND op IN (SELECT id FROM op"
+                                  " WHERE kind NOT IN ('dispatch', 'kernel', 'wrap')"
+                                  " AND action IS NOT 'internal') ORDER BY id",
+                     range.first, range.last);
+}
+
 bool husk_event_get(HuskTrace *trace, HuskId id, HuskEvent *event)
 {
     if (id <= 0)

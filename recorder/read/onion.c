@@ -81,8 +81,8 @@ static void read_value(HuskTrace *trace, HuskOnion *onion)
 {
     g_auto(HuskRows) rows =
         husk_rows(trace,
-                  "SELECT min, max, nans, infs, absent, typeof(bytes) = 'blob', length(bytes)"
-                  " FROM value WHERE id = ?",
+                  "SELECT min, max, nans, infs, absent, typeof(bytes) = 'blob', length(bytes),"
+                  " ifnull(storage, id) FROM value WHERE id = ?",
                   onion->value);
 
     if (!husk_rows_next(&rows))
@@ -101,6 +101,7 @@ static void read_value(HuskTrace *trace, HuskOnion *onion)
     onion->absent = husk_rows_string(&rows, 4);
     onion->has_bytes = husk_rows_integer(&rows, 5) != 0;
     onion->n_bytes = husk_rows_integer(&rows, 6);
+    onion->storage = husk_rows_integer(&rows, 7);
 }
 
 /* Returns false if the chain of wrappers does not end in a plain tensor. */

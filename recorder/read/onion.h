@@ -42,6 +42,7 @@ typedef struct {
     const int64_t *strides; /* in elements; NULL if they were not recorded */
     int64_t offset;
     HuskId value;
+    HuskId storage; /* the first value of the same storage */
     bool has_bytes;
     int64_t n_bytes;    /* of the whole storage */
     const char *absent; /* as the column value.absent */

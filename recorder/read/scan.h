@@ -13,6 +13,9 @@ HuskRows husk_scan_start(HuskTrace *trace, HuskId id, HuskDirection direction, i
 /* Only the calls and transforms in @range, the last first. */
 HuskRows husk_scan_calls_backwards(HuskTrace *trace, HuskIdRange range);
 
+/* The events in @range without the dispatches, kernels, wraps and internal calls. */
+HuskRows husk_scan_landmarks(HuskTrace *trace, HuskIdRange range);
+
 bool husk_scan_next(HuskRows *scan, HuskEvent *event);
 
 /* Moves @event to its parent. Returns false, leaving it as it was, if it has none. */

@@ -243,6 +243,19 @@ bool husk_trace_check(HuskTrace *trace, GError **error)
     return false;
 }
 
+bool husk_trace_is_sound(const HuskTrace *trace)
+{
+    return !trace->failure;
+}
+
+void husk_trace_fail(HuskTrace *trace, GError *error)
+{
+    if (trace->failure)
+        g_error_free(error);
+    else
+        trace->failure = error;
+}
+
 const char *husk_trace_meta(HuskTrace *trace, const char *key)
 {
     g_auto(HuskRows) rows = husk_rows_with_text(trace, "SELECT value FROM meta WHERE key = ?", key);

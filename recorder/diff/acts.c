@@ -1,0 +1,343 @@
+#include "recorder/diff/acts.h"
+
+#include "recorder/read/provenance.h"
+#include "recorder/read/scan.h"
+#include "recorder/read/scope.h"
+
+#define MAX_UNSET_STORAGES 65536
+
+typedef enum {
+    ORDINARY = 1,
+    IGNORED,
+    READS,
+    OPAQUE,     /* its body runs differently for each recorder, and only its results count */
+    ATTENDS,    /* the same, and only its first result means the same for each */
+    ALLOCATES,  /* memory that holds anything */
+    OVERWRITES, /* all of its target */
+} Habit;
+
+static const char *const *const names_by_habit[] = {
+    [IGNORED] = (const char *const[]){"resolve_conj", "detach_", "broadcast_tensors", "set_",
+                                      "create_block_mask", "CondAutogradOp", "MapAutogradOp",
+                                      "ScanAutogradOp", "WhileLoopAutogradOp", NULL},
+    [READS] = (const char *const[]){"item", "tolist", "numpy", "print", "is_nonzero",
+                                    "resolve_neg", "_local_scalar_dense", NULL},
+    [OPAQUE] = (const char *const[]){"cond", "while_loop", "map", "scan", NULL},
+    [ATTENDS] = (const char *const[]){"flex_attention", "scaled_dot_product_attention", NULL},
+    [ALLOCATES] = (const char *const[]){"empty", "empty_like", "empty_strided", "empty_permuted",
+                                        "new_empty", "new_empty_strided", "resize_", NULL},
+    [OVERWRITES] = (const char *const[]){"lift_fresh", "copy_", "fill_", "zero_", "normal_",
+                                         "uniform_", "random_", "bernoulli_", "exponential_",
+                                         "cauchy_", "geometric_", "log_normal_", NULL},
+};
+
+struct HuskActs {
+    HuskTrace *trace;
+    HuskLines *lines;
+    const HuskStretch *stretch;
+    int run;
+
+    HuskRows scan;
+    bool has_next;
+    HuskEvent next;     /* read, but not yet begun */
+    GArray *open;       /* of HuskEvent: calls whose end has not come */
+    HuskId hidden_to;   /* the events up to here lie in something opaque */
+    HuskId skipped_to;  /* and those up to here give no act at all */
+    HuskId forward;     /* the call of the last backward node */
+    GHashTable *habits; /* by the address of a name */
+    GHashTable *unset;  /* storages that are allocated but not yet written in full */
+
+    HuskAct *ring[HUSK_LOOKAHEAD];
+    int first, count;
+};
+
+void husk_sample_init(HuskSample *sample, HuskTrace *trace, HuskId tensor)
+{
+    g_autoptr(GError) error = NULL;
+
+    *sample = (HuskSample){.tensor = tensor, .onion = husk_onion_read(trace, tensor, &error)};
+
+    /* A recording that was cut short may lack its last tensors. */
+    if (error && (husk_trace_is_complete(trace) || error->code != HUSK_TRACE_ERROR_NOT_FOUND))
+        husk_trace_fail(trace, g_steal_pointer(&error));
+}
+
+void husk_sample_clear(HuskSample *sample)
+{
+    g_clear_pointer(&sample->onion, husk_onion_free);
+    g_clear_pointer(&sample->values, husk_values_free);
+}
+
+void husk_act_free(HuskAct *act)
+{
+    for (int i = 0; act && i < act->n_samples; i++)
+        husk_sample_clear(&act->samples[i]);
+    g_free(act);
+}
+
+static Habit habit_of(HuskActs *acts, const HuskEvent *event)
+{
+    Habit habit = GPOINTER_TO_INT(g_hash_table_lookup(acts->habits, event->name));
+
+    if (habit)
+        return habit;
+    for (habit = OVERWRITES; habit > ORDINARY; habit--) {
+        if (g_strv_contains(names_by_habit[habit], event->name))
+            break;
+    }
+    g_hash_table_insert(acts->habits, (char *)event->name, GINT_TO_POINTER(habit));
+    return habit;
+}
+
+static HuskAct *new_act(HuskActs *acts, HuskActKind kind, const HuskEvent *event, guint room)
+{
+    HuskAct *act = g_malloc(sizeof *act + room * sizeof *act->samples);
+
+    *act = (HuskAct){.kind = kind, .event = *event};
+    act->line = husk_lines_get(acts->lines, acts->run, event->frame);
+    return act;
+}
+
+static HuskId tangent_of(HuskActs *acts, HuskId tensor)
+{
+    g_autoptr(HuskOnion) onion = husk_onion_read(acts->trace, tensor, NULL);
+
+    for (int i = 0; onion && i < onion->n_rings; i++) {
+        if (onion->rings[i].level == acts->stretch->levels[acts->run])
+            return husk_provenance_tangent(acts->trace, &onion->rings[i]);
+    }
+    return 0;
+}
+
+static bool is_shown(HuskActKind kind, const HuskEvent *event, const HuskOperand *operand)
+{
+    if (kind == HUSK_ACT_CALL && event->kind != HUSK_EVENT_BACKWARD)
+        return operand->role == HUSK_ROLE_OUT;
+
+    /* A result is taken while it still has its lanes. */
+    return operand->role == HUSK_ROLE_IN ? operand->position == 0
+                                         : kind == HUSK_ACT_RESULT && operand->position == 1;
+}
+
+/* NULL if the event has no tensor to show. */
+static HuskAct *act_with_tensors(HuskActs *acts, HuskActKind kind, const HuskEvent *event,
+                                 guint limit)
+{
+    g_autoptr(GArray) operands = husk_event_operands(acts->trace, event->id);
+    HuskAct *act = new_act(acts, kind, event, operands->len);
+
+    for (guint i = 0; i < operands->len && (guint)act->n_samples < limit; i++) {
+        const HuskOperand *operand = &g_array_index(operands, HuskOperand, i);
+        HuskId tensor = is_shown(kind, event, operand) ? operand->tensor : 0;
+
+        if (tensor && acts->stretch->quantity == HUSK_QUANTITY_TANGENT)
+            tensor = tangent_of(acts, tensor);
+        if (tensor)
+            husk_sample_init(&act->samples[act->n_samples++], acts->trace, tensor);
+    }
+    if (act->n_samples == 0)
+        g_clear_pointer(&act, husk_act_free);
+    return act;
+}
+
+static bool fills_its_storage(const HuskOnion *onion)
+{
+    const HuskRing *core = husk_onion_core(onion);
+    const HuskElementType *type = husk_element_type_find(core->dtype);
+    int64_t count = 1;
+
+    for (int i = 0; i < core->ndim; i++)
+        count *= core->axes[i].size;
+    return type && onion->has_bytes && count >= onion->n_bytes / (int64_t)type->size;
+}
+
+/* Whether @act may show memory that nothing has written. */
+static bool shows_garbage(HuskActs *acts, const HuskAct *act, Habit habit)
+{
+    const HuskOnion *onion = act->samples[0].onion;
+    void *storage = GSIZE_TO_POINTER(onion ? onion->storage : 0);
+
+    if (habit == ALLOCATES) {
+        if (g_hash_table_size(acts->unset) == MAX_UNSET_STORAGES)
+            g_hash_table_remove_all(acts->unset);
+        if (storage)
+            g_hash_table_add(acts->unset, storage);
+        return true;
+    }
+    if (!storage || !g_hash_table_contains(acts->unset, storage))
+        return false;
+    if (habit == OVERWRITES && fills_its_storage(onion))
+        g_hash_table_remove(acts->unset, storage);
+    return habit != OVERWRITES;
+}
+
+static HuskAct *end_call(HuskActs *acts, const HuskEvent *event)
+{
+    Habit habit = event->kind == HUSK_EVENT_SCOPE ? OPAQUE : habit_of(acts, event);
+    HuskAct *act = act_with_tensors(acts, habit == READS ? HUSK_ACT_READ : HUSK_ACT_CALL, event,
+                                    habit == ATTENDS ? 1 : G_MAXUINT);
+
+    if (act && shows_garbage(acts, act, habit))
+        g_clear_pointer(&act, husk_act_free);
+    if (act)
+        act->is_opaque = habit == OPAQUE;
+    return act;
+}
+
+/* A call may leave several nodes. Only the first to run has the gradient of its result. */
+static HuskAct *begin_node(HuskActs *acts, const HuskEvent *node)
+{
+    HuskId last = acts->forward;
+    HuskEvent forward;
+
+    if (node->kind != HUSK_EVENT_BACKWARD)
+        return NULL;
+    acts->forward = husk_event_get(acts->trace, node->partner, &forward) &&
+                            husk_event_climb_to_call(acts->trace, &forward)
+                        ? forward.id
+                        : 0;
+    return last && last == acts->forward ? NULL : act_with_tensors(acts, HUSK_ACT_CALL, node, 1);
+}
+
+static HuskAct *begin_error(HuskActs *acts, const HuskEvent *event)
+{
+    HuskErrorDetails details = {0};
+
+    husk_event_error(acts->trace, event->id, &details);
+    if (!details.fatal && event->traced)
+        return NULL;
+
+    HuskAct *act = new_act(acts, HUSK_ACT_ERROR, event, 0);
+    act->is_fatal = details.fatal;
+    return act;
+}
+
+static bool is_idle(HuskActs *acts, const HuskEvent *scope)
+{
+    g_autoptr(HuskText) remark = husk_text_new();
+
+    if (acts->stretch->has_lanes && husk_event_did(scope, "masked"))
+        husk_describe_idle_lane(remark, acts->trace, scope->id, &acts->stretch->lanes);
+    return remark->spans->len > 0;
+}
+
+static void keep_open(HuskActs *acts, const HuskEvent *event)
+{
+    if (acts->open->len < HUSK_MAX_PATH_LENGTH)
+        g_array_append_val(acts->open, *event);
+}
+
+static HuskAct *begin(HuskActs *acts, const HuskEvent *event)
+{
+    if (event->id <= acts->skipped_to)
+        return NULL;
+    if (acts->stretch->quantity == HUSK_QUANTITY_GRADIENT)
+        return begin_node(acts, event);
+    if (event->kind == HUSK_EVENT_ERROR)
+        return begin_error(acts, event);
+    if (event->id <= acts->hidden_to)
+        return NULL;
+
+    Habit habit = habit_of(acts, event);
+    bool hides = habit != ORDINARY;
+
+    if (event->kind == HUSK_EVENT_TRANSFORM && g_strcmp0(event->transform, "vmap") == 0)
+        return new_act(acts, HUSK_ACT_VMAP, event, 0);
+    if (event->kind == HUSK_EVENT_UNWRAP)
+        return act_with_tensors(acts, HUSK_ACT_RESULT, event, G_MAXUINT);
+    if (event->kind == HUSK_EVENT_SCOPE) {
+        bool is_graph = g_str_equal(event->name, "graph");
+
+        hides = is_graph || husk_event_did(event, "traced") || is_idle(acts, event) ||
+                g_str_has_suffix(event->name, "_mod");
+        if (is_graph)
+            keep_open(acts, event);
+    } else if (event->kind == HUSK_EVENT_CALL && habit != IGNORED) {
+        keep_open(acts, event);
+    }
+    if (hides)
+        acts->hidden_to = event->last;
+    return NULL;
+}
+
+static HuskAct *read_act(HuskActs *acts)
+{
+    HuskAct *act = NULL;
+
+    while (!act && (acts->has_next || acts->open->len > 0)) {
+        guint n_open = acts->open->len;
+        const HuskEvent *inner = n_open ? &g_array_index(acts->open, HuskEvent, n_open - 1) : NULL;
+
+        if (inner && (!acts->has_next || acts->next.id > inner->last)) {
+            act = end_call(acts, inner);
+            g_array_set_size(acts->open, n_open - 1);
+        } else {
+            act = begin(acts, &acts->next);
+            acts->has_next =
+                husk_trace_is_sound(acts->trace) && husk_scan_next(&acts->scan, &acts->next);
+        }
+    }
+    return act;
+}
+
+HuskActs *husk_acts_new(HuskTrace *trace, HuskLines *lines, const HuskStretch *stretch, int run)
+{
+    HuskActs *acts = g_new(HuskActs, 1);
+
+    *acts = (HuskActs){
+        .trace = trace,
+        .lines = lines,
+        .stretch = stretch,
+        .run = run,
+        .scan = husk_scan_landmarks(trace, stretch->ranges[run]),
+        .open = g_array_new(FALSE, FALSE, sizeof(HuskEvent)),
+        .habits = g_hash_table_new(NULL, NULL),
+        .unset = g_hash_table_new(NULL, NULL),
+    };
+    acts->has_next = husk_scan_next(&acts->scan, &acts->next);
+    return acts;
+}
+
+void husk_acts_free(HuskActs *acts)
+{
+    while (acts->count > 0)
+        husk_act_free(husk_acts_take(acts));
+    husk_rows_end(&acts->scan);
+    g_array_unref(acts->open);
+    g_hash_table_unref(acts->habits);
+    g_hash_table_unref(acts->unset);
+    g_free(acts);
+}
+
+HuskAct *husk_acts_peek(HuskActs *acts, int ahead)
+{
+    if (ahead >= HUSK_LOOKAHEAD)
+        return NULL;
+    while (acts->count <= ahead) {
+        HuskAct *act = read_act(acts);
+
+        if (!act)
+            return NULL;
+        acts->ring[(acts->first + acts->count++) % HUSK_LOOKAHEAD] = act;
+    }
+    return acts->ring[(acts->first + ahead) % HUSK_LOOKAHEAD];
+}
+
+HuskAct *husk_acts_take(HuskActs *acts)
+{
+    HuskAct *act = acts->ring[acts->first];
+
+    acts->first = (acts->first + 1) % HUSK_LOOKAHEAD;
+    acts->count--;
+    return act;
+}
+
+void husk_acts_skip(HuskActs *acts, HuskIdRange range)
+{
+    const HuskAct *act;
+
+    acts->skipped_to = range.last;
+    while ((act = husk_acts_peek(acts, 0)) && act->event.id >= range.first &&
+           act->event.id <= range.last)
+        husk_act_free(husk_acts_take(acts));
+}

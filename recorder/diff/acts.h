@@ -1,0 +1,73 @@
+/*
+ * A run as the user's code saw it: a stream of acts, each at the moment it ended. How a recorder or
+ * a version of PyTorch carries one out is no part of it.
+ */
+#pragma once
+
+#include "recorder/diff/diff.h"
+#include "recorder/diff/lines.h"
+
+/* How far the streams look ahead. This bounds the memory, and the work for each act. */
+#define HUSK_LOOKAHEAD 512
+
+typedef enum {
+    HUSK_ACT_CALL,   /* its tensors are the outputs; of a backward node, the incoming gradient */
+    HUSK_ACT_RESULT, /* one leaves a transform: the value, then any tangent */
+    HUSK_ACT_READ,   /* Python takes a tensor's numbers */
+    HUSK_ACT_VMAP,   /* one begins */
+    HUSK_ACT_ERROR,
+} HuskActKind;
+
+/* A tensor, and as much of it as has been read. */
+typedef struct {
+    HuskId tensor;
+    HuskOnion *onion;   /* NULL if the trace is damaged or cut short */
+    HuskValues *values; /* NULL while they are not at hand */
+    bool has_weight;
+    double weight; /* the root mean square, which rules out most pairs cheaply; NaN if unknown */
+} HuskSample;
+
+typedef struct {
+    HuskActKind kind;
+    HuskEvent event;
+    const HuskLine *line;
+    bool is_opaque; /* what ran inside it is left out */
+    bool is_fatal;
+    bool is_matched;    /* out of order, with a stray of the other run */
+    bool may_count;     /* of a stray: it is a difference unless it is matched after all */
+    HuskId other_event; /* of a stray: where the other run stood */
+    int n_samples;
+    HuskSample samples[];
+} HuskAct;
+
+void husk_sample_init(HuskSample *sample, HuskTrace *trace, HuskId tensor);
+void husk_sample_clear(HuskSample *sample);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(HuskSample, husk_sample_clear)
+
+void husk_act_free(HuskAct *act);
+
+/* What a stream is to hold. */
+typedef struct {
+    HuskIdRange ranges[2];
+    HuskQuantity quantity;
+    int levels[2];  /* whose tangents */
+    bool by_lane;   /* the ranges are chunks that share only some lanes */
+    bool has_lanes; /* only @lanes count */
+    HuskLanes lanes;
+    int depth; /* of stretches within stretches */
+} HuskStretch;
+
+typedef struct HuskActs HuskActs;
+
+/* Borrows all three. */
+HuskActs *husk_acts_new(HuskTrace *trace, HuskLines *lines, const HuskStretch *stretch, int run);
+void husk_acts_free(HuskActs *acts);
+
+/* The act that is @ahead of the next. NULL past the end, and from HUSK_LOOKAHEAD on. */
+HuskAct *husk_acts_peek(HuskActs *acts, int ahead);
+
+/* Gives you the next act, which must exist. */
+HuskAct *husk_acts_take(HuskActs *acts);
+
+/* Drops the acts of the events from @range. */
+void husk_acts_skip(HuskActs *acts, HuskIdRange range);
