@@ -217,6 +217,10 @@ static void start_op(HuskTrack *track, const HuskSeenOp *op, const HuskWhere *wh
 
         if (start_edge(track, op, where, span, inputs))
             return;
+
+        /* torch.tensor has filled the storage by hand since `empty` returned it. */
+        if (strcmp(op->name, "lift_fresh") == 0 && inputs.count > 0 && inputs.items[0].tensor)
+            husk_watch_write(track, inputs.items[0].tensor, 0);
         call.event.kind = HUSK_EVENT_CALL;
         if (inside == HUSK_INSIDE_NODE ||
             (where->is_internal && !is_transformed_function(track, op->name)))
