@@ -48,6 +48,9 @@ def _input_labels(function: Any, args: Any, kwargs: Any) -> list[tuple[int, Labe
 
 def _first_lane(runner: FrameType) -> int:
     chunks = runner.f_back
+    caller = chunks and chunks.f_back and chunks.f_back.f_back
+    if caller and caller.f_code.co_name == "compute_jacobian_stacked":
+        return len(caller.f_locals["chunked_results"]) * int(caller.f_locals["chunk_size"] or 0)
     if not chunks or chunks.f_code.co_name != "_chunked_vmap" or not chunks.f_back:
         return 0
     return len(chunks.f_locals["chunks_output"]) * int(chunks.f_back.f_locals["chunk_size"])
