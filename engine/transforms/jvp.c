@@ -69,7 +69,20 @@ static bool spread_tangents(HuskTensors inputs, HuskTensors tangents, const Husk
     return !husk_thread.failed;
 }
 
-/* PyTorch's inputs enter as views, which under no_grad cuts them off from outer gradients. */
+static bool would_be_lifted(const HuskTensor *tensor)
+{
+    for (const HuskLevel *level = husk_thread.top; level; level = level->below) {
+        bool lifts = level->interpreter == &husk_grad_interpreter ||
+                     level->interpreter == &husk_jvp_interpreter;
+
+        if (lifts && !husk_is_wrapped_by(tensor, level))
+            return true;
+    }
+    return false;
+}
+
+/* PyTorch's inputs enter as views. So the outer grad and jvp levels wrap them, and under no_grad
+ * they are cut off from outer gradients. */
 static HuskTensor **enter(HuskTensors inputs, HuskTensor *const *tangents)
 {
     HUSK_KEEP_POSTURE;
@@ -77,9 +90,9 @@ static HuskTensor **enter(HuskTensors inputs, HuskTensor *const *tangents)
 
     husk_thread.asker = HUSK_ASKER_TRANSFORM;
     for (int i = 0; entered && i < inputs.count; i++) {
-        bool is_cut = tangents[i] && husk_thread.no_grad;
+        bool view_shows = tangents[i] && (husk_thread.no_grad || would_be_lifted(inputs.items[i]));
 
-        entered[i] = is_cut ? husk_alias(inputs.items[i]) : inputs.items[i];
+        entered[i] = view_shows ? husk_alias(inputs.items[i]) : inputs.items[i];
     }
     return entered;
 }
