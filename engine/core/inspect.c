@@ -79,7 +79,7 @@ static HuskTensor *peel_for_reading(HuskTensor *tensor, Reading reading, const c
                                 "as torch.where, or look at it with torch.func.debug_unwrap",
                                 who, husk_show_wrapped(tensor).text, ring->level->number);
         }
-        if (husk_observed())
+        if (husk_observed() && reading != READ_ONLY_ONE)
             husk_observe_peeled(ring);
         ring = ring->inner;
     }
@@ -94,6 +94,27 @@ static HuskTensor *peel_for_reading(HuskTensor *tensor, Reading reading, const c
             who, husk_show(tensor).text);
     }
     return ring;
+}
+
+/* To PyTorch, taking out one number is an op, and so it visits every level. */
+static void show_descent(HuskTensor *tensor, HuskLevel *level, const char *who)
+{
+    for (; husk_tensor_is_dead(tensor); tensor = tensor->inner)
+        husk_observe_peeled(tensor);
+    if (!level)
+        return;
+
+    HuskEvent event = {
+        .step = HUSK_STEP_DISPATCH,
+        .name = who,
+        .action = level->interpreter == &husk_vmap_interpreter ? "passed" : "lifted",
+        .level = level,
+        .inputs = {&tensor, 1},
+    };
+
+    husk_observe_begin(&event);
+    show_descent(husk_unwrap_at(tensor, level), level->below, who);
+    husk_observe_end(&event, (HuskTensors){0});
 }
 
 static HuskTensor *values_of(HuskTensor *tensor, Reading reading, const char *who)
@@ -112,6 +133,8 @@ static HuskTensor *values_of(HuskTensor *tensor, Reading reading, const char *wh
         return peel_for_reading(tensor, reading, who);
     husk_observe_begin(&event);
     plain = peel_for_reading(tensor, reading, who);
+    if (plain && reading == READ_ONLY_ONE)
+        show_descent(tensor, husk_thread.top, who);
     husk_observe_end(&event, (HuskTensors){0});
     return plain;
 }
