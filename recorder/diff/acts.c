@@ -10,6 +10,8 @@ typedef enum {
     ORDINARY = 1,
     IGNORED,
     READS,
+    CONVERTS,
+    VIEWS,
     OPAQUE,     /* its body runs differently for each recorder, and only its results count */
     ATTENDS,    /* the same, and only its first result means the same for each */
     ALLOCATES,  /* memory that holds anything */
@@ -22,6 +24,11 @@ static const char *const *const names_by_habit[] = {
                                       "ScanAutogradOp", "WhileLoopAutogradOp", NULL},
     [READS] = (const char *const[]){"item", "tolist", "numpy", "print", "is_nonzero",
                                     "resolve_neg", "_local_scalar_dense", NULL},
+    [CONVERTS] = (const char *const[]){"to", "_to_copy", "type_as", NULL},
+    [VIEWS] = (const char *const[]){"alias", "as_strided", "chunk", "detach", "diagonal", "expand",
+        "expand_as", "flatten", "movedim", "mT", "narrow", "numpy_T", "permute", "reshape", "select", "slice",
+        "split", "split_with_sizes", "squeeze", "t", "transpose", "unbind", "unflatten", "unfold",
+        "unsqueeze", "view", "view_as", NULL},
     [OPAQUE] = (const char *const[]){"cond", "while_loop", "map", "scan", NULL},
     [ATTENDS] = (const char *const[]){"flex_attention", "scaled_dot_product_attention", NULL},
     [ALLOCATES] = (const char *const[]){"empty", "empty_like", "empty_strided", "empty_permuted",
@@ -36,6 +43,7 @@ struct HuskActs {
     HuskLines *lines;
     const HuskStretch *stretch;
     int run;
+    bool is_lazy; /* its functionalize brings a tensor up to date only to compute with it */
 
     HuskRows scan;
     bool has_next;
@@ -58,8 +66,14 @@ void husk_sample_init(HuskSample *sample, HuskTrace *trace, HuskId tensor)
     *sample = (HuskSample){.tensor = tensor, .onion = husk_onion_read(trace, tensor, &error)};
 
     /* A recording that was cut short may lack its last tensors. */
-    if (error && (husk_trace_is_complete(trace) || error->code != HUSK_TRACE_ERROR_NOT_FOUND))
-        husk_trace_fail(trace, g_steal_pointer(&error));
+    if (!g_error_matches(error, HUSK_TRACE_ERROR, HUSK_TRACE_ERROR_NOT_FOUND)) {
+        if (error)
+            husk_trace_fail(trace, g_steal_pointer(&error));
+    } else if (husk_trace_is_complete(trace)) {
+        husk_trace_fail(trace, g_error_new(HUSK_TRACE_ERROR, HUSK_TRACE_ERROR_DAMAGED,
+                                           "%s is damaged: an event's tensor is missing",
+                                           husk_trace_path(trace)));
+    }
 }
 
 void husk_sample_clear(HuskSample *sample)
@@ -119,6 +133,21 @@ static bool is_shown(HuskActKind kind, const HuskEvent *event, const HuskOperand
                                          : kind == HUSK_ACT_RESULT && operand->position == 1;
 }
 
+static bool may_be_stale(HuskActs *acts, const HuskAct *act)
+{
+    if (!acts->is_lazy || (act->kind == HUSK_ACT_CALL && habit_of(acts, &act->event) != VIEWS))
+        return false;
+    for (int i = 0; i < act->n_samples; i++) {
+        const HuskOnion *onion = act->samples[i].onion;
+
+        for (int r = 0; onion && r < onion->n_rings; r++) {
+            if (g_strcmp0(onion->rings[r].wrapper, "functional") == 0)
+                return true;
+        }
+    }
+    return false;
+}
+
 /* NULL if the event has no tensor to show. */
 static HuskAct *act_with_tensors(HuskActs *acts, HuskActKind kind, const HuskEvent *event,
                                  guint limit)
@@ -135,7 +164,7 @@ static HuskAct *act_with_tensors(HuskActs *acts, HuskActKind kind, const HuskEve
         if (tensor)
             husk_sample_init(&act->samples[act->n_samples++], acts->trace, tensor);
     }
-    if (act->n_samples == 0)
+    if (act->n_samples == 0 || may_be_stale(acts, act))
         g_clear_pointer(&act, husk_act_free);
     return act;
 }
@@ -171,6 +200,43 @@ static bool shows_garbage(HuskActs *acts, const HuskAct *act, Habit habit)
     return habit != OVERWRITES;
 }
 
+static const HuskElementType *float_type_of(const HuskOnion *onion)
+{
+    const HuskElementType *type = onion ? husk_element_type_find(onion->rings->dtype) : NULL;
+
+    return type && type->category == HUSK_ELEMENT_FLOAT ? type : NULL;
+}
+
+static void note_source_type(HuskActs *acts, HuskAct *act)
+{
+    g_autoptr(HuskOnion) input = husk_onion_read(
+        acts->trace, husk_event_operand(acts->trace, act->event.id, HUSK_ROLE_IN, 0), NULL);
+    const HuskElementType *from = float_type_of(input), *to = float_type_of(act->samples->onion);
+
+    if (from && to && from->size < to->size)
+        act->samples->widened = from;
+}
+
+/* PyTorch puts a scan's results in order only after the op. */
+static void follow_rearranging(HuskActs *acts, HuskAct *act)
+{
+    HuskEvent next = act->event;
+
+    while (husk_event_next(acts->trace, next.last, HUSK_FORWARDS, 0, &next) &&
+           husk_event_is_internal(&next) && next.frame == act->event.frame &&
+           (g_str_equal(next.name, "flip") || habit_of(acts, &next) == VIEWS)) {
+        HuskId in = husk_event_operand(acts->trace, next.id, HUSK_ROLE_IN, 0);
+        HuskId out = husk_event_operand(acts->trace, next.id, HUSK_ROLE_OUT, 0);
+
+        for (HuskSample *sample = act->samples; sample < act->samples + act->n_samples; sample++) {
+            if (out && sample->tensor == in) {
+                husk_sample_clear(sample);
+                husk_sample_init(sample, acts->trace, out);
+            }
+        }
+    }
+}
+
 static HuskAct *end_call(HuskActs *acts, const HuskEvent *event)
 {
     Habit habit = event->kind == HUSK_EVENT_SCOPE ? OPAQUE : habit_of(acts, event);
@@ -179,8 +245,12 @@ static HuskAct *end_call(HuskActs *acts, const HuskEvent *event)
 
     if (act && shows_garbage(acts, act, habit))
         g_clear_pointer(&act, husk_act_free);
-    if (act)
-        act->is_opaque = habit == OPAQUE;
+    if (act && habit == CONVERTS)
+        note_source_type(acts, act);
+    if (act && habit == OPAQUE) {
+        act->is_opaque = true;
+        follow_rearranging(acts, act);
+    }
     return act;
 }
 
@@ -289,6 +359,7 @@ HuskActs *husk_acts_new(HuskTrace *trace, HuskLines *lines, const HuskStretch *s
         .lines = lines,
         .stretch = stretch,
         .run = run,
+        .is_lazy = g_strcmp0(husk_trace_meta(trace, "recorder"), "pytorch") == 0,
         .scan = husk_scan_landmarks(trace, stretch->ranges[run]),
         .open = g_array_new(FALSE, FALSE, sizeof(HuskEvent)),
         .habits = g_hash_table_new(NULL, NULL),

@@ -3,21 +3,25 @@
 
 #include "recorder/read/scan.h"
 
-#define NEAR 48
 #define PAIRS_BETWEEN_REPORTS 4096
+#define PATIENCE 8
 #define MAX_DEPTH 64
 
-bool husk_walk_expects(HuskWalk *walk, int run, const HuskLine *line)
+bool husk_walk_is_free(HuskWalk *walk, int run, const HuskLine *line)
 {
     const HuskAct *act;
 
-    if (!line->in_source[run])
+    if (!line->in_source[!run])
+        return true;
+
+    /* Two libraries are busy on different lines of one program. */
+    if (!walk->comparison->same_library || line == walk->last_lines[!run])
         return false;
-    for (int i = 0; i < NEAR && (act = husk_acts_peek(walk->acts[run], i)); i++) {
+    for (int i = 0; (act = husk_acts_peek(walk->acts[!run], i)); i++) {
         if (act->line == line)
-            return true;
+            return false;
     }
-    return line == walk->last_lines[run];
+    return true;
 }
 
 /* ---- Finding a pair ---- */
@@ -25,7 +29,7 @@ bool husk_walk_expects(HuskWalk *walk, int run, const HuskLine *line)
 /* One run's acts, as far as a search has come. */
 typedef struct {
     HuskAct *acts[HUSK_LOOKAHEAD];
-    bool is_free[HUSK_LOOKAHEAD]; /* the other run is not at its line, so it may pair with another */
+    bool is_free[HUSK_LOOKAHEAD];
     int count;
     bool has_ended;
 } Reach;
@@ -40,11 +44,10 @@ static void extend(HuskWalk *walk, int run, Reach *reach, const HuskLine *within
         return;
     reach->is_free[i] = i > 0 && reach->acts[i - 1]->line == act->line
                             ? reach->is_free[i - 1]
-                            : !within && !husk_walk_expects(walk, !run, act->line);
+                            : !within && husk_walk_is_free(walk, run, act->line);
     reach->acts[reach->count++] = act;
 }
 
-/* An edited line may also stand for the end of another, as when an expression is split in two. */
 static bool may_pair(const Reach reaches[2], int i, int j)
 {
     const HuskAct *a = reaches[0].acts[i], *b = reaches[1].acts[j];
@@ -57,30 +60,41 @@ static bool may_pair(const Reach reaches[2], int i, int j)
 }
 
 /* Sets @lengths to the number of acts before the nearest pair, or to all that it saw if there is
- * none. It stays on the line @within, unless that is NULL. */
+ * none. It stays on the line @within, unless that is NULL. Two ops of different names may agree
+ * by chance, so they give way to two of one name that they would keep apart. */
 static bool find_pair(HuskWalk *walk, const HuskLine *within, int lengths[2])
 {
     Reach reaches[2];
+    int limit = G_MAXINT;
+    bool is_found = false;
 
     for (int run = 0; run < 2; run++) {
         reaches[run].count = 0;
         reaches[run].has_ended = false;
     }
-    for (int sum = 0; sum == 0 || sum < reaches[0].count + reaches[1].count; sum++) {
+    for (int sum = 0; sum <= limit && (sum == 0 || sum < reaches[0].count + reaches[1].count);
+         sum++) {
         extend(walk, 0, &reaches[0], within);
         extend(walk, 1, &reaches[1], within);
         for (int i = MAX(sum - reaches[1].count + 1, 0); i <= sum && i < reaches[0].count; i++) {
-            if (may_pair(reaches, i, sum - i) &&
-                husk_acts_match(walk, reaches[0].acts[i], reaches[1].acts[sum - i])) {
-                lengths[0] = i;
-                lengths[1] = sum - i;
+            HuskAct *a = reaches[0].acts[i], *b = reaches[1].acts[sum - i];
+
+            if (is_found &&
+                ((i >= lengths[0] && sum - i >= lengths[1]) || !husk_acts_have_one_name(a, b)))
+                continue;
+            if (!may_pair(reaches, i, sum - i) || !husk_acts_match(walk, a, b))
+                continue;
+            lengths[0] = i;
+            lengths[1] = sum - i;
+            if (husk_acts_have_one_name(a, b))
                 return true;
-            }
+            is_found = true;
+            limit = sum + PATIENCE;
         }
     }
-    lengths[0] = reaches[0].count;
-    lengths[1] = reaches[1].count;
-    return false;
+    for (int run = 0; run < 2 && !is_found; run++)
+        lengths[run] = reaches[run].count;
+    return is_found;
 }
 
 /* ---- Chunks ---- */
@@ -213,6 +227,7 @@ static HuskDifference *take_pair(HuskWalk *walk, HuskAct *const pair[2], HuskVer
     if (verdict == HUSK_SAME_SHAPE && have_other_arguments(walk, pair[0], pair[1]))
         return husk_difference_new(HUSK_DIFFERENT_ARGUMENTS, 0, walk->last_events);
     if (pair[0]->n_samples > 0) {
+        husk_acts_note_widening(walk, pair[0], pair[1]);
         counts->agreeing++;
         counts->by_statistics += verdict == HUSK_SAME_STATISTICS;
         counts->by_shape += verdict == HUSK_SAME_SHAPE;

@@ -100,6 +100,15 @@ static bool get_node(HuskTrace *trace, HuskEvent *event)
     return true;
 }
 
+/* In x[2].add_(1), the view only says where the write goes. */
+static bool is_target_of(HuskTrace *trace, const HuskEvent *event, HuskId later)
+{
+    HuskEvent write;
+
+    return husk_event_get(trace, later, &write) && g_str_has_suffix(write.name, "_") &&
+           write.frame && event->frame && write.frame->line == event->frame->line;
+}
+
 static Ancestry trace_back(HuskComparison *comparison, int run, GArray *tensors)
 {
     HuskTrace *trace = comparison->traces[run];
@@ -121,6 +130,7 @@ static Ancestry trace_back(HuskComparison *comparison, int run, GArray *tensors)
 
         bool is_stray = husk_strays_contain(comparison, run, maker.id);
         if (is_stray && (!found.stray || maker.id < found.stray) &&
+            !is_target_of(trace, &maker, found.stray) &&
             !husk_event_changes_nothing(comparison, run, maker.id))
             found.stray = maker.id;
         if (is_stray || husk_event_is_internal(&maker)) {
@@ -132,7 +142,7 @@ static Ancestry trace_back(HuskComparison *comparison, int run, GArray *tensors)
     return found;
 }
 
-/* Compares what lies inside two events. The result stands in for @outer, unless it is NULL. */
+/* Compares what lies inside two events, up to @ends. */
 static HuskDifference *look_inside(HuskWalk *walk, HuskStretch *stretch, const HuskId events[2],
                                    const HuskId ends[2])
 {

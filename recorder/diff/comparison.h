@@ -3,6 +3,8 @@
 
 #include "recorder/diff/acts.h"
 
+#define HUSK_MAX_ELEMENT_SIZE 16
+
 typedef struct {
     HuskTrace *traces[2];
     HuskLines *lines;
@@ -13,6 +15,9 @@ typedef struct {
     GHashTable *shared; /* hashes of the line and op of calls that both runs made */
     GArray *strays[2];  /* of HuskId: the latest events that only one run has */
     HuskDiffCounts counts;
+
+    /* By an element's size: the narrower type whose rounding has been converted into it, or NULL. */
+    const HuskElementType *rounded_as[HUSK_MAX_ELEMENT_SIZE + 1];
 } HuskComparison;
 
 #define HUSK_WAITING_ACTS 32
@@ -51,6 +56,13 @@ HuskVerdict husk_acts_compare(HuskWalk *walk, HuskAct *a, HuskAct *b, int *which
 /* Whether they are one thing done in both runs. It is quick to say no. */
 bool husk_acts_match(HuskWalk *walk, HuskAct *a, HuskAct *b);
 
+HuskTolerance husk_comparison_tolerance(const HuskComparison *comparison,
+                                        const HuskElementType *type);
+
+/* If a pair of conversions agree only as well as their inputs do, then nothing that is computed in
+ * the wider type from here on can be held to more. */
+void husk_acts_note_widening(HuskWalk *walk, HuskAct *a, HuskAct *b);
+
 bool husk_acts_have_one_name(const HuskAct *a, const HuskAct *b);
 
 /* Whether an act from @run only hands on one of its inputs, as a copy does. */
@@ -63,8 +75,9 @@ bool husk_event_changes_nothing(HuskComparison *comparison, int run, HuskId even
 HuskDifference *husk_align(HuskComparison *comparison, const HuskStretch *stretch,
                            int64_t *position);
 
-/* Whether @line has just run in @run, or is about to. */
-bool husk_walk_expects(HuskWalk *walk, int run, const HuskLine *line);
+/* Whether @line of @run may stand for another line: the other run has not just run it, and is not
+ * about to. */
+bool husk_walk_is_free(HuskWalk *walk, int run, const HuskLine *line);
 
 /* ---- gap.c ---- */
 

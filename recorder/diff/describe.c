@@ -147,8 +147,12 @@ static void remark_on_elements(GPtrArray *remarks, HuskValues *const values[2],
     char numbers[3][HUSK_ELEMENT_TEXT_SIZE];
     int own = 0;
 
-    g_string_printf(size, "%" G_GINT64_FORMAT " of %" G_GINT64_FORMAT " elements differ%s",
-                    distance->differing, distance->elements, distance->differing == 1 ? "s" : "");
+    if (distance->elements == 1)
+        g_string_assign(size, "The one element differs");
+    else
+        g_string_printf(size, "%" G_GINT64_FORMAT " of %" G_GINT64_FORMAT " elements differ%s",
+                        distance->differing, distance->elements,
+                        distance->differing == 1 ? "s" : "");
     if (distance->lanes > 1)
         g_string_append_printf(size, ", in %" G_GINT64_FORMAT " of %" G_GINT64_FORMAT " lanes",
                                distance->lanes_differing, distance->lanes);
@@ -190,12 +194,26 @@ static void remark_on_tensor(GPtrArray *remarks, HuskTrace *trace, HuskId tensor
     g_ptr_array_add(remarks, husk_text_to_plain(text));
 }
 
+static void remark_on_seeds(GPtrArray *remarks, HuskTrace *const traces[2],
+                            const HuskDifference *difference)
+{
+    static const char *const draws[] = {"rand", "uniform", "normal", "bernoulli", "dropout",
+                                        "multinomial"};
+    const char *name = husk_difference_op(traces[0], difference->events[0]).name;
+
+    for (size_t i = 0; difference->kind == HUSK_DIFFERENT_VALUES && i < G_N_ELEMENTS(draws); i++) {
+        if (strstr(name, draws[i]))
+            remark(remarks, "These are random numbers. Give both runs one torch.manual_seed.");
+    }
+}
+
 static void remark_on_difference(GPtrArray *remarks, HuskTrace *const traces[2],
                                  const HuskDifference *difference)
 {
     HuskValues *values[2];
 
     remark_on_place(remarks, traces, difference);
+    remark_on_seeds(remarks, traces, difference);
     if (difference->distance.differing > 0 && husk_difference_read(traces, difference, values)) {
         remark_on_elements(remarks, values, difference);
         husk_values_free(values[0]);
@@ -210,12 +228,16 @@ GStrv husk_diff_remarks(HuskTrace *const traces[2], const HuskDiff *diff)
 {
     GPtrArray *remarks = g_ptr_array_new();
     const HuskDiffCounts *counts = &diff->counts;
+    const HuskFrame *widening = husk_difference_op(traces[0], counts->widening).frame;
 
     if (diff->first)
         remark_on_difference(remarks, traces, diff->first);
     remark(remarks, "%" G_GINT64_FORMAT " %s%s.", counts->agreeing,
            counts->agreeing == 1 ? "result agrees" : "results agree",
            diff->first ? " before this" : "");
+    if (widening)
+        remark(remarks, "From %s:%d on, a wider dtype has the tolerance of the one converted to it.",
+               husk_frame_basename(widening), widening->line);
     if (counts->by_statistics > 0)
         remark(remarks,
                "Only statistics were recorded for %" G_GINT64_FORMAT

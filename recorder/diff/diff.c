@@ -66,7 +66,7 @@ void husk_difference_measure(HuskComparison *comparison, HuskDifference *differe
 
     if (!husk_difference_read(comparison->traces, difference, values))
         return;
-    difference->tolerance = husk_tolerance_for(comparison->tolerance, values[0]->type);
+    difference->tolerance = husk_comparison_tolerance(comparison, values[0]->type);
     husk_values_measure(values[0], values[1], difference->tolerance, &difference->distance);
     if (difference->distance.differing > 0)
         name_lane(comparison->traces[0], difference, values[0]);

@@ -43,6 +43,7 @@ typedef struct {
     int64_t by_statistics; /* of those: with only statistics to go by */
     int64_t by_shape;      /* of those: with nothing but shape and dtype */
     int64_t unmatched[2];  /* calls that only one run makes */
+    HuskId widening;       /* the first event of A that brings rounding into a wider dtype, or 0 */
 } HuskDiffCounts;
 
 typedef struct {

@@ -51,8 +51,8 @@ static bool is_another_route(HuskWalk *walk, const Span sides[2], HuskAct *const
     if (!ends[0] || !sides[0].count || !sides[1].count ||
         walk->stretch->quantity == HUSK_QUANTITY_GRADIENT)
         return false;
-    if (walk->comparison->same_library && sides[0].count == sides[1].count &&
-        husk_acts_have_one_name(ends[0], ends[1]))
+    if ((walk->comparison->same_library || ends[0]->line != ends[1]->line) &&
+        sides[0].count == sides[1].count && husk_acts_have_one_name(ends[0], ends[1]))
         return false;
     return feeds(walk, 0, last_of(sides[0]), ends[0]) && feeds(walk, 1, last_of(sides[1]), ends[1]);
 }
@@ -62,13 +62,8 @@ static int likeness(HuskWalk *walk, Span a, Span b)
     const HuskAct *x = last_of(a), *y = last_of(b);
 
     if (x->line == y->line)
-        return 8;
-    if (husk_walk_expects(walk, 1, x->line) || husk_walk_expects(walk, 0, y->line))
-        return 0;
-
-    /* Two libraries are busy on different lines of one program. */
-    if (!walk->comparison->same_library && !husk_line_is_edited(x->line) &&
-        !husk_line_is_edited(y->line))
+        return G_MAXINT;
+    if (!husk_walk_is_free(walk, 0, x->line) || !husk_walk_is_free(walk, 1, y->line))
         return 0;
 
     const char *targets[] = {x->event.frame ? x->event.frame->target : NULL,
@@ -77,15 +72,15 @@ static int likeness(HuskWalk *walk, Span a, Span b)
            husk_acts_have_one_name(a.acts[0], b.acts[0]);
 }
 
-/* The statement in @others that stands for @statement. Its count is 0 if none does. */
-static Span find_counterpart(HuskWalk *walk, Span statement, Span others)
+/* The statement in @others that is most like @statement of @run. Its count is 0 if none is. */
+static Span find_counterpart(HuskWalk *walk, int run, Span statement, Span others)
 {
     Span best = {others.acts, 0};
     int most = 0;
 
     while (others.count > 0) {
         Span other = first_statement(others);
-        int score = likeness(walk, statement, other);
+        int score = run ? likeness(walk, other, statement) : likeness(walk, statement, other);
 
         if (score > most) {
             most = score;
@@ -129,15 +124,25 @@ static bool is_a_difference(HuskWalk *walk, HuskAct *a, HuskAct *b)
     return verdict >= HUSK_SAME_SHAPE;
 }
 
-/* Returns whether there is a @pair that differs. */
-static bool find_difference(HuskWalk *walk, Span a, Span b, HuskAct *pair[2])
+static bool have_same_ops(Span a, Span b)
+{
+    for (int i = 0; i < a.count && a.count == b.count; i++) {
+        if (!husk_acts_have_one_name(a.acts[i], b.acts[i]))
+            return false;
+    }
+    return a.count == b.count;
+}
+
+/* Returns whether there is a @pair that differs. On another route, only the same ops can. */
+static bool find_difference(HuskWalk *walk, Span a, Span b, bool is_rerouted, HuskAct *pair[2])
 {
     while (a.count > 0 && b.count > 0) {
         Span statement = first_statement(a);
-        Span other = find_counterpart(walk, statement, b);
+        Span other = find_counterpart(walk, 0, statement, b);
+        bool is_mutual = other.count > 0 && find_counterpart(walk, 1, other, a).acts == a.acts;
 
         a = after(a, statement);
-        if (other.count == 0)
+        if (!is_mutual || (is_rerouted && !have_same_ops(statement, other)))
             continue;
         choose_pair(statement, other, pair);
         if (is_a_difference(walk, pair[0], pair[1]))
@@ -240,8 +245,8 @@ HuskDifference *husk_gap_judge(HuskWalk *walk, const int lengths[2], bool is_clo
                        lengths[!run] < HUSK_LOOKAHEAD;
     }
 
-    bool differs = !is_another_route(walk, sides, ends) &&
-                   find_difference(walk, sides[0], sides[1], pair);
+    bool differs =
+        find_difference(walk, sides[0], sides[1], is_another_route(walk, sides, ends), pair);
     if (!found && !differs)
         found = find_error(walk, lengths, sides);
     for (int run = 0; run < 2 && !found; run++)

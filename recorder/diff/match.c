@@ -11,6 +11,24 @@ bool husk_verdict_is_same(HuskVerdict verdict)
     return verdict <= HUSK_SAME_SHAPE;
 }
 
+HuskTolerance husk_comparison_tolerance(const HuskComparison *comparison,
+                                        const HuskElementType *type)
+{
+    const HuskElementType *narrow = comparison->rounded_as[type->size];
+
+    return husk_tolerance_for(comparison->tolerance,
+                              narrow && husk_element_type_is_inexact(type) ? narrow : type);
+}
+
+static HuskTolerance tolerance_of(const HuskComparison *comparison, const HuskSample *a,
+                                  const HuskSample *b)
+{
+    return husk_comparison_tolerance(
+        comparison, a->widened && a->widened == b->widened
+                        ? a->widened
+                        : husk_element_type_find(a->onion->rings->dtype));
+}
+
 static bool have_one_shape(const HuskRing *a, const HuskRing *b)
 {
     if (a->ndim != b->ndim)
@@ -109,11 +127,10 @@ HuskVerdict husk_samples_compare(HuskComparison *comparison, const HuskStretch *
     if (verdict != HUSK_SAME_SHAPE || !a->onion || !b->onion)
         return verdict;
 
-    const HuskElementType *type = husk_element_type_find(a->onion->rings->dtype);
-    if (!type)
+    if (!husk_element_type_find(a->onion->rings->dtype))
         return HUSK_SAME_SHAPE;
 
-    HuskTolerance tolerance = husk_tolerance_for(comparison->tolerance, type);
+    HuskTolerance tolerance = tolerance_of(comparison, a, b);
     if (values_of(traces[0], a) && values_of(traces[1], b)) {
         HuskValues x = *a->values, y = *b->values;
 
@@ -159,6 +176,18 @@ HuskVerdict husk_acts_compare(HuskWalk *walk, HuskAct *a, HuskAct *b, int *which
     return worst;
 }
 
+void husk_acts_note_widening(HuskWalk *walk, HuskAct *a, HuskAct *b)
+{
+    HuskComparison *comparison = walk->comparison;
+    const HuskElementType *narrow = g_steal_pointer(&a->samples->widened);
+
+    if (!narrow || husk_verdict_is_same(husk_acts_compare(walk, a, b, NULL)))
+        return;
+    comparison->rounded_as[husk_element_type_find(a->samples->onion->rings->dtype)->size] = narrow;
+    if (!comparison->counts.widening)
+        comparison->counts.widening = a->event.id;
+}
+
 static double weight_of(HuskTrace *trace, HuskSample *sample)
 {
     if (!sample->has_weight) {
@@ -186,8 +215,7 @@ static bool may_agree(HuskWalk *walk, HuskSample *a, HuskSample *b)
     if (!isfinite(x) || !isfinite(y))
         return true;
 
-    HuskTolerance tolerance = husk_tolerance_for(walk->comparison->tolerance,
-                                                 husk_element_type_find(a->onion->rings->dtype));
+    HuskTolerance tolerance = tolerance_of(walk->comparison, a, b);
     return husk_numbers_agree(
         x, y, 0, (HuskTolerance){4 * tolerance.relative + 1e-9, 2 * tolerance.absolute});
 }
@@ -202,8 +230,13 @@ bool husk_acts_match(HuskWalk *walk, HuskAct *a, HuskAct *b)
         return false;
 
     HuskVerdict verdict = husk_acts_compare(walk, a, b, NULL);
-    return verdict == HUSK_SAME_SHAPE ? husk_acts_have_one_name(a, b)
-                                      : husk_verdict_is_same(verdict);
+    if (!husk_verdict_is_same(verdict) || husk_acts_have_one_name(a, b))
+        return husk_verdict_is_same(verdict);
+
+    /* A copy agrees with whatever gave its input, which says nothing of where the runs are. */
+    return verdict != HUSK_SAME_SHAPE &&
+           (a->line == b->line || !(husk_event_changes_nothing(walk->comparison, 0, a->event.id) ||
+                                    husk_event_changes_nothing(walk->comparison, 1, b->event.id)));
 }
 
 bool husk_event_changes_nothing(HuskComparison *comparison, int run, HuskId event)

@@ -9,8 +9,8 @@ executable('compiled', 'compiled.c', dependencies: husk_public_dep, build_by_def
 
 foreach name : [
   'attention_traces',
-  'compiled', 'control_traces', 'core', 'eager_traces', 'front', 'install', 'kernels', 'launch',
-  'modules', 'provenance', 'pytorch', 'random', 'stored_trace',
+  'compiled', 'control_traces', 'core', 'diff', 'eager_traces', 'front', 'install', 'kernels', 'launch',
+  'modules', 'provenance', 'pytorch', 'random', 'recorders', 'stored_trace',
 ]
   test(name, python,
     args: ['-m', 'unittest', 'test_' + name],
