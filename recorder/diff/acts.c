@@ -4,6 +4,8 @@
 #include "recorder/read/scan.h"
 #include "recorder/read/scope.h"
 
+#define SMALL_ELEMENTS 2048
+#define WIDENED_INPUTS 3
 #define MAX_UNSET_STORAGES 65536
 
 typedef enum {
@@ -19,7 +21,7 @@ typedef enum {
 } Habit;
 
 static const char *const *const names_by_habit[] = {
-    [IGNORED] = (const char *const[]){"resolve_conj", "detach_", "broadcast_tensors", "set_",
+    [IGNORED] = (const char *const[]){"resolve_conj", "detach_", "broadcast_tensors", "set_", "_unpack_dual",
                                       "create_block_mask", "CondAutogradOp", "MapAutogradOp",
                                       "ScanAutogradOp", "WhileLoopAutogradOp", NULL},
     [READS] = (const char *const[]){"item", "tolist", "numpy", "print", "is_nonzero",
@@ -38,25 +40,25 @@ static const char *const *const names_by_habit[] = {
                                          "cauchy_", "geometric_", "log_normal_", NULL},
 };
 
-struct HuskActs {
+typedef struct {
+    HuskEvent event;
+    HuskFirstOperands operands;
+} Landmark;
+
+struct HuskActReader {
     HuskTrace *trace;
-    HuskLines *lines;
     const HuskStretch *stretch;
     int run;
     bool is_lazy; /* its functionalize brings a tensor up to date only to compute with it */
 
     HuskRows scan;
     bool has_next;
-    HuskEvent next;     /* read, but not yet begun */
-    GArray *open;       /* of HuskEvent: calls whose end has not come */
+    Landmark next;     /* read, but not yet begun */
+    GArray *open;       /* of Landmark: calls whose end has not come */
     HuskId hidden_to;   /* the events up to here lie in something opaque */
-    HuskId skipped_to;  /* and those up to here give no act at all */
     HuskId forward;     /* the call of the last backward node */
     GHashTable *habits; /* by the address of a name */
     GHashTable *unset;  /* storages that are allocated but not yet written in full */
-
-    HuskAct *ring[HUSK_LOOKAHEAD];
-    int first, count;
 };
 
 void husk_sample_init(HuskSample *sample, HuskTrace *trace, HuskId tensor)
@@ -76,6 +78,27 @@ void husk_sample_init(HuskSample *sample, HuskTrace *trace, HuskId tensor)
     }
 }
 
+const HuskValues *husk_sample_values(HuskSample *sample, HuskTrace *trace)
+{
+    g_autoptr(GError) error = NULL;
+
+    if (!sample->values && sample->onion && !husk_values_why_absent(trace, sample->onion))
+        sample->values = husk_values_read(trace, sample->onion, 0, NULL, &error);
+    if (error && !g_error_matches(error, HUSK_TRACE_ERROR, HUSK_TRACE_ERROR_NO_VALUES))
+        husk_trace_fail(trace, g_steal_pointer(&error));
+    return sample->values;
+}
+
+bool husk_sample_is_small(const HuskSample *sample)
+{
+    const HuskRing *core = sample->onion ? husk_onion_core(sample->onion) : NULL;
+    double span = 1;
+
+    for (int i = 0; core && sample->onion->strides && i < core->ndim; i++)
+        span += (double)(core->axes[i].size - 1) * (double)sample->onion->strides[i];
+    return span <= SMALL_ELEMENTS;
+}
+
 void husk_sample_clear(HuskSample *sample)
 {
     g_clear_pointer(&sample->onion, husk_onion_free);
@@ -89,7 +112,7 @@ void husk_act_free(HuskAct *act)
     g_free(act);
 }
 
-static Habit habit_of(HuskActs *acts, const HuskEvent *event)
+static Habit habit_of(HuskActReader *acts, const HuskEvent *event)
 {
     Habit habit = GPOINTER_TO_INT(g_hash_table_lookup(acts->habits, event->name));
 
@@ -103,16 +126,15 @@ static Habit habit_of(HuskActs *acts, const HuskEvent *event)
     return habit;
 }
 
-static HuskAct *new_act(HuskActs *acts, HuskActKind kind, const HuskEvent *event, guint room)
+static HuskAct *new_act(HuskActKind kind, const HuskEvent *event, guint room)
 {
     HuskAct *act = g_malloc(sizeof *act + room * sizeof *act->samples);
 
     *act = (HuskAct){.kind = kind, .event = *event};
-    act->line = husk_lines_get(acts->lines, acts->run, event->frame);
     return act;
 }
 
-static HuskId tangent_of(HuskActs *acts, HuskId tensor)
+static HuskId tangent_of(HuskActReader *acts, HuskId tensor)
 {
     g_autoptr(HuskOnion) onion = husk_onion_read(acts->trace, tensor, NULL);
 
@@ -133,7 +155,7 @@ static bool is_shown(HuskActKind kind, const HuskEvent *event, const HuskOperand
                                          : kind == HUSK_ACT_RESULT && operand->position == 1;
 }
 
-static bool may_be_stale(HuskActs *acts, const HuskAct *act)
+static bool may_be_stale(HuskActReader *acts, const HuskAct *act)
 {
     if (!acts->is_lazy || (act->kind == HUSK_ACT_CALL && habit_of(acts, &act->event) != VIEWS))
         return false;
@@ -149,14 +171,19 @@ static bool may_be_stale(HuskActs *acts, const HuskAct *act)
 }
 
 /* NULL if the event has no tensor to show. */
-static HuskAct *act_with_tensors(HuskActs *acts, HuskActKind kind, const HuskEvent *event,
+static HuskAct *act_with_tensors(HuskActReader *acts, HuskActKind kind, const Landmark *landmark,
                                  guint limit)
 {
-    g_autoptr(GArray) operands = husk_event_operands(acts->trace, event->id);
-    HuskAct *act = new_act(acts, kind, event, operands->len);
+    const HuskEvent *event = &landmark->event;
+    const HuskOperand few[] = {{HUSK_ROLE_IN, 0, landmark->operands.in0},
+                               {HUSK_ROLE_OUT, 0, landmark->operands.out0}};
+    g_autoptr(GArray) all =
+        landmark->operands.has_more ? husk_event_operands(acts->trace, event->id) : NULL;
+    guint count = all ? all->len : G_N_ELEMENTS(few);
+    HuskAct *act = new_act(kind, event, count);
 
-    for (guint i = 0; i < operands->len && (guint)act->n_samples < limit; i++) {
-        const HuskOperand *operand = &g_array_index(operands, HuskOperand, i);
+    for (guint i = 0; i < count && (guint)act->n_samples < limit; i++) {
+        const HuskOperand *operand = all ? &g_array_index(all, HuskOperand, i) : &few[i];
         HuskId tensor = is_shown(kind, event, operand) ? operand->tensor : 0;
 
         if (tensor && acts->stretch->quantity == HUSK_QUANTITY_TANGENT)
@@ -181,7 +208,7 @@ static bool fills_its_storage(const HuskOnion *onion)
 }
 
 /* Whether @act may show memory that nothing has written. */
-static bool shows_garbage(HuskActs *acts, const HuskAct *act, Habit habit)
+static bool shows_garbage(HuskActReader *acts, const HuskAct *act, Habit habit)
 {
     const HuskOnion *onion = act->samples[0].onion;
     void *storage = GSIZE_TO_POINTER(onion ? onion->storage : 0);
@@ -207,18 +234,23 @@ static const HuskElementType *float_type_of(const HuskOnion *onion)
     return type && type->category == HUSK_ELEMENT_FLOAT ? type : NULL;
 }
 
-static void note_source_type(HuskActs *acts, HuskAct *act)
+bool husk_act_find_widening(HuskAct *act, HuskTrace *trace)
 {
-    g_autoptr(HuskOnion) input = husk_onion_read(
-        acts->trace, husk_event_operand(acts->trace, act->event.id, HUSK_ROLE_IN, 0), NULL);
-    const HuskElementType *from = float_type_of(input), *to = float_type_of(act->samples->onion);
+    const HuskElementType *own = float_type_of(act->samples->onion);
 
-    if (from && to && from->size < to->size)
-        act->samples->widened = from;
+    for (int position = 0; own && position < WIDENED_INPUTS; position++) {
+        g_autoptr(HuskOnion) input = husk_onion_read(
+            trace, husk_event_operand(trace, act->event.id, HUSK_ROLE_IN, position), NULL);
+        const HuskElementType *type = float_type_of(input);
+
+        if (type && type->size < own->size)
+            act->samples->widened = type;
+    }
+    return act->samples->widened != NULL;
 }
 
 /* PyTorch puts a scan's results in order only after the op. */
-static void follow_rearranging(HuskActs *acts, HuskAct *act)
+static void follow_rearranging(HuskActReader *acts, HuskAct *act)
 {
     HuskEvent next = act->event;
 
@@ -237,16 +269,17 @@ static void follow_rearranging(HuskActs *acts, HuskAct *act)
     }
 }
 
-static HuskAct *end_call(HuskActs *acts, const HuskEvent *event)
+static HuskAct *end_call(HuskActReader *acts, const Landmark *call)
 {
+    const HuskEvent *event = &call->event;
     Habit habit = event->kind == HUSK_EVENT_SCOPE ? OPAQUE : habit_of(acts, event);
-    HuskAct *act = act_with_tensors(acts, habit == READS ? HUSK_ACT_READ : HUSK_ACT_CALL, event,
+    HuskAct *act = act_with_tensors(acts, habit == READS ? HUSK_ACT_READ : HUSK_ACT_CALL, call,
                                     habit == ATTENDS ? 1 : G_MAXUINT);
 
     if (act && shows_garbage(acts, act, habit))
         g_clear_pointer(&act, husk_act_free);
     if (act && habit == CONVERTS)
-        note_source_type(acts, act);
+        husk_act_find_widening(act, acts->trace);
     if (act && habit == OPAQUE) {
         act->is_opaque = true;
         follow_rearranging(acts, act);
@@ -255,21 +288,21 @@ static HuskAct *end_call(HuskActs *acts, const HuskEvent *event)
 }
 
 /* A call may leave several nodes. Only the first to run has the gradient of its result. */
-static HuskAct *begin_node(HuskActs *acts, const HuskEvent *node)
+static HuskAct *begin_node(HuskActReader *acts, const Landmark *node)
 {
     HuskId last = acts->forward;
     HuskEvent forward;
 
-    if (node->kind != HUSK_EVENT_BACKWARD)
+    if (node->event.kind != HUSK_EVENT_BACKWARD)
         return NULL;
-    acts->forward = husk_event_get(acts->trace, node->partner, &forward) &&
+    acts->forward = husk_event_get(acts->trace, node->event.partner, &forward) &&
                             husk_event_climb_to_call(acts->trace, &forward)
                         ? forward.id
                         : 0;
     return last && last == acts->forward ? NULL : act_with_tensors(acts, HUSK_ACT_CALL, node, 1);
 }
 
-static HuskAct *begin_error(HuskActs *acts, const HuskEvent *event)
+static HuskAct *begin_error(HuskActReader *acts, const HuskEvent *event)
 {
     HuskErrorDetails details = {0};
 
@@ -277,12 +310,17 @@ static HuskAct *begin_error(HuskActs *acts, const HuskEvent *event)
     if (!details.fatal && event->traced)
         return NULL;
 
-    HuskAct *act = new_act(acts, HUSK_ACT_ERROR, event, 0);
+    /* A read that raises has taken no numbers. */
+    guint n_open = acts->open->len;
+    if (n_open && habit_of(acts, &g_array_index(acts->open, Landmark, n_open - 1).event) == READS)
+        g_array_set_size(acts->open, n_open - 1);
+
+    HuskAct *act = new_act(HUSK_ACT_ERROR, event, 0);
     act->is_fatal = details.fatal;
     return act;
 }
 
-static bool is_idle(HuskActs *acts, const HuskEvent *scope)
+static bool is_idle(HuskActReader *acts, const HuskEvent *scope)
 {
     g_autoptr(HuskText) remark = husk_text_new();
 
@@ -291,18 +329,18 @@ static bool is_idle(HuskActs *acts, const HuskEvent *scope)
     return remark->spans->len > 0;
 }
 
-static void keep_open(HuskActs *acts, const HuskEvent *event)
+static void keep_open(HuskActReader *acts, const Landmark *call)
 {
     if (acts->open->len < HUSK_MAX_PATH_LENGTH)
-        g_array_append_val(acts->open, *event);
+        g_array_append_val(acts->open, *call);
 }
 
-static HuskAct *begin(HuskActs *acts, const HuskEvent *event)
+static HuskAct *begin(HuskActReader *acts, const Landmark *landmark)
 {
-    if (event->id <= acts->skipped_to)
-        return NULL;
+    const HuskEvent *event = &landmark->event;
+
     if (acts->stretch->quantity == HUSK_QUANTITY_GRADIENT)
-        return begin_node(acts, event);
+        return begin_node(acts, landmark);
     if (event->kind == HUSK_EVENT_ERROR)
         return begin_error(acts, event);
     if (event->id <= acts->hidden_to)
@@ -312,103 +350,74 @@ static HuskAct *begin(HuskActs *acts, const HuskEvent *event)
     bool hides = habit != ORDINARY;
 
     if (event->kind == HUSK_EVENT_TRANSFORM && g_strcmp0(event->transform, "vmap") == 0)
-        return new_act(acts, HUSK_ACT_VMAP, event, 0);
+        return new_act(HUSK_ACT_VMAP, event, 0);
     if (event->kind == HUSK_EVENT_UNWRAP)
-        return act_with_tensors(acts, HUSK_ACT_RESULT, event, G_MAXUINT);
+        return act_with_tensors(acts, HUSK_ACT_RESULT, landmark, G_MAXUINT);
     if (event->kind == HUSK_EVENT_SCOPE) {
         bool is_graph = g_str_equal(event->name, "graph");
 
         hides = is_graph || husk_event_did(event, "traced") || is_idle(acts, event) ||
                 g_str_has_suffix(event->name, "_mod");
         if (is_graph)
-            keep_open(acts, event);
+            keep_open(acts, landmark);
     } else if (event->kind == HUSK_EVENT_CALL && habit != IGNORED) {
-        keep_open(acts, event);
+        keep_open(acts, landmark);
     }
     if (hides)
         acts->hidden_to = event->last;
     return NULL;
 }
 
-static HuskAct *read_act(HuskActs *acts)
+static void read_next(HuskActReader *acts)
+{
+    acts->has_next =
+        husk_trace_is_sound(acts->trace) && husk_scan_next(&acts->scan, &acts->next.event);
+    if (acts->has_next)
+        acts->next.operands = husk_scan_first_operands(&acts->scan);
+}
+
+HuskAct *husk_act_reader_next(HuskActReader *acts)
 {
     HuskAct *act = NULL;
 
     while (!act && (acts->has_next || acts->open->len > 0)) {
         guint n_open = acts->open->len;
-        const HuskEvent *inner = n_open ? &g_array_index(acts->open, HuskEvent, n_open - 1) : NULL;
+        const Landmark *inner = n_open ? &g_array_index(acts->open, Landmark, n_open - 1) : NULL;
 
-        if (inner && (!acts->has_next || acts->next.id > inner->last)) {
+        if (inner && (!acts->has_next || acts->next.event.id > inner->event.last)) {
             act = end_call(acts, inner);
             g_array_set_size(acts->open, n_open - 1);
         } else {
             act = begin(acts, &acts->next);
-            acts->has_next =
-                husk_trace_is_sound(acts->trace) && husk_scan_next(&acts->scan, &acts->next);
+            read_next(acts);
         }
     }
     return act;
 }
 
-HuskActs *husk_acts_new(HuskTrace *trace, HuskLines *lines, const HuskStretch *stretch, int run)
+HuskActReader *husk_act_reader_new(HuskTrace *trace, const HuskStretch *stretch, int run)
 {
-    HuskActs *acts = g_new(HuskActs, 1);
+    HuskActReader *acts = g_new(HuskActReader, 1);
 
-    *acts = (HuskActs){
+    *acts = (HuskActReader){
         .trace = trace,
-        .lines = lines,
         .stretch = stretch,
         .run = run,
         .is_lazy = g_strcmp0(husk_trace_meta(trace, "recorder"), "pytorch") == 0,
         .scan = husk_scan_landmarks(trace, stretch->ranges[run]),
-        .open = g_array_new(FALSE, FALSE, sizeof(HuskEvent)),
+        .open = g_array_new(FALSE, FALSE, sizeof(Landmark)),
         .habits = g_hash_table_new(NULL, NULL),
         .unset = g_hash_table_new(NULL, NULL),
     };
-    acts->has_next = husk_scan_next(&acts->scan, &acts->next);
+    read_next(acts);
     return acts;
 }
 
-void husk_acts_free(HuskActs *acts)
+void husk_act_reader_free(HuskActReader *acts)
 {
-    while (acts->count > 0)
-        husk_act_free(husk_acts_take(acts));
     husk_rows_end(&acts->scan);
     g_array_unref(acts->open);
     g_hash_table_unref(acts->habits);
     g_hash_table_unref(acts->unset);
     g_free(acts);
-}
-
-HuskAct *husk_acts_peek(HuskActs *acts, int ahead)
-{
-    if (ahead >= HUSK_LOOKAHEAD)
-        return NULL;
-    while (acts->count <= ahead) {
-        HuskAct *act = read_act(acts);
-
-        if (!act)
-            return NULL;
-        acts->ring[(acts->first + acts->count++) % HUSK_LOOKAHEAD] = act;
-    }
-    return acts->ring[(acts->first + ahead) % HUSK_LOOKAHEAD];
-}
-
-HuskAct *husk_acts_take(HuskActs *acts)
-{
-    HuskAct *act = acts->ring[acts->first];
-
-    acts->first = (acts->first + 1) % HUSK_LOOKAHEAD;
-    acts->count--;
-    return act;
-}
-
-void husk_acts_skip(HuskActs *acts, HuskIdRange range)
-{
-    const HuskAct *act;
-
-    acts->skipped_to = range.last;
-    while ((act = husk_acts_peek(acts, 0)) && act->event.id >= range.first &&
-           act->event.id <= range.last)
-        husk_act_free(husk_acts_take(acts));
 }

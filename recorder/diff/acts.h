@@ -7,9 +7,6 @@
 #include "recorder/diff/diff.h"
 #include "recorder/diff/lines.h"
 
-/* How far the streams look ahead. This bounds the memory, and the work for each act. */
-#define HUSK_LOOKAHEAD 512
-
 typedef enum {
     HUSK_ACT_CALL,   /* its tensors are the outputs; of a backward node, the incoming gradient */
     HUSK_ACT_RESULT, /* one leaves a transform: the value, then any tangent */
@@ -42,10 +39,20 @@ typedef struct {
 } HuskAct;
 
 void husk_sample_init(HuskSample *sample, HuskTrace *trace, HuskId tensor);
+
+/* Reads the elements unless they are at hand. NULL if the trace has none. */
+const HuskValues *husk_sample_values(HuskSample *sample, HuskTrace *trace);
+
+/* Whether the elements are few enough to keep for each act ahead. */
+bool husk_sample_is_small(const HuskSample *sample);
+
 void husk_sample_clear(HuskSample *sample);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(HuskSample, husk_sample_clear)
 
 void husk_act_free(HuskAct *act);
+
+/* Sets the first sample's @widened if an input is a narrower float. Returns whether one is. */
+bool husk_act_find_widening(HuskAct *act, HuskTrace *trace);
 
 /* What a stream is to hold. */
 typedef struct {
@@ -58,17 +65,11 @@ typedef struct {
     int depth; /* of stretches within stretches */
 } HuskStretch;
 
-typedef struct HuskActs HuskActs;
+typedef struct HuskActReader HuskActReader;
 
-/* Borrows all three. */
-HuskActs *husk_acts_new(HuskTrace *trace, HuskLines *lines, const HuskStretch *stretch, int run);
-void husk_acts_free(HuskActs *acts);
+/* Borrows @trace and @stretch. */
+HuskActReader *husk_act_reader_new(HuskTrace *trace, const HuskStretch *stretch, int run);
+void husk_act_reader_free(HuskActReader *acts);
 
-/* The act that is @ahead of the next. NULL past the end, and from HUSK_LOOKAHEAD on. */
-HuskAct *husk_acts_peek(HuskActs *acts, int ahead);
-
-/* Gives you the next act, which must exist. */
-HuskAct *husk_acts_take(HuskActs *acts);
-
-/* Drops the acts of the events from @range. */
-void husk_acts_skip(HuskActs *acts, HuskIdRange range);
+/* Gives you the next act, still without its line, or NULL at the end. */
+HuskAct *husk_act_reader_next(HuskActReader *acts);

@@ -265,6 +265,10 @@ static HuskDifference *take_next(HuskWalk *walk, HuskAct *pair[2])
     if (is_twin) {
         HuskVerdict verdict = husk_acts_compare(walk, pair[0], pair[1], NULL);
 
+        if (verdict == HUSK_OTHER_VALUES &&
+            husk_act_find_widening(pair[0], walk->comparison->traces[0]) &&
+            husk_act_find_widening(pair[1], walk->comparison->traces[1]))
+            verdict = husk_acts_compare(walk, pair[0], pair[1], NULL);
         if (husk_verdict_is_same(verdict))
             return take_pair(walk, pair, verdict);
     }

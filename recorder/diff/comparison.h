@@ -1,7 +1,7 @@
 /* What the files of this folder share while they compare two runs. */
 #pragma once
 
-#include "recorder/diff/acts.h"
+#include "recorder/diff/window.h"
 
 #define HUSK_MAX_ELEMENT_SIZE 16
 
@@ -59,7 +59,7 @@ bool husk_acts_match(HuskWalk *walk, HuskAct *a, HuskAct *b);
 HuskTolerance husk_comparison_tolerance(const HuskComparison *comparison,
                                         const HuskElementType *type);
 
-/* If a pair of conversions agree only as well as their inputs do, then nothing that is computed in
+/* If a pair agrees only as well as its narrower inputs do, then nothing that is computed in
  * the wider type from here on can be held to more. */
 void husk_acts_note_widening(HuskWalk *walk, HuskAct *a, HuskAct *b);
 

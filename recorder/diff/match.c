@@ -4,8 +4,6 @@
 
 #include <math.h>
 
-#define MAX_KEPT_BYTES 16384
-
 bool husk_verdict_is_same(HuskVerdict verdict)
 {
     return verdict <= HUSK_SAME_SHAPE;
@@ -51,29 +49,16 @@ static HuskVerdict compare_types(const HuskSample *a, const HuskSample *b)
                                                                        : HUSK_OTHER_DTYPE;
 }
 
-static const HuskValues *values_of(HuskTrace *trace, HuskSample *sample)
-{
-    g_autoptr(GError) error = NULL;
-
-    if (!sample->values && sample->onion && !husk_values_why_absent(trace, sample->onion))
-        sample->values = husk_values_read(trace, sample->onion, 0, NULL, &error);
-    if (error && !g_error_matches(error, HUSK_TRACE_ERROR, HUSK_TRACE_ERROR_NO_VALUES))
-        husk_trace_fail(trace, g_steal_pointer(&error));
-    return sample->values;
-}
-
-/* Lets go of elements too large to keep for each act ahead. */
 static void slim(HuskSample *sample)
 {
-    if (sample->values && sample->values->bytes &&
-        g_bytes_get_size(sample->values->bytes) > MAX_KEPT_BYTES)
+    if (!husk_sample_is_small(sample))
         g_clear_pointer(&sample->values, husk_values_free);
 }
 
 /* Where the bytes are kept, the stored statistics are those of the whole storage. */
 static HuskStoredStatistics statistics_of(HuskTrace *trace, HuskSample *sample)
 {
-    const HuskValues *values = values_of(trace, sample);
+    const HuskValues *values = husk_sample_values(sample, trace);
     HuskStatistics own;
 
     if (!values)
@@ -131,7 +116,7 @@ HuskVerdict husk_samples_compare(HuskComparison *comparison, const HuskStretch *
         return HUSK_SAME_SHAPE;
 
     HuskTolerance tolerance = tolerance_of(comparison, a, b);
-    if (values_of(traces[0], a) && values_of(traces[1], b)) {
+    if (husk_sample_values(a, traces[0]) && husk_sample_values(b, traces[1])) {
         HuskValues x = *a->values, y = *b->values;
 
         if (!husk_values_line_up(&x, &y, stretch->by_lane,
@@ -193,7 +178,7 @@ static double weight_of(HuskTrace *trace, HuskSample *sample)
     if (!sample->has_weight) {
         HuskStatistics statistics = {.rms = NAN};
 
-        if (values_of(trace, sample))
+        if (husk_sample_values(sample, trace))
             husk_values_statistics(sample->values, &statistics);
         sample->weight = statistics.rms;
         sample->has_weight = true;

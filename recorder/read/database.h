@@ -24,6 +24,7 @@ typedef enum {
     HUSK_RECENT_OPERANDS,
     HUSK_RECENT_ARGUMENTS,
     HUSK_RECENT_ONIONS,
+    HUSK_RECENT_FIRST_LANES,
     HUSK_N_RECENT,
 } HuskRecent;
 
@@ -46,6 +47,7 @@ struct HuskTrace {
     HuskProgress progress;
     void *progress_data;
     GError *failure;
+    sqlite3_blob *blob; /* stays open until the next husk_trace_end_reads() */
 
     /* What onion-context.c last read, because each operand of an event asks for the same. */
     HuskId stages_of;

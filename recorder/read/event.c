@@ -2,7 +2,8 @@
 
 #include "recorder/read/scan.h"
 
-#define SELECT_EVENT "SELECT id, parent, last, op, frame, arguments, partner FROM event "
+#define SELECT_COLUMNS "SELECT id, parent, last, op, frame, arguments, partner"
+#define SELECT_EVENT SELECT_COLUMNS " FROM event "
 #define OF_LEVEL " AND op IN (SELECT id FROM op WHERE level = ?) "
 
 /* Returns an event with just the fields that come from its row of `op`. */
@@ -91,10 +92,18 @@ HuskRows husk_scan_calls_backwards(HuskTrace *trace, HuskIdRange range)
 HuskRows husk_scan_landmarks(HuskTrace *trace, HuskIdRange range)
 {
     return husk_rows(trace,
-                     SELECT_EVENT "WHERE id BETWEEN ? AND ? AND op IN (SELECT id FROM op"
-                                  " WHERE kind NOT IN ('dispatch', 'kernel', 'wrap')"
-                                  " AND action IS NOT 'internal') ORDER BY id",
+                     SELECT_COLUMNS
+                     ", in0, out0, EXISTS (SELECT 1 FROM more_operand WHERE event = event.id)"
+                     " FROM event WHERE id BETWEEN ? AND ? AND op IN (SELECT id FROM op"
+                     " WHERE kind NOT IN ('dispatch', 'kernel', 'wrap')"
+                     " AND action IS NOT 'internal') ORDER BY id",
                      range.first, range.last);
+}
+
+HuskFirstOperands husk_scan_first_operands(const HuskRows *scan)
+{
+    return (HuskFirstOperands){husk_rows_integer(scan, 7), husk_rows_integer(scan, 8),
+                               husk_rows_integer(scan, 9) != 0};
 }
 
 bool husk_event_get(HuskTrace *trace, HuskId id, HuskEvent *event)

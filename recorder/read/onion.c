@@ -107,12 +107,21 @@ static void read_value(HuskTrace *trace, HuskOnion *onion)
 /* Returns false if the chain of wrappers does not end in a plain tensor. */
 static bool read_rings(HuskTrace *trace, HuskId id, HuskOnion *onion)
 {
+    g_auto(HuskRows) rows = {0};
+
     while (onion->n_rings < MAX_RINGS) {
-        g_auto(HuskRows) rows = husk_rows(
-            trace,
-            "SELECT layout, inner_id, owner, made_by, value, offset FROM tensor WHERE id = ?", id);
-        const Layout *layout =
-            husk_rows_next(&rows) ? get_layout(trace, husk_rows_integer(&rows, 0)) : NULL;
+        /* A wrapper mostly comes right after what it wraps, and a step is cheaper than a seek. */
+        if (onion->n_rings == 0 || id != onion->rings[onion->n_rings - 1].tensor - 1) {
+            husk_rows_end(&rows);
+            rows = husk_rows(trace,
+                             "SELECT layout, inner_id, owner, made_by, value, offset, id"
+                             " FROM tensor WHERE id <= ? ORDER BY id DESC",
+                             id);
+        }
+
+        const Layout *layout = husk_rows_next(&rows) && husk_rows_integer(&rows, 6) == id
+                                   ? get_layout(trace, husk_rows_integer(&rows, 0))
+                                   : NULL;
         if (!layout)
             return false;
 

@@ -16,6 +16,15 @@ HuskRows husk_scan_calls_backwards(HuskTrace *trace, HuskIdRange range);
 /* The events in @range without the dispatches, kernels, wraps and internal calls. */
 HuskRows husk_scan_landmarks(HuskTrace *trace, HuskIdRange range);
 
+/* The operands that come with an event at no further cost. */
+typedef struct {
+    HuskId in0, out0;
+    bool has_more; /* than inputs 0 and 1 and output 0 */
+} HuskFirstOperands;
+
+/* Of the landmark that @scan is at. */
+HuskFirstOperands husk_scan_first_operands(const HuskRows *scan);
+
 bool husk_scan_next(HuskRows *scan, HuskEvent *event);
 
 /* Moves @event to its parent. Returns false, leaving it as it was, if it has none. */

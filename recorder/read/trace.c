@@ -190,6 +190,7 @@ void husk_trace_free(HuskTrace *trace)
 {
     if (!trace)
         return;
+    sqlite3_blob_close(trace->blob);
     g_hash_table_unref(trace->statements);
     sqlite3_close(trace->db);
     for (int i = 0; i < HUSK_N_CACHES; i++)
@@ -232,6 +233,7 @@ void husk_trace_begin_reads(HuskTrace *trace)
 
 void husk_trace_end_reads(HuskTrace *trace)
 {
+    g_clear_pointer(&trace->blob, sqlite3_blob_close);
     sqlite3_exec(trace->db, "RELEASE reads", NULL, NULL, NULL);
 }
 
@@ -243,9 +245,10 @@ bool husk_trace_check(HuskTrace *trace, GError **error)
     return false;
 }
 
-bool husk_trace_is_sound(const HuskTrace *trace)
+bool husk_trace_is_sound(HuskTrace *trace)
 {
-    return !trace->failure;
+    return !trace->failure &&
+           !g_cancellable_set_error_if_cancelled(trace->cancellable, &trace->failure);
 }
 
 void husk_trace_fail(HuskTrace *trace, GError *error)

@@ -59,8 +59,8 @@ void husk_trace_end_reads(HuskTrace *trace);
 /* Returns false, and forgets the failure, if a read has failed since the last call. */
 bool husk_trace_check(HuskTrace *trace, GError **error);
 
-/* Whether no read has failed, so that a long analysis may go on. */
-bool husk_trace_is_sound(const HuskTrace *trace);
+/* Whether a long analysis may go on: no read has failed, and it has not been cancelled. */
+bool husk_trace_is_sound(HuskTrace *trace);
 
 /* Takes @error, for husk_trace_check() to give unless an earlier failure waits. */
 void husk_trace_fail(HuskTrace *trace, GError *error);

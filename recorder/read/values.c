@@ -57,15 +57,28 @@ static void add_axis(HuskValues *values, const HuskOnion *onion, const HuskAxis 
     values->ndim++;
 }
 
+static int64_t first_lane_at(HuskTrace *trace, HuskId transform)
+{
+    const int64_t *recent = husk_recent_find(trace, HUSK_RECENT_FIRST_LANES, transform);
+    HuskTransformDetails details;
+
+    if (recent)
+        return *recent;
+    if (husk_event_transform(trace, transform, &details))
+        husk_recent_keep(trace, HUSK_RECENT_FIRST_LANES, transform,
+                         g_memdup2(&details.first_lane, sizeof details.first_lane), g_free);
+    return details.first_lane;
+}
+
 static int64_t first_lane_of(HuskTrace *trace, const HuskOnion *onion, int level)
 {
-    HuskTransformDetails details = {0};
+    int64_t first = 0;
 
     for (int r = 0; level && r < onion->n_rings; r++) {
         if (onion->rings[r].level == level && onion->rings[r].batch_dim >= 0)
-            husk_event_transform(trace, onion->rings[r].owner, &details);
+            first = first_lane_at(trace, onion->rings[r].owner);
     }
-    return details.first_lane;
+    return first;
 }
 
 /* Fills in the axes of @values, and adds to @offset what the chosen lanes skip. */
@@ -133,14 +146,16 @@ static bool read_bytes(HuskTrace *trace, HuskId value, int64_t offset, HuskValue
         malloc_trim(0);
 
     g_autofree void *data = g_malloc(size);
-    sqlite3_blob *blob = NULL;
+    int status = trace->blob ? sqlite3_blob_reopen(trace->blob, value)
+                             : sqlite3_blob_open(trace->db, "main", "value", "bytes", value, 0,
+                                                 &trace->blob);
     bool done =
-        sqlite3_blob_open(trace->db, "main", "value", "bytes", value, 0, &blob) == SQLITE_OK &&
-        sqlite3_blob_read(blob, data, size, start) == SQLITE_OK;
+        status == SQLITE_OK && sqlite3_blob_read(trace->blob, data, size, start) == SQLITE_OK;
 
     if (!done)
         husk_database_error(trace, error);
-    sqlite3_blob_close(blob);
+    if (!done || sqlite3_get_autocommit(trace->db))
+        g_clear_pointer(&trace->blob, sqlite3_blob_close);
     if (done) {
         values->data = data;
         values->bytes = g_bytes_new_take(g_steal_pointer(&data), size);
