@@ -1,4 +1,4 @@
-"""`husk why` blames the line that each program in faults/ marks, and finds nothing in the others."""
+"""`husk why` blames the line that each program in faults/ marks, and nothing in the others."""
 import json
 import re
 from pathlib import Path

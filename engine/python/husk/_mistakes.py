@@ -2,7 +2,7 @@
 import linecache
 from collections.abc import Iterable
 from traceback import walk_tb
-from types import FrameType
+from types import FrameType, FunctionType
 from typing import Any, NamedTuple
 
 from husk._places import Line
@@ -25,7 +25,7 @@ def frames_of(error: BaseException) -> list[FrameType]:
 def _line_of_class(custom: type) -> Position | None:
     """By its methods, since the module of a script or a notebook's cell may be gone."""
     methods = (getattr(member, "__func__", None) for member in vars(custom).values())
-    code = next((method.__code__ for method in methods if hasattr(method, "__code__")), None)
+    code = next((each.__code__ for each in methods if isinstance(each, FunctionType)), None)
     if not code:
         return None
     above = linecache.getlines(code.co_filename)[:code.co_firstlineno]

@@ -7,7 +7,7 @@ _RANK_VARIABLES = "RANK", "OMPI_COMM_WORLD_RANK", "PMI_RANK", "SLURM_PROCID"
 def rank() -> str | None:
     """What a launcher such as torchrun has told this process."""
     ranks = (os.environ.get(name, "") for name in _RANK_VARIABLES)
-    return next(filter(str.isdigit, ranks), None)
+    return next((each for each in ranks if each.isdigit()), None)
 
 
 def is_pattern(name: str) -> bool:

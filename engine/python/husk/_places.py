@@ -59,8 +59,8 @@ class Line(NamedTuple):
 
 
 def line_at(code: CodeType, offset: int) -> int:
-    lines = (line for start, end, line in code.co_lines() if start <= offset < end)
-    return next(lines, None) or code.co_firstlineno
+    lines = (line for start, end, line in code.co_lines() if line and start <= offset < end)
+    return next(lines, code.co_firstlineno)
 
 
 def describe(code: CodeType | Line, offset: int) -> Description | None:

@@ -70,7 +70,8 @@ def custom_name(function: Any) -> str:
     return re.sub("^(Vmapped)+", "", name) if is_generated else name
 
 
-def _enter(op: HigherOrderOperator, name: str, roles: dict[int, str], inputs: list[int]) -> Dispatch:
+def _enter(op: HigherOrderOperator, name: str, roles: dict[int, str],
+           inputs: list[int]) -> Dispatch:
     """Begins a call, unless the op is on its way down. What it returns is the tag of its events."""
     frame = _caller()
     continues = _continues(op, frame)

@@ -2,7 +2,6 @@
 import json
 import os
 import sys
-from functools import reduce
 from typing import Any
 
 import _husk_pytorch as native
@@ -48,8 +47,11 @@ def _backward(outputs: Any, seeds: Any, keep_graph: bool, create_graph: bool, in
 
 def _has_member(module: torch.nn.Module, name: str) -> bool:
     *path, last = name.split(".")
-    holder = reduce(lambda outer, step: getattr(outer, step, None), path, module)
-    return any(last in getattr(holder, table, ()) for table in ("_parameters", "_buffers", "__dict__"))
+    holder: object = module
+    for step in path:
+        holder = getattr(holder, step, None)
+    tables = "_parameters", "_buffers", "__dict__"
+    return any(last in getattr(holder, table, ()) for table in tables)
 
 
 def _functional_call(module: torch.nn.Module, given: dict[str, Any], *_: Any, **__: Any) -> Watch:
@@ -73,8 +75,10 @@ def _compile(*_: Any, **__: Any) -> Watch:
 
 
 def install(observer: str) -> None:
-    for callback in places.describe, places.name_module, _explain, errors.on_raise:
-        hide_from_dynamo(callback)
+    hide_from_dynamo(places.describe)
+    hide_from_dynamo(places.name_module)
+    hide_from_dynamo(_explain)
+    hide_from_dynamo(errors.on_raise)
     native.load(os.fsencode(observer), places.describe, places.MACHINERY, places.BINDINGS,
                 _explain, torch.nn.Module._call_impl.__code__, places.name_module)
     transforms.install()
