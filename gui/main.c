@@ -1,4 +1,5 @@
 #include "gui/application.h"
+#include "gui/diff/diff-window.h"
 #include "gui/screenshot.h"
 #include "gui/window.h"
 #include "recorder/read/save.h"
@@ -12,6 +13,7 @@ typedef struct {
     char **traces;
     gint64 event;
     char *screenshot;
+    char *other; /* the trace to compare with */
     int status;
 } Launch;
 
@@ -30,6 +32,8 @@ static bool parse(Launch *launch, int argc, char **argv, GError **error)
     g_autofree char *event = NULL;
     const GOptionEntry options[] = {
         {"event", 0, 0, G_OPTION_ARG_STRING, &event, "Open at this event", "ID"},
+        {"diff", 0, 0, G_OPTION_ARG_FILENAME, &launch->other,
+         "Open where this other run parts from it", "TRACE"},
         {"screenshot", 0, 0, G_OPTION_ARG_FILENAME, &launch->screenshot,
          "Save a picture of the window and exit", "FILE.png"},
         {G_OPTION_REMAINING, 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &launch->traces, NULL, "[TRACE]"},
@@ -48,22 +52,37 @@ static bool parse(Launch *launch, int argc, char **argv, GError **error)
         misuse = "--event needs a trace";
     else if (event && !g_ascii_string_to_signed(event, 10, 1, G_MAXINT64, &launch->event, NULL))
         misuse = "--event takes an event's number, as `husk show` prints it";
+    else if (launch->other && (!launch->traces || event))
+        misuse = "--diff needs a trace to compare with, and takes no --event";
     else if (launch->traces && launch->screenshot &&
-             husk_save_would_replace(launch->screenshot, launch->traces[0]))
+             (husk_save_would_replace(launch->screenshot, launch->traces[0]) ||
+              (launch->other && husk_save_would_replace(launch->screenshot, launch->other))))
         misuse = "the screenshot would replace the trace; choose another file";
     if (misuse)
         g_set_error_literal(error, G_OPTION_ERROR, G_OPTION_ERROR_FAILED, misuse);
     return !misuse;
 }
 
+static GtkWindow *open_comparison(GtkApplication *application, Launch *launch)
+{
+    g_autoptr(GError) error = NULL;
+    g_autoptr(HuskTrace) a = husk_trace_open(launch->traces[0], &error);
+    g_autoptr(HuskTrace) b = a ? husk_trace_open(launch->other, &error) : NULL;
+
+    if (!b)
+        launch->status = complain(error->message);
+    return husk_diff_window_new(application, launch->traces[0], launch->other);
+}
+
 static void on_activate(GtkApplication *application, Launch *launch)
 {
-    GtkWindow *window = GTK_WINDOW(husk_window_new(application));
+    GtkWindow *window = launch->other ? open_comparison(application, launch)
+                                      : GTK_WINDOW(husk_window_new(application));
     g_autoptr(GError) error = NULL;
 
     if (launch->screenshot)
         husk_screenshot_prepare();
-    if (launch->traces) {
+    if (launch->traces && !launch->other) {
         g_autoptr(GFile) file = g_file_new_for_path(launch->traces[0]);
 
         if (!husk_window_open(HUSK_WINDOW(window), file, launch->event, &error))
@@ -111,5 +130,6 @@ int main(int argc, char **argv)
 
     g_strfreev(launch.traces);
     g_free(launch.screenshot);
+    g_free(launch.other);
     return status;
 }

@@ -8,7 +8,7 @@ if not have_gui
   subdir_done()
 endif
 
-gui_deps += [reader_dep, export_dep, recompute_dep]
+gui_deps += [reader_dep, diff_dep, export_dep, recompute_dep]
 # Newer versions deprecate calls that have no replacement in the oldest one supported.
 gui_args = [
   '-DGDK_VERSION_MIN_REQUIRED=GDK_VERSION_4_8',
@@ -36,6 +36,10 @@ gui_sources = files(
   'attention/scene.c',
   'attention/step-list.c',
   'attention/walkthrough.c',
+  'diff/diff-window.c',
+  'diff/pictures.c',
+  'diff/report.c',
+  'diff/side.c',
   'events/event-pane.c',
   'events/event-row.c',
   'events/outline-model.c',

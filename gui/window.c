@@ -2,6 +2,7 @@
 
 #include "gui/application.h"
 #include "gui/commands.h"
+#include "gui/diff/diff-window.h"
 #include "gui/export-dialog.h"
 #include "gui/welcome.h"
 #include "gui/widgets/file-chooser.h"
@@ -218,6 +219,23 @@ static void open_uri(GSimpleAction *action, GVariant *uri, gpointer self)
     husk_window_open(self, file, 0, NULL);
 }
 
+static void choose_other_trace(GSimpleAction *action, GVariant *parameter, gpointer self)
+{
+    husk_choose_trace_to_open(self, "win.compare-uri");
+}
+
+static void compare_with_uri(GSimpleAction *action, GVariant *uri, gpointer self)
+{
+    HuskTrace *trace = husk_session_state(husk_window_session(self))->trace;
+    g_autofree char *other = husk_chosen_path(uri);
+
+    if (trace && other)
+        gtk_window_present(
+            husk_diff_window_new(gtk_window_get_application(self), husk_trace_path(trace), other));
+    else
+        on_notice(self, "Choose a local file");
+}
+
 static void reload(GSimpleAction *action, GVariant *parameter, gpointer self)
 {
     load(self, HUSK_WINDOW(self)->file, 0, NULL);
@@ -261,6 +279,7 @@ static void on_changed(HuskWindow *self, HuskChanges changes)
 
     if (changes & HUSK_CHANGED_TRACE) {
         gtk_widget_set_visible(self->step_buttons, state->trace != NULL);
+        husk_commands_enable(G_ACTION_MAP(self), "compare", state->trace != NULL);
         husk_commands_enable(G_ACTION_MAP(self), "export", state->trace != NULL);
         husk_commands_enable(G_ACTION_MAP(self), "choose-level", state->trace != NULL);
         if (state->trace)
@@ -317,6 +336,8 @@ static void husk_window_init(HuskWindow *self)
     static const GActionEntry actions[] = {
         {.name = "open", .activate = choose_trace},
         {.name = "open-uri", .activate = open_uri, .parameter_type = "s"},
+        {.name = "compare", .activate = choose_other_trace},
+        {.name = "compare-uri", .activate = compare_with_uri, .parameter_type = "s"},
         {.name = "reload", .activate = reload},
         {.name = "export", .activate = show_export},
         {.name = "choose-level", .activate = choose_level},

@@ -3,6 +3,7 @@
   <gresource prefix="/org/husk/Viewer">
     <file>attention-pane.ui</file>
     <file>banner.ui</file>
+    <file>diff-window.ui</file>
     <file>event-pane.ui</file>
     <file>export-dialog.ui</file>
     <file>find-bar.ui</file>

@@ -271,6 +271,7 @@ const HuskCommand husk_command_run = {
 static struct {
     char *event;
     char *screenshot;
+    char *other;
 } for_viewer;
 
 static int view(char **operands, GError **error)
@@ -280,12 +281,16 @@ static int view(char **operands, GError **error)
     if (!husk_paths_find(&paths, error))
         return HUSK_EXIT_TROUBLE;
 
-    const char *words[7] = {paths.viewer};
+    const char *words[9] = {paths.viewer};
     const char **next = words + 1;
 
     if (for_viewer.event) {
         *next++ = "--event";
         *next++ = for_viewer.event;
+    }
+    if (for_viewer.other) {
+        *next++ = "--diff";
+        *next++ = for_viewer.other;
     }
     if (for_viewer.screenshot) {
         *next++ = "--screenshot";
@@ -307,6 +312,8 @@ static int view(char **operands, GError **error)
 
 static const GOptionEntry view_options[] = {
     {"event", 0, 0, G_OPTION_ARG_FILENAME, &for_viewer.event, "Open at this event", "ID"},
+    {"diff", 0, 0, G_OPTION_ARG_FILENAME, &for_viewer.other,
+     "Open where this other run parts from it", "TRACE"},
     {"screenshot", 0, 0, G_OPTION_ARG_FILENAME, &for_viewer.screenshot,
      "Save a picture of the window and exit", "FILE.png"},
     {0},

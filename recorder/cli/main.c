@@ -7,11 +7,17 @@
 #include "recorder/cli/terminal.h"
 
 static const HuskCommand *const commands[] = {
-    &husk_command_record, &husk_command_run,
-    &husk_command_view,   &husk_command_step,
-    &husk_command_info,   &husk_command_show,
-    &husk_command_tensor, &husk_command_why,
-    &husk_command_diff, &husk_command_export, NULL,
+    &husk_command_record,
+    &husk_command_run,
+    &husk_command_view,
+    &husk_command_step,
+    &husk_command_info,
+    &husk_command_show,
+    &husk_command_tensor,
+    &husk_command_why,
+    &husk_command_diff,
+    &husk_command_export,
+    NULL,
 };
 
 static gboolean version_option;

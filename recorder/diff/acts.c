@@ -21,16 +21,20 @@ typedef enum {
 } Habit;
 
 static const char *const *const names_by_habit[] = {
-    [IGNORED] = (const char *const[]){"resolve_conj", "detach_", "broadcast_tensors", "set_", "_unpack_dual",
-                                      "create_block_mask", "CondAutogradOp", "MapAutogradOp",
-                                      "ScanAutogradOp", "WhileLoopAutogradOp", NULL},
-    [READS] = (const char *const[]){"item", "tolist", "numpy", "print", "is_nonzero",
-                                    "resolve_neg", "_local_scalar_dense", NULL},
+    [IGNORED] =
+        (const char *const[]){"resolve_conj", "detach_", "broadcast_tensors", "set_",
+                              "_unpack_dual", "create_block_mask", "CondAutogradOp",
+                              "MapAutogradOp", "ScanAutogradOp", "WhileLoopAutogradOp", NULL},
+    [READS] = (const char *const[]){"item", "tolist", "numpy", "print", "is_nonzero", "resolve_neg",
+                                    "_local_scalar_dense", NULL},
     [CONVERTS] = (const char *const[]){"to", "_to_copy", "type_as", NULL},
-    [VIEWS] = (const char *const[]){"alias", "as_strided", "chunk", "detach", "diagonal", "expand",
-        "expand_as", "flatten", "movedim", "mT", "narrow", "numpy_T", "permute", "reshape", "select", "slice",
-        "split", "split_with_sizes", "squeeze", "t", "transpose", "unbind", "unflatten", "unfold",
-        "unsqueeze", "view", "view_as", NULL},
+    [VIEWS] =
+        (const char *const[]){
+            "alias",     "as_strided", "chunk",     "detach", "diagonal",  "expand",
+            "expand_as", "flatten",    "movedim",   "mT",     "narrow",    "numpy_T",
+            "permute",   "reshape",    "select",    "slice",  "split",     "split_with_sizes",
+            "squeeze",   "t",          "transpose", "unbind", "unflatten", "unfold",
+            "unsqueeze", "view",       "view_as",   NULL},
     [OPAQUE] = (const char *const[]){"cond", "while_loop", "map", "scan", NULL},
     [ATTENDS] = (const char *const[]){"flex_attention", "scaled_dot_product_attention", NULL},
     [ALLOCATES] = (const char *const[]){"empty", "empty_like", "empty_strided", "empty_permuted",
@@ -53,7 +57,7 @@ struct HuskActReader {
 
     HuskRows scan;
     bool has_next;
-    Landmark next;     /* read, but not yet begun */
+    Landmark next;      /* read, but not yet begun */
     GArray *open;       /* of Landmark: calls whose end has not come */
     HuskId hidden_to;   /* the events up to here lie in something opaque */
     HuskId forward;     /* the call of the last backward node */

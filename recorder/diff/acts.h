@@ -18,8 +18,8 @@ typedef enum {
 /* A tensor, and as much of it as has been read. */
 typedef struct {
     HuskId tensor;
-    HuskOnion *onion;   /* NULL if the trace is damaged or cut short */
-    HuskValues *values; /* NULL while they are not at hand */
+    HuskOnion *onion;               /* NULL if the trace is damaged or cut short */
+    HuskValues *values;             /* NULL while they are not at hand */
     const HuskElementType *widened; /* the narrower float that it was converted from, or NULL */
     bool has_weight;
     double weight; /* the root mean square, which rules out most pairs cheaply; NaN if unknown */

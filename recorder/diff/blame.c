@@ -11,9 +11,9 @@
 
 /* What one run has behind a tensor that differs, as far back as calls that both runs agree on. */
 typedef struct {
-    HuskId stray;  /* the earliest that changes anything */
-    HuskId node;   /* the latest backward node */
-    HuskId pass;   /* the event around the nodes */
+    HuskId stray;    /* the earliest that changes anything */
+    HuskId node;     /* the latest backward node */
+    HuskId pass;     /* the event around the nodes */
     HuskId gradient; /* what the pass gave */
 } Ancestry;
 
@@ -318,8 +318,8 @@ HuskDifference *husk_blame(HuskWalk *walk, HuskAct *a, HuskAct *b)
 {
     int which = 0;
     HuskVerdict verdict = husk_acts_compare(walk, a, b, &which);
-    HuskDifference *difference = husk_difference_new(kind_of(walk, verdict, a, b), 0,
-                                                     (HuskId[]){a->event.id, b->event.id});
+    HuskDifference *difference =
+        husk_difference_new(kind_of(walk, verdict, a, b), 0, (HuskId[]){a->event.id, b->event.id});
 
     difference->quantity = walk->stretch->quantity;
     difference->tensors[0] = a->samples[which].tensor;

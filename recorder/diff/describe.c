@@ -10,10 +10,10 @@ static const char *const run_names[] = {"A", "B"};
 const char *husk_difference_kind_name(HuskDifferenceKind kind)
 {
     static const char *const names[] = {
-        [HUSK_DIFFERENT_VALUES] = "values",       [HUSK_DIFFERENT_SHAPES] = "shapes",
-        [HUSK_DIFFERENT_DTYPES] = "dtypes",       [HUSK_DIFFERENT_ARGUMENTS] = "arguments",
-        [HUSK_DIFFERENT_OPS] = "ops",             [HUSK_DIFFERENT_EXTRA] = "extra",
-        [HUSK_DIFFERENT_ERROR] = "error",         [HUSK_DIFFERENT_CUT_SHORT] = "cut-short",
+        [HUSK_DIFFERENT_VALUES] = "values", [HUSK_DIFFERENT_SHAPES] = "shapes",
+        [HUSK_DIFFERENT_DTYPES] = "dtypes", [HUSK_DIFFERENT_ARGUMENTS] = "arguments",
+        [HUSK_DIFFERENT_OPS] = "ops",       [HUSK_DIFFERENT_EXTRA] = "extra",
+        [HUSK_DIFFERENT_ERROR] = "error",   [HUSK_DIFFERENT_CUT_SHORT] = "cut-short",
     };
 
     return names[kind];
@@ -66,8 +66,8 @@ static char *headline(HuskTrace *const traces[2], const HuskDifference *differen
         return g_strdup_printf("the %s from %s differ", quantity_name(difference), name);
     case HUSK_DIFFERENT_SHAPES:
     case HUSK_DIFFERENT_DTYPES:
-        return g_strdup_printf("the %s from %s differ",
-                               husk_difference_kind_name(difference->kind), name);
+        return g_strdup_printf("the %s from %s differ", husk_difference_kind_name(difference->kind),
+                               name);
     case HUSK_DIFFERENT_ARGUMENTS:
         return g_strdup_printf("the arguments of %s differ", name);
     case HUSK_DIFFERENT_OPS:
@@ -197,8 +197,8 @@ static void remark_on_tensor(GPtrArray *remarks, HuskTrace *trace, HuskId tensor
 static void remark_on_seeds(GPtrArray *remarks, HuskTrace *const traces[2],
                             const HuskDifference *difference)
 {
-    static const char *const draws[] = {"rand", "uniform", "normal", "bernoulli", "dropout",
-                                        "multinomial"};
+    static const char *const draws[] = {"rand",      "uniform", "normal",
+                                        "bernoulli", "dropout", "multinomial"};
     const char *name = husk_difference_op(traces[0], difference->events[0]).name;
 
     for (size_t i = 0; difference->kind == HUSK_DIFFERENT_VALUES && i < G_N_ELEMENTS(draws); i++) {
@@ -236,7 +236,8 @@ GStrv husk_diff_remarks(HuskTrace *const traces[2], const HuskDiff *diff)
            counts->agreeing == 1 ? "result agrees" : "results agree",
            diff->first ? " before this" : "");
     if (widening)
-        remark(remarks, "From %s:%d on, a wider dtype has the tolerance of the one converted to it.",
+        remark(remarks,
+               "From %s:%d on, a wider dtype has the tolerance of the one converted to it.",
                husk_frame_basename(widening), widening->line);
     if (counts->by_statistics > 0)
         remark(remarks,

@@ -241,8 +241,8 @@ HuskDifference *husk_gap_judge(HuskWalk *walk, const int lengths[2], bool is_clo
                 sides[run].acts[sides[run].count++] = act;
         }
         ends[run] = is_closed ? husk_acts_peek(walk->acts[run], lengths[run]) : NULL;
-        is_last[run] = !husk_acts_peek(walk->acts[!run], lengths[!run]) &&
-                       lengths[!run] < HUSK_LOOKAHEAD;
+        is_last[run] =
+            !husk_acts_peek(walk->acts[!run], lengths[!run]) && lengths[!run] < HUSK_LOOKAHEAD;
     }
 
     bool differs =

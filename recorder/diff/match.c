@@ -21,10 +21,10 @@ HuskTolerance husk_comparison_tolerance(const HuskComparison *comparison,
 static HuskTolerance tolerance_of(const HuskComparison *comparison, const HuskSample *a,
                                   const HuskSample *b)
 {
-    return husk_comparison_tolerance(
-        comparison, a->widened && a->widened == b->widened
-                        ? a->widened
-                        : husk_element_type_find(a->onion->rings->dtype));
+    return husk_comparison_tolerance(comparison,
+                                     a->widened && a->widened == b->widened
+                                         ? a->widened
+                                         : husk_element_type_find(a->onion->rings->dtype));
 }
 
 static bool have_one_shape(const HuskRing *a, const HuskRing *b)

@@ -286,9 +286,8 @@ static Known identify(const Lookup *lookup, HuskImpl tensor)
         inner = identify(wraps_only ? &(Lookup){lookup->track, NULL, false} : lookup, ring.inner);
         claim(lookup->track, &ring, &now);
     } else if (ring.storage) {
-        storage = look_at_storage(watch, &ring,
-                                  lookup->compares ||
-                                      (!lookup->maker && ring.n_bytes <= SMALL_STORAGE));
+        storage = look_at_storage(
+            watch, &ring, lookup->compares || (!lookup->maker && ring.n_bytes <= SMALL_STORAGE));
     }
     now.looks = looks_of(&ring, tensor, inner.looks);
     now.contents = storage ? storage->n_changes : inner.id;

@@ -238,6 +238,17 @@ class Engine(DiffTest):
             self.husk("export", f"{name}-b.husk", "--format=trace", "--no-source", "-o", "bare.husk")
             self.first(f"{name}-a.husk", "bare.husk", status=int(name == "constant"))
 
+    def test_long_runs(self) -> None:
+        loop = "for i in range(6000):\n    y = x.sin() * («i|i + (i == %d)» + 1) #!"
+        cases = {"early": Case(loop % 5, "mul"), "late": Case(loop % 4000, "mul"),
+                 "never": Case(loop % -1)}
+        self.record_all(cases)
+        self.check(cases)
+
+        with contextlib.closing(sqlite3.connect(self.folder / "never-b.husk")) as trace:
+            trace.executescript("DELETE FROM tensor WHERE id = 9000")
+        self.assertIn("damaged", self.husk("diff", "never-a.husk", "never-b.husk", status=2).stderr)
+
     def test_a_killed_run(self) -> None:
         case = Case("import os, time\ny = x.sin()\n«|time.sleep(0.3); os._exit(0)»\ny.cos() #!", "cos",
                     "cut-short")
