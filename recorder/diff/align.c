@@ -116,7 +116,7 @@ static Chunk chunk_of(HuskTrace *trace, const HuskEvent *vmap)
 static bool next_chunk(HuskTrace *trace, Chunk *chunk)
 {
     g_auto(HuskRows) scan =
-        husk_scan_landmarks(trace, (HuskIdRange){chunk->event.last + 1, G_MAXINT64});
+        husk_scan_landmarks(trace, (HuskIdRange){chunk->event.last + 1, G_MAXINT64}, false);
     HuskEvent event;
 
     if (!husk_scan_next(&scan, &event) || event.kind != HUSK_EVENT_TRANSFORM ||

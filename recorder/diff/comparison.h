@@ -66,7 +66,7 @@ void husk_acts_note_widening(HuskWalk *walk, HuskAct *a, HuskAct *b);
 
 bool husk_acts_have_one_name(const HuskAct *a, const HuskAct *b);
 
-/* Whether an act from @run only hands on one of its inputs, as a copy does. */
+/* Whether @event of @run only hands on one of its inputs, as a copy does. */
 bool husk_event_changes_nothing(HuskComparison *comparison, int run, HuskId event);
 
 /* ---- align.c ---- */

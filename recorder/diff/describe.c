@@ -54,12 +54,28 @@ static void append_indices(GString *out, const int64_t *indices, int count)
     g_string_append_c(out, ']');
 }
 
+static char *error_headline(HuskTrace *const traces[2], const HuskDifference *difference)
+{
+    const char *classes[2] = {0};
+
+    for (int run = 0; run < 2; run++) {
+        HuskEvent event;
+
+        if (husk_event_get(traces[run], difference->events[run], &event) &&
+            event.kind == HUSK_EVENT_ERROR)
+            classes[run] = event.name;
+    }
+    if (classes[0] && classes[1])
+        return g_strdup_printf("A raises %s, and B raises %s", classes[0], classes[1]);
+    return g_strdup_printf("only %s raises %s", run_names[difference->culprit],
+                           classes[difference->culprit] ? classes[difference->culprit] : "?");
+}
+
 static char *headline(HuskTrace *const traces[2], const HuskDifference *difference)
 {
     int run = difference->culprit;
     g_autofree char *name = name_of(traces[run], difference->events[run]);
     g_autofree char *other = name_of(traces[!run], difference->events[!run]);
-    HuskEvent event = {.name = "?"};
 
     switch (difference->kind) {
     case HUSK_DIFFERENT_VALUES:
@@ -75,8 +91,7 @@ static char *headline(HuskTrace *const traces[2], const HuskDifference *differen
     case HUSK_DIFFERENT_EXTRA:
         return g_strdup_printf("only %s runs %s", run_names[run], name);
     case HUSK_DIFFERENT_ERROR:
-        husk_event_get(traces[run], difference->events[run], &event);
-        return g_strdup_printf("only %s raises %s", run_names[run], event.name);
+        return error_headline(traces, difference);
     default:
         return g_strdup_printf("%s was cut short, and %s goes on", run_names[!run], run_names[run]);
     }
@@ -107,7 +122,8 @@ void husk_describe_difference_side(HuskText *text, HuskTrace *const traces[2],
     }
     if (run != difference->culprit && difference->kind == HUSK_DIFFERENT_CUT_SHORT)
         husk_text_dim(text, "ends after ");
-    else if (run != difference->culprit && difference->kind >= HUSK_DIFFERENT_EXTRA)
+    else if (run != difference->culprit && difference->kind >= HUSK_DIFFERENT_EXTRA &&
+             event.kind != HUSK_EVENT_ERROR)
         husk_text_dim(text, "is at ");
     husk_describe_event(text, traces[run], &event, HUSK_DESCRIBE_OP | HUSK_DESCRIBE_BATCHES);
 }

@@ -104,15 +104,16 @@ HuskRows husk_scan_calls_backwards(HuskTrace *trace, HuskIdRange range)
                      range.first, range.last);
 }
 
-HuskRows husk_scan_landmarks(HuskTrace *trace, HuskIdRange range)
+HuskRows husk_scan_landmarks(HuskTrace *trace, HuskIdRange range, bool all_nodes)
 {
     return husk_rows(trace,
                      SELECT_COLUMNS
                      ", in0, out0, EXISTS (SELECT 1 FROM more_operand WHERE event = event.id)"
                      " FROM event WHERE id BETWEEN ? AND ? AND op IN (SELECT id FROM op"
                      " WHERE kind NOT IN ('dispatch', 'kernel', 'wrap')"
-                     " AND action IS NOT 'internal') ORDER BY id",
-                     range.first, range.last);
+                     " AND action IS NOT 'internal' AND (? OR kind != 'backward'"
+                     " OR name IN (SELECT name FROM op WHERE action = 'custom'))) ORDER BY id",
+                     range.first, range.last, all_nodes);
 }
 
 HuskFirstOperands husk_scan_first_operands(const HuskRows *scan)

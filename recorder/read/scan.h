@@ -17,8 +17,9 @@ HuskRows husk_scan_start(HuskTrace *trace, HuskId id, HuskDirection direction, i
 /* Only the calls and transforms in @range, the last first. */
 HuskRows husk_scan_calls_backwards(HuskTrace *trace, HuskIdRange range);
 
-/* The events in @range without the dispatches, kernels, wraps and internal calls. */
-HuskRows husk_scan_landmarks(HuskTrace *trace, HuskIdRange range);
+/* The events in @range without the dispatches, kernels, wraps and internal calls. Unless
+ * @all_nodes, the only backward nodes are those of custom functions. */
+HuskRows husk_scan_landmarks(HuskTrace *trace, HuskIdRange range, bool all_nodes);
 
 /* The operands that come with an event at no further cost. */
 typedef struct {
