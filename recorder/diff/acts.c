@@ -316,7 +316,9 @@ static HuskAct *begin_error(HuskActReader *acts, const HuskEvent *event)
 
     /* A read that raises has taken no numbers. */
     guint n_open = acts->open->len;
-    if (n_open && habit_of(acts, &g_array_index(acts->open, Landmark, n_open - 1).event) == READS)
+    const Landmark *inner = n_open ? &g_array_index(acts->open, Landmark, n_open - 1) : NULL;
+
+    if (inner && habit_of(acts, &inner->event) == READS)
         g_array_set_size(acts->open, n_open - 1);
 
     HuskAct *act = new_act(HUSK_ACT_ERROR, event, 0);

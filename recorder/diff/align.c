@@ -76,7 +76,14 @@ static bool find_pair(HuskWalk *walk, const HuskLine *within, int lengths[2])
          sum++) {
         extend(walk, 0, &reaches[0], within);
         extend(walk, 1, &reaches[1], within);
-        for (int i = MAX(sum - reaches[1].count + 1, 0); i <= sum && i < reaches[0].count; i++) {
+
+        /* Pairs that keep the runs in step come first, or a loop's next round might be taken. */
+        for (int turn = 0; turn <= sum; turn++) {
+            int i = turn % 2 ? sum / 2 + (turn + 1) / 2 : sum / 2 - turn / 2;
+
+            if (i >= reaches[0].count || sum - i >= reaches[1].count)
+                continue;
+
             HuskAct *a = reaches[0].acts[i], *b = reaches[1].acts[sum - i];
 
             if (is_found &&
@@ -272,9 +279,11 @@ static HuskDifference *take_next(HuskWalk *walk, HuskAct *pair[2])
             verdict = husk_acts_compare(walk, pair[0], pair[1], NULL);
         if (husk_verdict_is_same(verdict))
             return take_pair(walk, pair, verdict);
+        if (walk->comparison->same_library && !husk_lines_are_numbers(walk->comparison->lines))
+            return husk_gap_judge(walk, (int[]){1, 1}, false);
     }
 
-    /* Twins that differ are let off only by a pair on their own line. */
+    /* From two libraries, twins that differ are let off only by a pair on their own line. */
     bool is_closed = find_pair(walk, is_twin ? pair[0]->line : NULL, lengths);
     if (!is_closed)
         choose_detour(walk, lengths);

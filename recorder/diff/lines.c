@@ -77,6 +77,11 @@ void husk_lines_free(HuskLines *lines)
     g_free(lines);
 }
 
+bool husk_lines_are_numbers(const HuskLines *lines)
+{
+    return lines->by_number;
+}
+
 const HuskLine *husk_lines_get(HuskLines *lines, int run, const HuskFrame *frame)
 {
     HuskLine *line = g_hash_table_lookup(lines->by_frame, frame);

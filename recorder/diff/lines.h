@@ -14,6 +14,8 @@ typedef struct HuskLines HuskLines;
 HuskLines *husk_lines_new(HuskTrace *const traces[2]);
 void husk_lines_free(HuskLines *lines);
 
+bool husk_lines_are_numbers(const HuskLines *lines);
+
 /* @frame may be NULL. */
 const HuskLine *husk_lines_get(HuskLines *lines, int run, const HuskFrame *frame);
 

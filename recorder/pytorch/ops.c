@@ -213,6 +213,11 @@ static void start_op(HuskTrack *track, const HuskSeenOp *op, const HuskWhere *wh
     span.inside = HUSK_INSIDE_RULE;
     span.is_view = op->is_view;
 
+    /* torch.tensor() has filled the storage by hand since `empty` returned it. */
+    if (inside != HUSK_INSIDE_RULE && strcmp(op->name, "lift_fresh") == 0 && inputs.count > 0 &&
+        inputs.items[0].tensor)
+        husk_watch_write(track, inputs.items[0].tensor, 0);
+
     /* torch.tensor() returns the very tensor that it gives this op, which has made it all the same.
      */
     if (inside != HUSK_INSIDE_RULE && op->role == HUSK_ROLE_PLAIN &&
@@ -223,10 +228,6 @@ static void start_op(HuskTrack *track, const HuskSeenOp *op, const HuskWhere *wh
 
         if (start_edge(track, op, where, span, inputs))
             return;
-
-        /* torch.tensor has filled the storage by hand since `empty` returned it. */
-        if (strcmp(op->name, "lift_fresh") == 0 && inputs.count > 0 && inputs.items[0].tensor)
-            husk_watch_write(track, inputs.items[0].tensor, 0);
         call.event.kind = HUSK_EVENT_CALL;
         if (inside == HUSK_INSIDE_NODE ||
             (where->is_internal && !is_transformed_function(track, op->name)))

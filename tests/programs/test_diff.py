@@ -49,7 +49,8 @@ HARMLESS = {
     "printed": Case("y = x.sin()\n«|print(y.mean(), y.std())\n»z = y * 2\n«|print(z.max())»"),
     "looked_at": Case("y = x.sin()\n«|m = y.abs().max()\n»z = y * 2"),
     "copied": Case("y = x.sin()«|.clone().contiguous()»\nz = (y * 2)«|.clone()»"),
-    "linear": Case("print(vmap(grad(lambda r: «F.linear(r, w, b)|(r @ w.T + b)».tanh().sum()))(x))"),
+    "linear": Case(
+        "print(vmap(grad(lambda r: «F.linear(r, w, b)|(r @ w.T + b)».tanh().sum()))(x))"),
     "split": Case("«y = (x * 2 + 1).exp()|h = x * 2\nh = h + 1\ny = h.exp()»\nprint(y)"),
     "factored": Case("y = «2 * (x + b)|x * 2 + b * 2»\nprint(y)"),
     "indexed": Case("print(«x[1, :2]|x[torch.tensor(1)][torch.arange(2)]» * 2)"),
@@ -82,10 +83,12 @@ DIFFERENT = {
     "removed": Case("y = x«.abs()|».exp() #!\nprint(y)", "abs", "extra"),
     "written": Case("«|x[2].add_(1) #!\n»y = x.exp()", "add_", "extra"),
     "appended": Case("y = x.sin()\n«|z = y * 2 #!»", "mul", "extra"),
-    "more_steps": Case("for i in range(«2|3»):\n    x = x.sin() #!\nprint(x.sum())", "sin", "extra"),
+    "more_steps": Case("for i in range(«2|3»):\n    x = x.sin() #!\nx.sum()", "sin", "extra"),
     "more_prints": Case("for i in range(«2|3»):\n    print(x + i) #!\nw.sum()", "add", "extra"),
-    "branch": Case("flag = «0|1»\nif not flag:\n    y = x.sin() #!\nelse:\n    y = x.cos()\ny.sum()",
-                   "sin", "ops"),
+    "shifted": Case("for i in «0, 1, 2|1, 2»:\n    x + i #!", "add"),
+    "branch": Case(
+        "flag = «0|1»\nif not flag:\n    y = x.sin() #!\nelse:\n    y = x.cos()\ny.sum()",
+        "sin", "ops"),
     "shape": Case("y = x.sum(«0|1») #!", "sum", "shapes"),
     "dtype": Case("y = x.to(torch.«float64|int64») #!", "to", "dtypes"),
     "nan": Case("y = torch.full([2], float('«1|nan»')) #!", "full"),
@@ -154,7 +157,8 @@ def random_case(seed: int) -> Case:
                              ("ne", f"r = r * (t != «-1|{number}»)")])
     body = rng.choices(harmless, k=8)
     body.insert(rng.randrange(9), line + " #!")
-    return Case("def f(r, t):\n" + "".join(f"    {line}\n" for line in body) + "    return r.sum()\n"
+    return Case("def f(r, t):\n" + "".join(f"    {line}\n" for line in body) +
+                "    return r.sum()\n"
                 "vmap(vmap(grad(f)))(torch.rand(3, 4, 3) + 1, torch.arange(12).view(3, 4))\n",
                 name, lane=list(divmod(number, 4)))
 
@@ -235,7 +239,8 @@ class Engine(DiffTest):
         cases = {"constant": DIFFERENT["constant"], "moved": HARMLESS["moved"]}
         self.record_all(cases)
         for name in cases:
-            self.husk("export", f"{name}-b.husk", "--format=trace", "--no-source", "-o", "bare.husk")
+            self.husk("export", f"{name}-b.husk", "--format=trace", "--no-source",
+                      "-o", "bare.husk")
             self.first(f"{name}-a.husk", "bare.husk", status=int(name == "constant"))
 
     def test_long_runs(self) -> None:
@@ -250,8 +255,8 @@ class Engine(DiffTest):
         self.assertIn("damaged", self.husk("diff", "never-a.husk", "never-b.husk", status=2).stderr)
 
     def test_a_killed_run(self) -> None:
-        case = Case("import os, time\ny = x.sin()\n«|time.sleep(0.3); os._exit(0)»\ny.cos() #!", "cos",
-                    "cut-short")
+        case = Case("import os, time\ny = x.sin()\n«|time.sleep(0.3); os._exit(0)»\ny.cos() #!",
+                    "cos", "cut-short")
         self.record_all({"killed": case})
         self.check({"killed": case})
 
@@ -280,7 +285,7 @@ class AgainstPyTorch(DiffTest):
     def test_the_engine_runs_a_and_pytorch_runs_b(self) -> None:
         cases = HARMLESS | DIFFERENT | {f"seed{seed}": random_case(seed) for seed in range(10)}
         del cases["in_branch"]  # starting PyTorch's compiler takes seconds
-        del cases["more_prints"]  # between libraries, calls that change nothing never count
+        del cases["more_prints"], cases["shifted"]  # between libraries, idle calls do not count
         self.record_all(cases)
         self.run_command(PYTORCH, "all.py", "all", ".pytorch", *[f"{name}-b.py" for name in cases],
                          env=os.environ | {"PYTHONPATH": PACKAGE})

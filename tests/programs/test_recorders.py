@@ -20,10 +20,10 @@ for program in sys.argv[1:]:
     runpy.run_path(program, run_name="__main__")
 """
 
-# PyTorch's calls for these lines are others, by name or by number. `husk diff` checks their results.
+# The recorders make these calls by other names or in other numbers. `husk diff` covers them.
 SPELLED_OTHERWISE = {
     "empty", "to", "detach_",  # inside torch.tensor
-    "resolve_conj", "resolve_neg", "tolist", "item", "is_nonzero", "manual_seed",
+    "resolve_conj", "resolve_neg", "tolist", "item", "is_nonzero", "manual_seed", "print", "numpy",
     "allclose", "isclose", "equal", "eq", "all", "numpy_T", "permute",
 }
 
@@ -88,7 +88,10 @@ def calls_in(path: Path) -> dict[Place, list[Call]]:
         for event, last, file, line, name in trace.execute(
                 "SELECT id, last, file, line, name FROM events"
                 " WHERE kind = 'call' AND action IS NOT 'internal'").fetchall():
-            calls[Path(file).name, line, name].append(call_of(trace, event, last))
+            call = call_of(trace, event, last)
+            if name == "lift_fresh":  # on PyTorch its input is its output, and is left out
+                call = call._replace(inputs=[])
+            calls[Path(file).name, line, name].append(call)
     return calls
 
 
@@ -119,7 +122,8 @@ def compare(engine: Path, pytorch: Path) -> tuple[int, list[str]]:
 class Recorders(HuskTest):
     def test_core_programs(self) -> None:
         (self.folder / "all.py").write_text(RUN_ALL)
-        words = ["all.py", *sorted(HERE.glob("core/*.py"))]
+        large = self.write("torch.tensor([0.5] * 50000) * 2")
+        words = ["all.py", large, *sorted(HERE.glob("core/*.py"))]
         self.husk("record", "-o", "engine.husk", *words)
         self.run_command(HUSK, "record", "--pytorch", "--python", PYTORCH, "-o", "pytorch.husk",
                          *words)
