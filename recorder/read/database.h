@@ -47,7 +47,6 @@ struct HuskTrace {
     HuskProgress progress;
     void *progress_data;
     GError *failure;
-    sqlite3_blob *blob; /* stays open until the next husk_trace_end_reads() */
 
     /* What onion-context.c last read, because each operand of an event asks for the same. */
     HuskId stages_of;

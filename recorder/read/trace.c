@@ -190,7 +190,6 @@ void husk_trace_free(HuskTrace *trace)
 {
     if (!trace)
         return;
-    sqlite3_blob_close(trace->blob);
     g_hash_table_unref(trace->statements);
     sqlite3_close(trace->db);
     for (int i = 0; i < HUSK_N_CACHES; i++)
@@ -233,7 +232,6 @@ void husk_trace_begin_reads(HuskTrace *trace)
 
 void husk_trace_end_reads(HuskTrace *trace)
 {
-    g_clear_pointer(&trace->blob, sqlite3_blob_close);
     sqlite3_exec(trace->db, "RELEASE reads", NULL, NULL, NULL);
 }
 
