@@ -1,4 +1,4 @@
-/* The next acts of one run. A long run is read on a thread of its own, since reading costs most. */
+/* The next acts of one run. */
 #pragma once
 
 #include "recorder/diff/acts.h"
@@ -11,7 +11,6 @@ typedef struct HuskActs HuskActs;
 /* Borrows all three. A failure to read goes to @trace. */
 HuskActs *husk_acts_new(HuskTrace *trace, HuskLines *lines, const HuskStretch *stretch, int run);
 
-/* Free the acts that you took first. */
 void husk_acts_free(HuskActs *acts);
 
 /* The act that is @ahead of the next. NULL past the end, and from HUSK_LOOKAHEAD on. */
