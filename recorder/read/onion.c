@@ -82,7 +82,7 @@ static void read_value(HuskTrace *trace, HuskOnion *onion)
     g_auto(HuskRows) rows =
         husk_rows(trace,
                   "SELECT min, max, nans, infs, absent, typeof(bytes) IN ('blob', "
-                  "'integer'), " HUSK_VALUE_LENGTH " FROM value WHERE id = ?",
+                  "'integer'), " HUSK_VALUE_LENGTH ", ifnull(storage, id) FROM value WHERE id = ?",
                   onion->value);
 
     if (!husk_rows_next(&rows))
@@ -101,17 +101,27 @@ static void read_value(HuskTrace *trace, HuskOnion *onion)
     onion->absent = husk_rows_string(&rows, 4);
     onion->has_bytes = husk_rows_integer(&rows, 5) != 0;
     onion->n_bytes = husk_rows_integer(&rows, 6);
+    onion->storage = husk_rows_integer(&rows, 7);
 }
 
 /* Returns false if the chain of wrappers does not end in a plain tensor. */
 static bool read_rings(HuskTrace *trace, HuskId id, HuskOnion *onion)
 {
+    g_auto(HuskRows) rows = {0};
+
     while (onion->n_rings < MAX_RINGS) {
-        g_auto(HuskRows) rows = husk_rows(
-            trace,
-            "SELECT layout, inner_id, owner, made_by, value, offset FROM tensor WHERE id = ?", id);
-        const Layout *layout =
-            husk_rows_next(&rows) ? get_layout(trace, husk_rows_integer(&rows, 0)) : NULL;
+        /* A wrapper mostly comes right after what it wraps, and a step is cheaper than a seek. */
+        if (onion->n_rings == 0 || id != onion->rings[onion->n_rings - 1].tensor - 1) {
+            husk_rows_end(&rows);
+            rows = husk_rows(trace,
+                             "SELECT layout, inner_id, owner, made_by, value, offset, id"
+                             " FROM tensor WHERE id <= ? ORDER BY id DESC",
+                             id);
+        }
+
+        const Layout *layout = husk_rows_next(&rows) && husk_rows_integer(&rows, 6) == id
+                                   ? get_layout(trace, husk_rows_integer(&rows, 0))
+                                   : NULL;
         if (!layout)
             return false;
 
