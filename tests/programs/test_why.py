@@ -51,6 +51,11 @@ class OnEngine(HuskTest):
                          r"(?s)^inplace-unbatched: .* 3 \| out = torch.zeros\(2\)\n +\| \^ zeros "
                          r".* 4 \| out \+= x\n.*= help: ")
 
+    def test_unchecked_a_backward_that_returns_none_is_a_cut(self):
+        self.husk("record", "-o", "t.husk", HERE / "faults/backward_returns_none.py")
+        self.assertEqual([(each["kind"], each["line"]) for each in why(self, "t.husk")["findings"]],
+                         [("zero-gradient", 25)])
+
     def test_a_healthy_run_ends_with_no_finding(self):
         self.assertEqual(self.record("torch.ones(1)").stderr, "husk: recorded script.husk\n")
         self.assertEqual(self.husk("why", "script.husk").stdout, "No findings.\n")

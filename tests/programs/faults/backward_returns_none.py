@@ -18,11 +18,11 @@ class Scale(torch.autograd.Function):
 
     @staticmethod
     def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor, None]:
-        return gradient * ctx.saved_tensors[0], None
+        return gradient * ctx.saved_tensors[0], None  # blame: wrong-rule
 
 
 def f(x: Tensor, k: Tensor) -> Tensor:
-    return Scale.apply(x, k).sum()  # blame: zero-gradient
+    return Scale.apply(x, k).sum()
 
 
 print(grad(f, (0, 1))(torch.ones(2), torch.ones(2)))

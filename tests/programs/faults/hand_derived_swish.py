@@ -18,8 +18,8 @@ class Swish(torch.autograd.Function):
     def backward(ctx, upstream):
         (x,) = ctx.saved_tensors
         gate = torch.sigmoid(x)
-        slope = gate + gate * (1 - gate)  # blame: wrong-rule
-        return upstream * slope
+        slope = gate + gate * (1 - gate)
+        return upstream * slope  # blame: wrong-rule
 
 
 def loss(w, x):
