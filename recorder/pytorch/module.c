@@ -64,7 +64,7 @@ static void locate(const HuskSeenOp *op, HuskWhere *where)
         where->is_internal = is_in_machinery((PyObject *)PyEval_GetFrame());
         if (op->role == HUSK_ROLE_REGION || !strcmp(op->name, "_make_dual"))
             ask_hooks(op, where);
-        PyErr_Clear();
+        husk_py_forgive_hook();
     }
     PyGILState_Release(state);
 }

@@ -77,6 +77,7 @@ typedef struct {
     int n_exceptions; /* that are in flight */
     bool is_view;
     bool lacks_batching_rule;
+    bool may_run_python; /* for a dispatch mode, a subclass, or as a custom op */
 } HuskSeenOp;
 
 typedef struct {

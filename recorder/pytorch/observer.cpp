@@ -9,6 +9,7 @@
 #include <c10/core/impl/TorchDispatchModeTLS.h>
 #include <torch/csrc/autograd/variable.h>
 
+#include <algorithm>
 #include <cstring>
 #include <deque>
 #include <unordered_map>
@@ -402,9 +403,8 @@ bool is_operand(const c10::Argument &parameter)
             parameter.type()->kind() == c10::TypeKind::NumberType);
 }
 
-HuskSeenValues inputs(const HuskSeenOp *seen)
+HuskSeenValues inputs(const at::RecordFunction &record)
 {
-    const auto &record = *static_cast<const at::RecordFunction *>(seen->record);
     const Operator *op = operator_of(record);
     auto given = record.inputs();
     Values &values = Values::fresh();
@@ -429,15 +429,25 @@ HuskSeenValues inputs(const HuskSeenOp *seen)
     return values.all();
 }
 
-HuskSeenValues outputs(const HuskSeenOp *seen)
+HuskSeenValues outputs(const at::RecordFunction &record)
 {
-    const auto &record = *static_cast<const at::RecordFunction *>(seen->record);
     const std::vector<c10::IValue> &results = record.outputs();
     Values &values = Values::fresh();
 
     for (const c10::IValue &each : last(results.data(), results.size(), record.num_outputs()))
         values.add(each, {});
     return values.all();
+}
+
+// An exception must not pass through the recorder's C code, which holds a lock.
+template <HuskSeenValues (*read)(const at::RecordFunction &)>
+HuskSeenValues guarded(const HuskSeenOp *seen)
+{
+    try {
+        return read(*static_cast<const at::RecordFunction *>(seen->record));
+    } catch (const std::exception &) {
+        return {};
+    }
 }
 
 // ---- Watching ----
@@ -455,6 +465,20 @@ HuskRole role_of_op()
                : HUSK_ROLE_ARRIVAL;
 }
 
+bool has_subclass(const c10::IValue &given)
+{
+    if (given.isTensorList())
+        return std::ranges::any_of(given.toListRef(), has_subclass);
+    return given.isTensor() && given.toTensor().key_set().has(DispatchKey::Python);
+}
+
+bool may_run_python(const at::RecordFunction &record)
+{
+    return c10::impl::TorchDispatchModeTLS::stack_len() > 0 ||
+           strncmp(record.name(), "aten::", strlen("aten::")) != 0 ||
+           std::ranges::any_of(record.inputs(), has_subclass);
+}
+
 std::unique_ptr<at::ObserverContext> start(const at::RecordFunction &record)
 {
     bool is_node = record.scope() == at::RecordScope::BACKWARD_FUNCTION;
@@ -470,6 +494,7 @@ std::unique_ptr<at::ObserverContext> start(const at::RecordFunction &record)
         .n_exceptions = std::uncaught_exceptions(),
         .is_view = op && op->is_view,
         .lacks_batching_rule = op && op->lacks_batching_rule,
+        .may_run_python = op && may_run_python(record),
     };
 
     if (!record.isAsync())
@@ -502,5 +527,6 @@ void detach()
 
 } // namespace
 
-extern "C" __attribute__((visibility("default"))) const HuskTorch husk_torch = {
-    attach, detach, inputs, outputs, look, modes, level, hold_level, release_level};
+extern "C" __attribute__((visibility("default")))
+const HuskTorch husk_torch = {attach, detach, guarded<inputs>, guarded<outputs>, look,
+                              modes,  level,  hold_level,      release_level};

@@ -212,11 +212,12 @@ static void start_op(HuskTrack *track, const HuskSeenOp *op, const HuskWhere *wh
     span.event.name = husk_lasting_name(op->name);
     span.inside = HUSK_INSIDE_RULE;
     span.is_view = op->is_view;
+    span.may_run_python = op->may_run_python;
 
-    /* torch.tensor() returns the very tensor that it gives this op, which has made it all the same.
-     */
-    if (inside != HUSK_INSIDE_RULE && op->role == HUSK_ROLE_PLAIN &&
-        strcmp(op->name, "lift_fresh") == 0)
+    /* torch.tensor() fills a tensor unannounced, gives it to this op and returns the very same. */
+    HuskImpl filled =
+        inputs.count && strcmp(op->name, "lift_fresh") == 0 ? inputs.items->tensor : NULL;
+    if (filled && inside != HUSK_INSIDE_RULE && op->role == HUSK_ROLE_PLAIN)
         inputs.count = 0;
     if (inside != HUSK_INSIDE_RULE) {
         HuskSpan call = span;
@@ -233,6 +234,8 @@ static void start_op(HuskTrack *track, const HuskSeenOp *op, const HuskWhere *wh
         husk_dispatch_open(track, span, inputs, op->lacks_batching_rule);
     else
         husk_kernel_open(track, span, inputs, HUSK_INSIDE_KERNEL);
+    if (filled && op->role != HUSK_ROLE_ARRIVAL && track->depth)
+        husk_watch_write(track, filled, husk_innermost_span(track)->id);
 }
 
 /* ---- Regions ---- */
@@ -257,10 +260,23 @@ static bool is_bookkeeping(const char *name)
            starts_with(name, "_record_function");
 }
 
-static bool makes_events(const HuskTrack *track, const HuskSeenOp *op)
+/* Only where Python stands tells the user's `__torch_dispatch__` from the kernel's own calls. */
+static bool may_be_users(const HuskTrack *track)
 {
-    HuskInside inside = husk_track_inside(track);
+    const HuskSpan *span = husk_innermost_span(track);
 
+    return span && span->event.kind == HUSK_EVENT_KERNEL && span->may_run_python;
+}
+
+static bool is_in_users_code(const HuskTrack *track, const HuskWhere *where)
+{
+    return husk_track_inside(track) == HUSK_INSIDE_CODE ||
+           (may_be_users(track) && where->place &&
+            where->place != husk_innermost_span(track)->place);
+}
+
+static bool makes_events(HuskInside inside, const HuskSeenOp *op)
+{
     if (inside == HUSK_INSIDE_KERNEL || is_bookkeeping(op->name))
         return false;
     if (op->role == HUSK_ROLE_NODE)
@@ -272,15 +288,18 @@ static bool makes_events(const HuskTrack *track, const HuskSeenOp *op)
 
 bool husk_op_needs_place(const HuskTrack *track, const HuskSeenOp *op)
 {
-    return husk_track_inside(track) == HUSK_INSIDE_CODE && makes_events(track, op);
+    return (husk_track_inside(track) == HUSK_INSIDE_CODE || may_be_users(track)) &&
+           makes_events(HUSK_INSIDE_CODE, op);
 }
 
 void husk_op_start(HuskTrack *track, const HuskSeenOp *op, const HuskWhere *where)
 {
     HuskSpan span = {.tag = op->record, .n_exceptions = op->n_exceptions, .place = where->place};
+    HuskInside inside =
+        is_in_users_code(track, where) ? HUSK_INSIDE_CODE : husk_track_inside(track);
 
-    if (makes_events(track, op)) {
-        if (husk_track_inside(track) == HUSK_INSIDE_CODE) {
+    if (makes_events(inside, op)) {
+        if (inside == HUSK_INSIDE_CODE) {
             husk_follow_levels(track, where, NULL);
         } else {
             span.place = husk_innermost_span(track)->place;

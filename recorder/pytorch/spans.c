@@ -82,6 +82,9 @@ static HuskId arguments_among(HuskWatch *watch, HuskSeenValues values)
     for (int i = 0; i < values.count && count < 2 * FEW_VALUES; i++) {
         if (values.items[i].name && values.items[i].type > HUSK_SEEN_GAP)
             arguments[count++] = argument_of(&values.items[i]);
+        else if (values.items[i].name && strcmp(values.items[i].name, "out") == 0 &&
+                 values.items[i].is_written)
+            arguments[count++] = (HuskWriteArgument){"out", HUSK_WRITE_BOOL, .integer = true};
     }
     return husk_writer_arguments(watch->writer, arguments, count);
 }

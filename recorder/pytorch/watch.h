@@ -48,6 +48,7 @@ typedef struct {
     int64_t began; /* on the clock */
     int n_exceptions;
     bool is_view;
+    bool may_run_python; /* as a kernel: the ops that lines of the user's then run are calls */
     HuskPlace *place;    /* where Python stood */
     HuskSeenLevel level; /* that it is, or belongs to; number 0 for none */
 

@@ -42,6 +42,16 @@ class Watching(PyTorchTest):
         self.assertEqual(self.rows("""SELECT count(*) FROM events WHERE name = 'cos'
                                       AND kind = 'dispatch' GROUP BY thread""", trace), [(50,)] * 3)
 
+    def check_python_kernels(self, trace):
+        self.assertEqual(self.rows("""
+            SELECT inner.name, inner.line, outer.name FROM events AS inner
+            JOIN events AS outer ON outer.id = inner.parent
+            WHERE inner.kind = 'call' AND outer.kind = 'kernel' ORDER BY inner.id""", trace),
+            [("pow", 7, "cube"), ("exp", 12, "exp"), ("neg", 12, "exp")])
+        self.assertEqual(self.rows("""
+            SELECT DISTINCT min, max FROM events JOIN operands ON event = events.id
+            JOIN tensors ON tensors.id = tensor WHERE name = 'lift_fresh'""", trace), [(2, 2)])
+
     def test_programs_do_the_same_and_leave_their_traces(self):
         for number, python in enumerate(PYTORCHES):
             with self.subTest(python=python):
@@ -50,6 +60,7 @@ class Watching(PyTorchTest):
                     self.assertEqual(run, plain[name], name)
                 self.check_descent(f"{number}/descent.husk")
                 self.check_holdings(f"{number}/holdings.husk")
+                self.check_python_kernels(f"{number}/python_kernels.husk")
                 self.assertIn(("torch.compile",), self.rows(
                     "SELECT name FROM events WHERE kind = 'scope'", f"{number}/compiled.husk"))
                 self.assertEqual(self.rows("SELECT class, cause, fatal, line FROM errors",

@@ -32,6 +32,34 @@ static int compare_keys(const void *a, const void *b)
     return memcmp(&((const Known *)a)->key, &((const Known *)b)->key, sizeof((Known *)0)->key);
 }
 
+static int raise_late(void *exception)
+{
+    PyErr_Restore(Py_NewRef((PyObject *)Py_TYPE((PyObject *)exception)), exception,
+                  PyException_GetTraceback(exception));
+    return -1;
+}
+
+void husk_py_forgive_hook(void)
+{
+    HUSK_PY_OWNED *type;
+    HUSK_PY_OWNED *exception;
+    HUSK_PY_OWNED *traceback;
+
+    PyErr_Fetch(&type, &exception, &traceback);
+    if (!type)
+        return;
+    PyErr_NormalizeException(&type, &exception, &traceback);
+    if (traceback)
+        PyException_SetTraceback(exception, traceback);
+
+    HUSK_PY_OWNED *module = PyImport_ImportModule("husk._interruptions");
+    HUSK_PY_OWNED *verdict =
+        module ? PyObject_CallMethod(module, "is_interruption", "(O)", exception) : NULL;
+    PyErr_Clear();
+    if (verdict == Py_True && Py_AddPendingCall(raise_late, exception) == 0)
+        Py_INCREF(exception);
+}
+
 static Known *learn(const Known *wanted)
 {
     Known *known = malloc(sizeof *known);
@@ -53,10 +81,7 @@ static Known *learn(const Known *wanted)
         }
     }
 
-    /* Ctrl-C may strike while the hook runs, and must not be lost. */
-    if (PyErr_Occurred() && PyErr_ExceptionMatches(PyExc_KeyboardInterrupt))
-        PyErr_SetInterrupt();
-    PyErr_Clear();
+    husk_py_forgive_hook();
     Py_XDECREF(fields);
     free(known);
     return NULL;
@@ -125,7 +150,7 @@ static HuskPlace *place_in_frame(HuskPlace *caller, PyObject *frame, PyObject *i
         HUSK_PY_OWNED *name = PyObject_CallFunctionObjArgs(
             module_namer, frame, caller->module ? Py_False : Py_True, NULL);
 
-        PyErr_Clear();
+        husk_py_forgive_hook();
         return name && name != Py_None ? place_in_module(caller, name) : caller;
     }
     return husk_py_place(caller, code, offset);

@@ -10,6 +10,10 @@ enum {
 
 bool husk_py_places_init(void);
 
+/* Clears the exception that a hook may have raised. One from a signal's handler, as for Ctrl-C, is
+ * raised again when Python next runs. */
+void husk_py_forgive_hook(void);
+
 /* @describe maps (code, instruction) to a place's fields, or to None for library code. */
 void husk_py_set_describer(PyObject *describe);
 

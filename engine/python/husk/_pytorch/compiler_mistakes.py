@@ -1,6 +1,7 @@
 """Classifies what dynamo raises while it captures a branch or a loop's body."""
 import sys
 from collections.abc import Iterator
+from functools import partial
 from traceback import walk_stack
 from types import FrameType
 from typing import Any
@@ -56,6 +57,8 @@ def _control_call() -> FrameType | None:
 def _body_return() -> Position | None:
     call = _control_call()
     body = call and call.f_locals.get(_BODIES[call.f_code.co_name])
+    while isinstance(body, partial):  # scan has put the user's function inside one of its own
+        body = body.keywords.get("combine_fn", body.func)
     return _return_of(getattr(body, "__code__", None))
 
 

@@ -1,11 +1,13 @@
 """Tells the recorder of exceptions. The observer sees only that an op failed, not why."""
 import sys
 import threading
+from collections.abc import Callable
 from types import CodeType
 
 import _husk_pytorch as native
 
 from husk._mistakes import Mistake
+from husk._pytorch.failures import forgive
 from husk._recording import encoded, traceback_text
 
 
@@ -34,7 +36,11 @@ def _classify(error: BaseException) -> Mistake:
 
     from husk._pytorch.mistakes import classify
 
-    return classify(error)
+    try:
+        return classify(error)
+    except Exception as failure:
+        forgive(failure)
+        return Mistake()
 
 
 def _address_of(culprit: object) -> list[int]:
@@ -63,16 +69,8 @@ def report(error: BaseException, mistake: Mistake | None = None, fatal_in: objec
     _last.exception, _last.mistake = identity, mistake._replace(culprit=None)
 
 
-def on_raise(code: CodeType, offset: int, error: BaseException) -> None:
-    if native.has_unexplained_failure():
+def on_raise(code: CodeType, offset: int, error: BaseException,
+             is_needed: Callable[[], bool] = native.has_unexplained_failure) -> None:
+    """Python still calls this as it shuts down, when this module's variables are gone."""
+    if is_needed():
         report(error, Mistake())
-
-
-def install() -> None:
-    """Before Python 3.12, an error that the program catches on the spot stays unexplained."""
-    if sys.version_info >= (3, 12):
-        monitoring = sys.monitoring
-        if tool := next((tool for tool in (4, 3) if not monitoring.get_tool(tool)), None):
-            monitoring.use_tool_id(tool, "husk")
-            monitoring.register_callback(tool, monitoring.events.RAISE, on_raise)
-            monitoring.set_events(tool, monitoring.events.RAISE)

@@ -8,7 +8,7 @@ import _husk_pytorch as native
 import torch
 from torch.nn.utils import stateless
 
-from husk._pytorch import errors, higher_order, levels, places, transforms
+from husk._pytorch import errors, higher_order, levels, monitoring, places, transforms
 from husk._pytorch.after_import import after_import
 from husk._pytorch.compiler_mistakes import classify_capture
 from husk._pytorch.higher_order import ending
@@ -78,13 +78,12 @@ def install(observer: str) -> None:
     hide_from_dynamo(places.describe)
     hide_from_dynamo(places.name_module)
     hide_from_dynamo(_explain)
-    hide_from_dynamo(errors.on_raise)
     native.load(os.fsencode(observer), places.describe, places.MACHINERY, places.BINDINGS,
                 _explain, torch.nn.Module._call_impl.__code__, places.name_module)
     transforms.install()
     levels.install()
     higher_order.install()
-    errors.install()
+    monitoring.listen("RAISE", errors.on_raise)
     patch(torch._tensor_str, "_str", _print)
     patch(torch.autograd, "_engine_run_backward", _backward)
     patch(stateless, "_functional_call", _functional_call)

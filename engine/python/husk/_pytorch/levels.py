@@ -1,5 +1,4 @@
 """Watches the levels' pushes and pops, and the tensors that cross their edges."""
-import inspect
 import json
 import sys
 import threading
@@ -12,7 +11,7 @@ from torch._C._functorch import maybe_get_level
 from torch._functorch import eager_transforms
 
 from husk._naming import options_json, parameters_of
-from husk._places import ONLY_RETURN
+from husk._pytorch import returns
 from husk._pytorch.errors import report
 from husk._pytorch.higher_order import custom_name
 from husk._pytorch.patching import Watch, address_of, addresses_in, leaves_of, patch
@@ -74,6 +73,9 @@ class Level:
             self.labels = _input_labels(self.function, given.get("args", given.get("primals")),
                                         given.get("kwargs", {}))
         self.inputs = addresses_in(variables[_RUNNERS[self.kind][0]])
+        self.code = returns.code_of(getattr(self.call, "function", self.function))
+        if self.code:
+            returns.follow(self.code)
 
     def tell_push(self) -> None:
         if call := self.call:
@@ -116,9 +118,7 @@ class Level:
         error = sys.exception() if sys.exception() is not self.handled else None
         if error:
             report(error)
-        function = inspect.unwrap(getattr(self.call, "function", self.function))
-        code = getattr(getattr(function, "forward", function), "__code__", None)
-        native.popping(self.has_returned(error), code and (code, ONLY_RETURN),
+        native.popping(self.has_returned(error), self.code and returns.latest_of(self.code),
                        addresses_in(self.outputs))
 
 
@@ -229,8 +229,8 @@ def _differentiate(outputs: Any, inputs: Any, cotangents: Any = None, **_: Any) 
 def install() -> None:
     for kind in "vmap", "grad", "jvp", "func":
         module = vmap if kind == "vmap" else eager_transforms
-        patch(module, f"_{kind}_increment_nesting", _push)
-        patch(module, f"_{kind}_decrement_nesting", _pop, always=True)
+        patch(module, f"_{kind}_increment_nesting", _push, paired=True)
+        patch(module, f"_{kind}_decrement_nesting", _pop, always=True, paired=True)
     patch(vmap, "_add_batch_dim", _wrap)
     patch(vmap, "_remove_batch_dim", _unwrap)
     patch(eager_transforms, "_wrap_for_grad", _wrap)

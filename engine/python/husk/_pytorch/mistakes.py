@@ -28,7 +28,8 @@ _BAD_OUTPUT = {
 # Methods and attributes that are bindings, and so raise in the frame that uses them.
 _BINDINGS = {
     "autograd-inside-transform": {"requires_grad_", "requires_grad", "retain_grad"},
-    "storage-access": {"numpy", "data_ptr", "tolist", "storage", "untyped_storage", "data",
+    "data-dependent": {"tolist"},
+    "storage-access": {"numpy", "data_ptr", "storage", "untyped_storage", "data",
                        "_to_dlpack", "to_dlpack"},
 }
 
@@ -61,6 +62,8 @@ def _of_transform(frames: list[FrameType]) -> Mistake | None:
     if not frame:
         return None
     name, variables, call = frame.f_code.co_name, frame.f_locals, call_around(frame)
+    if name == "_set_tensor_requires_grad":
+        return Mistake("dtype-mismatch", None, variables["x"])
     if name == "_maybe_remove_batch_dim":
         is_bad_output = not isinstance(variables["batched_output"], torch.Tensor)
     elif name == "_jvp_with_argnums":

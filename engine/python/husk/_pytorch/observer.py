@@ -1,9 +1,12 @@
 """Finds the observer that was compiled for this very PyTorch, or has it compiled."""
+import atexit
 import fcntl
 import hashlib
 import os
+import shutil
 import subprocess
 import sys
+import tempfile
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -39,13 +42,27 @@ def _build(observer: Path) -> None:
         raise OSError(f"cannot record the PyTorch of {sys.executable}: {reason}")
 
 
+def _passing_folder() -> Path:
+    folder, owner = tempfile.mkdtemp(prefix="husk-"), os.getpid()
+    atexit.register(lambda: os.getpid() == owner and shutil.rmtree(folder, ignore_errors=True))
+    return Path(folder)
+
+
 def find_observer() -> str:
-    cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "husk")
+    cache = Path(os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache"), "husk")
     observer = cache / f"observer-{_fingerprint(_torch_folder())}.so"
-    if not observer.exists():
+    if observer.exists():
+        return str(observer)
+    try:
         cache.mkdir(parents=True, exist_ok=True)
-        with open(observer.with_suffix(".lock"), "w") as lock:
-            fcntl.flock(lock, fcntl.LOCK_EX)  # the ranks of one job start together
-            if not observer.exists():
-                _build(observer)
+        lock = open(observer.with_suffix(".lock"), "w")
+    except OSError as error:
+        print(f"husk: cannot keep the observer in {cache} ({error.strerror}), so each run compiles "
+              "it; name another folder in $XDG_CACHE_HOME", file=sys.stderr)
+        observer = _passing_folder() / observer.name
+        lock = open(observer.with_suffix(".lock"), "w")
+    with lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)  # the ranks of one job start together
+        if not observer.exists():
+            _build(observer)
     return str(observer)

@@ -12,6 +12,8 @@ from _husk_pytorch import is_watching
 from torch._C._dynamo import eval_frame
 from torch.compiler import is_dynamo_compiling
 
+from husk._pytorch.failures import forgive
+
 Watch = Generator[None, Any, None]
 Watcher = Callable[..., Watch]
 
@@ -32,7 +34,7 @@ def _resume(watch: Watch, result: Any = None, error: BaseException | None = None
         pass
     except BaseException as raised:
         if raised is not error:
-            raise
+            forgive(raised)
     if error:
         error.__traceback__ = traceback
 
@@ -50,14 +52,21 @@ hide_from_dynamo(_start)
 hide_from_dynamo(_resume)
 
 
-def watched(function: Callable[..., Any], watcher: Watcher,
-            always: bool = False) -> Callable[..., Any]:
-    """Unless `always`, the watcher is left out while nothing is recorded."""
+def watched(function: Callable[..., Any], watcher: Watcher, always: bool = False,
+            paired: bool = False) -> Callable[..., Any]:
+    """Unless `always`, the watcher is left out while nothing is recorded.
+
+    A push or a pop is `paired`: it runs even if Ctrl-C strikes in its watcher, as the other will.
+    """
     @wraps(function)
     def hook(*args: Any, **kwargs: Any) -> Any:
-        if is_dynamo_compiling():
-            return function(*args, **kwargs)
-        watch = _start(watcher, args, kwargs) if always or is_watching() else None
+        try:
+            watches = not is_dynamo_compiling() and (always or is_watching())
+            watch = _start(watcher, args, kwargs) if watches else None
+        except BaseException:
+            if paired:
+                function(*args, **kwargs)
+            raise
         if not watch:
             return function(*args, **kwargs)
         try:
@@ -72,8 +81,8 @@ def watched(function: Callable[..., Any], watcher: Watcher,
     return hook
 
 
-def patch(owner: object, name: str, watcher: Watcher, always: bool = False) -> None:
-    setattr(owner, name, watched(getattr(owner, name), watcher, always))
+def patch(owner: object, name: str, watcher: Watcher, **options: bool) -> None:
+    setattr(owner, name, watched(getattr(owner, name), watcher, **options))
 
 
 def address_of(tensor: torch.Tensor) -> int:
@@ -82,12 +91,20 @@ def address_of(tensor: torch.Tensor) -> int:
     return address
 
 
+def _key_text(key: object) -> str:
+    """Any other key's repr() is the user's code, or runs ops."""
+    if type(key) is tuple:
+        return f"({', '.join(map(_key_text, key))}{',' * (len(key) == 1)})"
+    is_plain = type(key) in (str, int, float, bool, bytes, type(None))
+    return repr(key) if is_plain else f"<{type(key).__name__}>"
+
+
 def leaves_of(tree: Any, path: str = "") -> list[tuple[str, torch.Tensor]]:
     """The tensors in Python's own containers. PyTorch's pytrees would run the user's code."""
     if isinstance(tree, torch.Tensor):
         return [(path, tree)]
     if isinstance(tree, dict):
-        children = [(f"[{key!r}]", child) for key, child in dict.items(tree)]
+        children = [(f"[{_key_text(key)}]", child) for key, child in dict.items(tree)]
     elif isinstance(tree, tuple) and hasattr(tree, "_fields"):
         children = [(f".{field}", child) for field, child in zip(tree._fields, tree)]
     elif isinstance(tree, (tuple, list)):

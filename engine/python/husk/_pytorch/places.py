@@ -21,7 +21,7 @@ MACHINERY = (OWN_FOLDER, contextlib.__file__, *(_TORCH + start for start in (
     "autograd/forward_ad.py", "autograd/function.py", "utils/_pytree.py")))
 
 # These only pass an op on, for whoever called them.
-BINDINGS = _TORCH + "_tensor.py", _TORCH + "functional.py"
+BINDINGS = _TORCH + "_tensor.py", _TORCH + "functional.py", _TORCH + "_ops.py"
 
 _STACK_ENTRY = re.compile(r'File "(.*)", line (\d+), in (.*)')
 
