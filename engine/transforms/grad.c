@@ -199,7 +199,7 @@ static bool check_cotangents(HuskTensors cotangents, HuskTensors outputs)
         HuskTensor *cotangent = cotangents.items[i];
 
         if (!husk_sizes_eq(husk_sizes_of(cotangent), husk_sizes_of(outputs.items[i]))) {
-            return husk_fail_on(cotangent, HUSK_ERROR_RUNTIME, HUSK_SHAPE_MISMATCH,
+            return husk_fail_on(cotangent, HUSK_ERROR_RUNTIME, HUSK_BAD_DIMS,
                                 "vjp: the cotangent %s must have the shape of the result %s",
                                 husk_show(cotangent).text, husk_show(outputs.items[i]).text);
         }

@@ -86,7 +86,7 @@ HuskTensor *husk_fit_tangent(HuskTensor *tangent, HuskTensor *primal, const char
                             api, husk_show(primal).text, husk_show(tangent).text);
     }
     if (!husk_sizes_eq(husk_sizes_of(tangent), husk_sizes_of(primal))) {
-        return husk_fail_on(tangent, HUSK_ERROR_RUNTIME, HUSK_SHAPE_MISMATCH,
+        return husk_fail_on(tangent, HUSK_ERROR_RUNTIME, HUSK_BAD_DIMS,
                             "%s: the tangent %s must have the shape of its input %s", api,
                             husk_show(tangent).text, husk_show(primal).text);
     }

@@ -5,12 +5,15 @@
 void husk_find_fallbacks(HuskTrace *trace, HuskFindings *findings)
 {
     g_autoptr(GArray) fallbacks = husk_search_fallbacks(trace);
-    HuskEvent dispatch;
+    HuskEvent dispatch, first;
 
     for (guint i = 0; i < fallbacks->len; i++) {
         const HuskOccurrences *each = &g_array_index(fallbacks, HuskOccurrences, i);
 
-        if (!husk_event_get(trace, each->first, &dispatch))
+        /* The loop refuses views and out= before it has run a lane. */
+        if (!husk_event_get(trace, each->first, &dispatch) ||
+            (husk_event_next(trace, dispatch.id, HUSK_FORWARDS, 0, &first) &&
+             first.kind == HUSK_EVENT_ERROR))
             continue;
 
         HuskFinding *note = husk_finding_new(

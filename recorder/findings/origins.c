@@ -1,5 +1,6 @@
 #include "recorder/findings/origins.h"
 
+#include "recorder/findings/op-traits.h"
 #include "recorder/read/provenance.h"
 #include "recorder/read/scan.h"
 #include "recorder/read/search.h"
@@ -21,15 +22,6 @@ bool husk_call_writes(const HuskEvent *call)
     return g_str_has_prefix(call->name, "__i")
                ? !husk_name_is_among(call->name, " __invert__ __index__ ")
                : g_str_has_suffix(call->name, "_") && !g_str_has_prefix(call->name, "__");
-}
-
-static bool is_view(const HuskEvent *call)
-{
-    return husk_name_is_among(
-        call->name,
-        " alias as_strided broadcast_to chunk contiguous detach diagonal expand expand_as flatten"
-        " mT movedim narrow numpy_T permute reshape select slice split split_with_sizes squeeze t"
-        " tensor_split transpose unbind unflatten unfold unsqueeze view view_as ");
 }
 
 HuskOrigin husk_origin_of(HuskTrace *trace, HuskId tensor)
@@ -66,7 +58,7 @@ static HuskOrigin follow(HuskTrace *trace, HuskId tensor, Heir heir)
 
 static HuskId same_memory(HuskTrace *trace, const HuskOrigin *origin)
 {
-    return is_view(&origin->call) || husk_call_writes(&origin->call)
+    return husk_op_traits(origin->call.name) & HUSK_OP_VIEW || husk_call_writes(&origin->call)
                ? husk_event_operand(trace, origin->call.id, HUSK_ROLE_IN, 0)
                : 0;
 }

@@ -29,16 +29,18 @@ static int written_position(const HuskFailure *failure)
         return -1;
     if (husk_name_is_among(failure->call.name, " batch_norm native_batch_norm instance_norm "))
         return RUNNING_MEAN;
+
+    g_autofree char *out = husk_event_argument(failure->trace, &failure->call, "out");
+    for (int i = HUSK_FAILURE_OPERANDS - 1; out && i >= 0; i--) {
+        if (failure->operands[i])
+            return i;
+    }
     return husk_call_writes(&failure->call) ? 0 : -1;
 }
 
 static bool is_random(const HuskEvent *op)
 {
-    return g_str_has_prefix(op->name, "rand") || strstr(op->name, "dropout") ||
-           husk_name_is_among(
-               op->name, " bernoulli bernoulli_ binomial cauchy_ exponential exponential_"
-                         " geometric_ log_normal_ multinomial normal normal_ poisson rrelu"
-                         " rrelu_with_noise uniform uniform_ _sample_dirichlet _standard_gamma ");
+    return husk_op_traits(op->name) & HUSK_OP_RANDOM;
 }
 
 static bool has_randomness(HuskTrace *trace, const HuskEvent *vmap, const char *mode)
@@ -88,7 +90,15 @@ static bool look_for_write(const HuskEvent *call, int depth, void *data)
     return !search->write;
 }
 
-/* Real PyTorch does not tell which operands a node has saved, so any of them may be the one. */
+static void add_candidate(WriteSearch *search, HuskId tensor)
+{
+    HuskId memory = husk_memory_identity(search->trace, tensor);
+
+    if (memory)
+        g_hash_table_insert(search->saved, (void *)memory, (void *)tensor);
+}
+
+/* Real PyTorch does not tell what a node has saved, so the likelier role is searched first. */
 HuskId husk_failure_spoiling_write(const HuskFailure *failure, HuskId *saved)
 {
     HuskTrace *trace = failure->trace;
@@ -100,16 +110,19 @@ HuskId husk_failure_spoiling_write(const HuskFailure *failure, HuskId *saved)
         return 0;
 
     g_autoptr(GArray) operands = husk_event_operands(trace, forward.id);
-    for (guint i = 0; i < (failure->culprit ? 1 : operands->len); i++) {
-        HuskId tensor = failure->culprit ? failure->culprit->rings->tensor
-                                         : g_array_index(operands, HuskOperand, i).tensor;
-        HuskId memory = husk_memory_identity(trace, tensor);
+    HuskRole likelier =
+        husk_op_traits(forward.name) & HUSK_OP_SAVES_RESULT ? HUSK_ROLE_OUT : HUSK_ROLE_IN;
+    for (int round = 0; round < 2 && !search.write; round++) {
+        for (guint i = 0; i < operands->len; i++) {
+            const HuskOperand *operand = &g_array_index(operands, HuskOperand, i);
 
-        if (memory)
-            g_hash_table_insert(candidates, (void *)memory, (void *)tensor);
+            if (round || operand->role == likelier)
+                add_candidate(&search,
+                              failure->culprit ? failure->culprit->rings->tensor : operand->tensor);
+        }
+        husk_event_walk(trace, (HuskIdRange){forward.last + 1, failure->node.id}, 0, look_for_write,
+                        &search);
     }
-    husk_event_walk(trace, (HuskIdRange){forward.last + 1, failure->node.id}, 0, look_for_write,
-                    &search);
     *saved = search.spoilt;
     return search.write;
 }
@@ -126,18 +139,20 @@ static bool is_mask(const HuskOnion *onion)
 
 static bool needs_batched_values(const HuskFailure *failure)
 {
-    const char *name = failure->dispatch.name;
+    /* torch.tensor() asks for the numbers in a list with the levels switched off. */
+    if (!failure->dispatch.id)
+        return husk_op_is(failure->call.name, "item") &&
+               husk_failure_batcher(failure, failure->operands[0]);
+    if (!is_at(&failure->dispatch, " vmap "))
+        return false;
 
+    const char *name = failure->dispatch.name;
     for (int i = 1; i < HUSK_FAILURE_OPERANDS && strstr(failure->call.name, "index"); i++) {
         if (is_mask(failure->operands[i]) && husk_failure_batcher(failure, failure->operands[i]))
             return true;
     }
-    return strstr(name, "unique") ||
-           (g_str_equal(name, "where") && !failure->operands[1] && !failure->operands[2]) ||
-           husk_name_is_among(name,
-                              " _local_scalar_dense allclose argwhere bincount equal is_nonzero"
-                              " item masked_select nonzero nonzero_numpy one_hot"
-                              " repeat_interleave ");
+    return husk_op_traits(name) & HUSK_OP_READS_VALUES ||
+           (g_str_equal(name, "where") && !failure->operands[1] && !failure->operands[2]);
 }
 
 static bool writes_to_captured(const HuskFailure *failure)
@@ -168,11 +183,14 @@ static bool has_unlike_shapes(const HuskFailure *failure)
 
 static HuskFindingKind kind_of_operands(const HuskFailure *failure)
 {
-    g_autofree char *misfit = husk_failure_shape_misfit(failure);
-    bool is_refusal = husk_name_is_among(failure->error.name, " RuntimeError NotImplementedError ");
+    g_auto(HuskMisfit) misfit = husk_failure_shape_misfit(failure);
+    bool is_refusal =
+        husk_name_is_among(failure->error.name, " RuntimeError NotImplementedError ValueError ");
 
-    if (misfit)
+    if (misfit.reason)
         return HUSK_FINDING_SHAPE_MISMATCH;
+    if (husk_failure_bad_selector(failure))
+        return HUSK_FINDING_DTYPE_MISMATCH;
     if (is_refusal && husk_failure_odd_dtype(failure))
         return HUSK_FINDING_DTYPE_MISMATCH;
     if (is_refusal && has_unlike_shapes(failure) && !strstr(failure->call.name, "index") &&
@@ -181,15 +199,35 @@ static HuskFindingKind kind_of_operands(const HuskFailure *failure)
     return HUSK_FINDING_ERROR;
 }
 
-HuskFindingKind husk_failure_classify(const HuskFailure *failure)
+/* The recorder knows what was refused, but not always which kind of mistake that is. */
+static HuskFindingKind kind_of_cause(const HuskFailure *failure)
 {
     HuskFindingKind kind = husk_finding_kind_from_name(failure->details.cause);
+    const HuskEvent *call = &failure->call;
+    const HuskRing *ring;
+
+    if (kind == HUSK_FINDING_BAD_DIMS && call->id && !call->action && !failure->refuses_tangent)
+        return HUSK_FINDING_ERROR; /* an op's own `dim` */
+    if ((kind == HUSK_FINDING_DATA_DEPENDENT || kind == HUSK_FINDING_STORAGE_ACCESS) &&
+        husk_failure_escaped(failure, &ring))
+        return HUSK_FINDING_ESCAPED_TENSOR;
+    if (kind == HUSK_FINDING_DATA_DEPENDENT && call->id &&
+        g_str_has_prefix(call->name, "resolve_") &&
+        !husk_failure_batcher(failure, failure->operands[0]))
+        return HUSK_FINDING_STORAGE_ACCESS;
+    return kind;
+}
+
+HuskFindingKind husk_failure_classify(const HuskFailure *failure)
+{
     const HuskEvent *vmap;
     const HuskRing *ring;
     HuskId saved;
 
     if (failure->details.cause)
-        return kind;
+        return kind_of_cause(failure);
+    if (failure->refuses_tangent)
+        return HUSK_FINDING_BAD_DIMS;
     if (failure->node.id && failure->error.parent == failure->node.id)
         return g_str_equal(failure->error.name, "RuntimeError") &&
                        husk_failure_spoiling_write(failure, &saved)
@@ -201,7 +239,7 @@ HuskFindingKind husk_failure_classify(const HuskFailure *failure)
         return HUSK_FINDING_ESCAPED_TENSOR;
     if (writes_to_captured(failure))
         return HUSK_FINDING_CAPTURED_MUTATION;
-    if (is_at(&failure->dispatch, " vmap ") && needs_batched_values(failure))
+    if (needs_batched_values(failure))
         return HUSK_FINDING_DATA_DEPENDENT;
     if (husk_failure_unbatched_target(failure, &vmap))
         return HUSK_FINDING_INPLACE_UNBATCHED;

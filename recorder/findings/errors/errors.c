@@ -68,6 +68,12 @@ static HuskFinding *finding_for(HuskFailure *failure)
                       failure->culprit ? failure->culprit : failure->operands[0], "%s%s",
                       failure->call.id ? failure->call.name : "it",
                       failure->call.id ? " raises it" : " is raised here");
+
+    const HuskEvent *vmap = husk_failure_batcher(failure, failure->operands[0]);
+    if (vmap)
+        husk_finding_explain(finding, "%s sees one lane, %s, without the axis of %s.",
+                             failure->call.name, husk_failure_type(failure->operands[0]),
+                             husk_failure_level_name(vmap));
     return finding;
 }
 

@@ -27,6 +27,18 @@ static bool is_same_line(const HuskFrame *a, const HuskFrame *b)
     return a && b && a->source == b->source && a->line == b->line;
 }
 
+static const char *advice_on_options(const HuskTransformDetails *open, const char *line)
+{
+    if (open->returned_at)
+        return "Give out_dims an entry for each result: where to put the mapped axis, or None for "
+               "one that is the same in all lanes.";
+    if (strstr(line, "argnums") && !strstr(line, "in_dims"))
+        return "Give argnums the positions, from 0, of arguments that are passed by position and "
+               "hold only tensors.";
+    return "Give in_dims an entry for each positional argument: the axis to map, which has one "
+           "size in all of them, or None.";
+}
+
 HuskFinding *husk_explain_bad_dims(const HuskFailure *failure)
 {
     HuskFinding *finding = husk_finding_new(
@@ -35,7 +47,7 @@ HuskFinding *husk_explain_bad_dims(const HuskFailure *failure)
     const HuskFrame *built_at = failure->details.origin;
     HuskTransformDetails details;
 
-    if (!built_at && husk_event_transform(failure->trace, failure->transform.id, &details))
+    if (husk_event_transform(failure->trace, failure->transform.id, &details) && !built_at)
         built_at = details.built_at;
 
     /* jvp and a pullback are built and called at once, and are given tensors rather than options.
@@ -44,20 +56,20 @@ HuskFinding *husk_explain_bad_dims(const HuskFailure *failure)
         built_at ? husk_source_line(failure->trace, built_at->source, built_at->line) : NULL;
     HuskEvent maker =
         husk_origin_of(failure->trace, failure->culprit ? failure->culprit->rings->tensor : 0).call;
-    if (maker.frame && (!built_at || (line && strstr(line, "jvp")))) {
+    if (maker.frame && (failure->refuses_tangent || !built_at ||
+                        (line && g_regex_match_simple("^(?!.*_dims).*(jvp|vjp)", line, 0, 0)))) {
         mark_cause_and_error(finding, failure,
                              (HuskMark){.event = maker.id, .frame = maker.frame->id},
                              "the tangents are made here", "they are refused here");
-        husk_finding_advise(finding,
-                            "Give each primal a tangent of its own shape and dtype, in the "
-                            "same containers. torch.zeros_like holds one still.");
+        husk_finding_advise(
+            finding, "Give jvp a tangent for each primal, and a pullback one for each result, with "
+                     "its shape and in the same containers. Zeros leave one out.");
     } else {
         mark_cause_and_error(
             finding, failure,
             at(failure, is_same_line(built_at, failure->error.frame) ? NULL : built_at),
             "the options are given here", "the call does not fit them");
-        husk_finding_advise(finding, "Give in_dims an entry for each positional argument: the axis "
-                                     "to map, which has one size in all of them, or None.");
+        husk_finding_advise(finding, "%s", advice_on_options(&details, line ? line : ""));
     }
     return finding;
 }
@@ -70,7 +82,10 @@ static int line_of_return(HuskTrace *trace, const HuskFrame *frame)
 
         if (!line || strstr(line, "lambda") || (line[0] && !g_ascii_isspace(line[0])))
             break;
-        if (g_regex_match_simple("\\breturn\\b", line, 0, 0))
+        /* A later return that calls a tensor's method would have run an op. */
+        if (g_regex_match_simple(number == frame->line ? "\\breturn\\b"
+                                                       : "\\breturn\\b(?![^#]*\\.(?!item)\\w+\\()",
+                                 line, 0, 0))
             return number == frame->line ? 0 : number;
     }
     return 0;

@@ -52,7 +52,7 @@ HuskFinding *husk_explain_data_dependent(const HuskFailure *failure)
     const HuskEvent *vmap = husk_failure_batcher(failure, onion);
     const char *op = failure->call.id ? failure->call.name : "is_nonzero";
     bool is_branch = husk_name_is_among(op, " allclose equal is_nonzero ");
-    bool is_number = husk_name_is_among(op, " _local_scalar_dense item tolist ");
+    bool is_number = husk_op_is(op, "item local_scalar_dense resolve_conj resolve_neg tolist");
     HuskFinding *finding = husk_finding_new(
         HUSK_FINDING_DATA_DEPENDENT, "%s depends on a tensor that %s%s",
         is_branch   ? "a Python branch"
@@ -99,13 +99,18 @@ HuskFinding *husk_explain_escaped_tensor(const HuskFailure *failure)
     if (maker.id < level.id)
         maker = level;
 
-    int store = husk_find_store(trace, maker.frame);
+    int line;
+    const HuskFrame *store = husk_find_store(trace, maker.frame, failure->error.frame, &line);
+
     husk_mark_level(finding, failure, &level);
-    husk_finding_mark(finding, trace,
-                      (HuskMark){store ? HUSK_MARK_CONTEXT : HUSK_MARK_CAUSE, .event = maker.id},
-                      "%s makes it%s", maker.name, store ? "" : ", and something keeps it");
+    if (!store || (maker.id != level.id && (store != maker.frame || line != store->line)))
+        husk_finding_mark(
+            finding, trace,
+            (HuskMark){store ? HUSK_MARK_CONTEXT : HUSK_MARK_CAUSE, .event = maker.id},
+            "%s makes it%s", maker.name, store ? "" : ", and something keeps it");
     if (store)
-        husk_finding_mark(finding, trace, (HuskMark){HUSK_MARK_CAUSE, maker.id, .line = store},
+        husk_finding_mark(finding, trace,
+                          (HuskMark){HUSK_MARK_CAUSE, maker.id, store->id, .line = line},
                           "it is stored here, where it outlives the level");
     husk_mark_failure(finding, failure, HUSK_MARK_SYMPTOM, onion, "it is used here");
     husk_finding_explain(finding, "It stands for one lane at a time, which means nothing once the "
@@ -173,7 +178,9 @@ HuskFinding *husk_explain_storage_access(const HuskFailure *failure)
                          level ? "inside" : "after the end of", husk_failure_level_name(level));
 
     husk_mark_level(finding, failure, level);
-    husk_mark_failure(finding, failure, HUSK_MARK_CAUSE, failure->culprit, "it is asked for here");
+    husk_mark_failure(finding, failure, HUSK_MARK_CAUSE,
+                      failure->culprit ? failure->culprit : failure->operands[0],
+                      "it is asked for here");
     husk_finding_explain(finding, "A transform's tensors are wrappers with no memory of their own, "
                                   "even after detach().");
     husk_finding_advise(finding,

@@ -14,21 +14,42 @@ static char *list_operands(const HuskFailure *failure)
     return g_string_free(list, false);
 }
 
+/* An axis of one that was put in front of the sizes at fault has not caused them. */
+static HuskOrigin origin_of_sizes(HuskTrace *trace, const HuskOnion *onion, int back)
+{
+    HuskOrigin origin = husk_origin_of_shape(trace, onion->rings->tensor);
+
+    if (!back || !origin.call.id || !g_str_equal(origin.call.name, "unsqueeze"))
+        return origin;
+
+    g_autoptr(HuskOnion) before =
+        husk_onion_read(trace, husk_event_operand(trace, origin.call.id, HUSK_ROLE_IN, 0), NULL);
+    bool had_them =
+        before && back <= before->rings->ndim &&
+        husk_size_from_end(before->rings, back) == husk_size_from_end(onion->rings, back);
+    return had_them ? husk_origin_of_shape(trace, before->rings->tensor) : origin;
+}
+
 /* Of two operands, the one whose shape is the more recent is the likelier mistake: a weight has had
  * its own from the start. */
-static HuskOrigin odd_shape(const HuskFailure *failure, HuskOrigin *other)
+static HuskOrigin odd_shape(const HuskFailure *failure, const HuskMisfit *misfit, HuskOrigin *usual)
 {
-    HuskOrigin latest = {0};
+    HuskTrace *trace = failure->trace;
 
-    *other = latest;
-    for (int i = 0; i < 2 && failure->operands[0] && failure->operands[1]; i++) {
-        HuskOrigin origin =
-            husk_origin_of_shape(failure->trace, failure->operands[i]->rings->tensor);
+    *usual = (HuskOrigin){0};
+    if (!misfit->other)
+        return *usual;
 
-        *other = origin.call.id > latest.call.id ? latest : origin;
-        latest = origin.call.id > latest.call.id ? origin : latest;
-    }
-    return latest;
+    HuskOrigin one = origin_of_sizes(trace, misfit->one, misfit->back);
+    HuskOrigin other = origin_of_sizes(trace, misfit->other, 0);
+
+    /* In `out[i] = x`, the view of the target is always the latest. */
+    bool is_target = husk_call_writes(&failure->call) && one.call.frame == failure->call.frame;
+    HuskId since = (is_target ? husk_origin_of_memory(trace, one.tensor) : one).call.id;
+    bool is_other = misfit->other_is_odd || other.call.id > since;
+
+    *usual = is_other ? one : other;
+    return is_other ? other : one;
 }
 
 static void mark_shape(HuskFinding *finding, HuskTrace *trace, HuskMarkRole role, HuskOrigin origin)
@@ -46,21 +67,22 @@ HuskFinding *husk_explain_shape_mismatch(const HuskFailure *failure)
     if (!failure->operands[0])
         return NULL;
 
-    g_autofree char *operands = list_operands(failure);
-    g_autofree char *misfit = husk_failure_shape_misfit(failure);
-    HuskFinding *finding =
-        husk_finding_new(HUSK_FINDING_SHAPE_MISMATCH, "%s cannot take %s%s%s", failure->call.name,
-                         operands, misfit ? ": " : "", misfit ? misfit : "");
-    HuskOrigin other, odd = odd_shape(failure, &other);
+    g_auto(HuskMisfit) misfit = husk_failure_shape_misfit(failure);
+    HuskFinding *finding = husk_finding_new(
+        HUSK_FINDING_SHAPE_MISMATCH, "%s cannot take %s%s%s%s%s", failure->call.name,
+        husk_failure_type(misfit.one), misfit.other ? " and " : "",
+        misfit.other ? husk_failure_type(misfit.other) : "", misfit.reason ? ": " : "",
+        misfit.reason ? misfit.reason : "");
+    HuskOrigin other, odd = odd_shape(failure, &misfit, &other);
     const HuskOnion *batched =
-        failure->operands[!husk_failure_batcher(failure, failure->operands[0])];
+        husk_failure_batcher(failure, misfit.one) ? misfit.one : misfit.other;
     const HuskEvent *vmap = husk_failure_batcher(failure, batched);
 
     mark_shape(finding, failure->trace, HUSK_MARK_CONTEXT, other);
     mark_shape(finding, failure->trace, HUSK_MARK_CAUSE, odd);
     husk_mark_failure(finding, failure, odd.call.id ? HUSK_MARK_SYMPTOM : HUSK_MARK_CAUSE,
                       vmap ? batched : NULL, "%s refuses %s", failure->call.name,
-                      failure->operands[1] ? "them" : "it");
+                      misfit.other ? "them" : "it");
     if (vmap) {
         husk_finding_explain(finding,
                              "These are the shapes in one lane. The code does not see the "
@@ -83,7 +105,9 @@ HuskFinding *husk_explain_dtype_mismatch(const HuskFailure *failure)
 
     g_autofree char *operands = list_operands(failure);
     const char *dtype = odd->rings->dtype;
-    const char *op = failure->call.id ? failure->call.name : "a transform";
+    const char *op = failure->call.id        ? failure->call.name
+                     : failure->transform.id ? failure->transform.name
+                                             : "a transform";
     HuskFinding *finding = husk_finding_new(HUSK_FINDING_DTYPE_MISMATCH, "%s cannot take %s", op,
                                             *operands ? operands : husk_failure_type(odd));
     HuskOrigin origin = husk_origin_of_dtype(failure->trace, odd->rings->tensor);
@@ -94,7 +118,8 @@ HuskFinding *husk_explain_dtype_mismatch(const HuskFailure *failure)
                           "the %s comes from here", dtype);
     husk_mark_failure(finding, failure, origin.call.id ? HUSK_MARK_SYMPTOM : HUSK_MARK_CAUSE, NULL,
                       "%s does not convert it", op);
-    if (g_str_equal(dtype, "float64"))
+    if (g_str_equal(dtype, "float64") &&
+        !(origin.call.id && husk_op_is(origin.call.name, "to to_copy")))
         husk_finding_explain(finding, "NumPy makes float64 where PyTorch makes float32.");
     husk_finding_advise(finding, "Convert it where it is made, with .to(dtype).");
     return finding;

@@ -44,12 +44,14 @@ HuskFinding *husk_explain_inplace_unbatched(const HuskFailure *failure)
     if (other)
         husk_finding_explain(finding, "The target is batched by %s, but not by %s.",
                              husk_failure_level_name(other), level);
+
+    g_autofree char *out = husk_event_argument(failure->trace, &failure->call, "out");
     husk_finding_advise(
         finding, "%s",
-        is_normalisation(failure)
-            ? normalisation_advice
-            : "Allocate it from a tensor that has every level, as x.new_zeros(...) "
-              "does, or compute out of place: total = total + x, torch.stack([...]).");
+        is_normalisation(failure) ? normalisation_advice
+        : out ? "PyTorch's vmap takes no out=. Use the tensor that the op returns."
+              : "Allocate it from a tensor that has every level, as x.new_zeros(...) "
+                "does, or compute out of place: total = total + x, torch.stack([...]).");
     return finding;
 }
 

@@ -19,6 +19,30 @@ static void note_enclosing(HuskFailure *failure, const HuskEvent *event)
         failure->node = *event;
 }
 
+/* PyTorch's tolist() and numpy() raise outside any op, but run one on their tensor just before. */
+static void note_conversion(HuskFailure *failure)
+{
+    HuskEvent before;
+
+    if (!husk_event_next(failure->trace, failure->error.id, HUSK_BACKWARDS, 0, &before))
+        return;
+    husk_event_climb_to_call(failure->trace, &before);
+    if (g_str_has_prefix(before.name, "resolve_") && before.parent == failure->error.parent)
+        failure->call = before;
+}
+
+/* What a pullback or the edge of a jvp refuses is the tangent that it was given. */
+static HuskId refused_tangent(const HuskFailure *failure)
+{
+    const GArray *path = failure->path;
+    const HuskEvent *parent = path->len ? &g_array_index(path, HuskEvent, path->len - 1) : NULL;
+    bool wraps = parent && parent->kind == HUSK_EVENT_WRAP;
+
+    return wraps || (parent && g_str_equal(parent->name, "pullback"))
+               ? husk_event_operand(failure->trace, parent->id, HUSK_ROLE_IN, wraps)
+               : 0;
+}
+
 bool husk_failure_read(HuskFailure *failure, HuskTrace *trace, HuskId error)
 {
     *failure = (HuskFailure){.trace = trace};
@@ -28,11 +52,17 @@ bool husk_failure_read(HuskFailure *failure, HuskTrace *trace, HuskId error)
     failure->path = husk_event_path(trace, failure->error.parent);
     for (guint i = 0; i < failure->path->len; i++)
         note_enclosing(failure, &g_array_index(failure->path, HuskEvent, i));
+    if (!failure->call.id &&
+        husk_finding_kind_from_name(failure->details.cause) == HUSK_FINDING_DATA_DEPENDENT)
+        note_conversion(failure);
     for (int i = 0; failure->call.id && i < HUSK_FAILURE_OPERANDS; i++)
         failure->operands[i] = husk_onion_read(
             trace, husk_event_operand(trace, failure->call.id, HUSK_ROLE_IN, i), NULL);
-    failure->culprit =
-        husk_onion_read(trace, husk_event_operand(trace, error, HUSK_ROLE_IN, 0), NULL);
+
+    HuskId named = husk_event_operand(trace, error, HUSK_ROLE_IN, 0);
+    HuskId tangent = refused_tangent(failure);
+    failure->refuses_tangent = tangent != 0;
+    failure->culprit = husk_onion_read(trace, named ? named : tangent, NULL);
     return true;
 }
 

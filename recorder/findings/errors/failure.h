@@ -2,10 +2,11 @@
 #pragma once
 
 #include "recorder/findings/finding.h"
+#include "recorder/findings/op-traits.h"
 #include "recorder/findings/origins.h"
 
 enum {
-    HUSK_FAILURE_OPERANDS = 8
+    HUSK_FAILURE_OPERANDS = 64
 };
 
 /* An event that does not apply has the id 0. */
@@ -22,6 +23,7 @@ typedef struct {
 
     HuskOnion *operands[HUSK_FAILURE_OPERANDS]; /* of @call by position; NULL for no tensor */
     HuskOnion *culprit;                         /* that the recorder named; may be NULL */
+    bool refuses_tangent;                       /* which is then the culprit */
 } HuskFailure;
 
 bool husk_failure_read(HuskFailure *failure, HuskTrace *trace, HuskId error);
@@ -68,16 +70,33 @@ HuskId husk_failure_spoiling_write(const HuskFailure *failure, HuskId *saved);
 
 /* ---- misfits.c ---- */
 
-/* Says why the shapes cannot go together, for the ops whose rule is known; else NULL. */
-char *husk_failure_shape_misfit(const HuskFailure *failure);
+/* Two operands whose shapes do not go together, or else the first two. Either may be NULL. */
+typedef struct {
+    const HuskOnion *one, *other;
+    char *reason;      /* NULL unless the op's rule is known, and broken */
+    int back;          /* where the sizes of @one are wrong, from its end; 0 for no one dimension */
+    bool other_is_odd; /* most operands agree with @one */
+} HuskMisfit;
+
+HuskMisfit husk_failure_shape_misfit(const HuskFailure *failure);
+void husk_misfit_clear(HuskMisfit *misfit);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(HuskMisfit, husk_misfit_clear)
+
+/* The size of @ring's dimension -@back, which broadcasting takes for 1 if there is none. */
+int64_t husk_size_from_end(const HuskRing *ring, int back);
+
+/* The mask or index of the call, if it has a dtype that none can have. */
+const HuskOnion *husk_failure_bad_selector(const HuskFailure *failure);
 
 /* The operand whose dtype stands out. */
 const HuskOnion *husk_failure_odd_dtype(const HuskFailure *failure);
 
 /* ---- stores.c ---- */
 
-/* The line that put the result of @maker where it outlives its function, by the source text. */
-int husk_find_store(HuskTrace *trace, const HuskFrame *maker);
+/* The line that kept what @maker made until @use, by the source text. It is in the file of the
+ * frame that this returns; NULL if none is found. */
+const HuskFrame *husk_find_store(HuskTrace *trace, const HuskFrame *maker, const HuskFrame *use,
+                                 int *line);
 
 /* ---- The explanations ---- */
 

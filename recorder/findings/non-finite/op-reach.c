@@ -210,8 +210,7 @@ static HuskElement search_input(const Reach *reach, const HuskOnion *input, cons
     HuskSpot same;
 
     husk_spot_broadcast(input, reach->spot, &same);
-    if (!(reach->traits & ~(HUSK_OP_MOVES | HUSK_OP_MASKS)) ||
-        husk_op_is(reach->op->name, "log_softmax"))
+    if (!(reach->traits & HUSK_OP_REACH) || husk_op_is(reach->op->name, "log_softmax"))
         found = husk_element_suspect(reach->trace, input, &same, effect, true);
     return found.tensor ? found : husk_element_suspect(reach->trace, input, part, effect, exact);
 }
