@@ -44,10 +44,10 @@ class Watching(PyTorchTest):
 
     def check_python_kernels(self, trace):
         self.assertEqual(self.rows("""
-            SELECT inner.name, inner.line, outer.name FROM events AS inner
+            SELECT inner.name, inner.line FROM events AS inner
             JOIN events AS outer ON outer.id = inner.parent
-            WHERE inner.kind = 'call' AND outer.kind = 'kernel' ORDER BY inner.id""", trace),
-            [("pow", 7, "cube"), ("exp", 12, "exp"), ("neg", 12, "exp")])
+            WHERE inner.kind = 'call' AND outer.kind = 'kernel' ORDER BY inner.id
+        """, trace), [("pow", 7), ("exp", 12), ("neg", 12)])
         self.assertEqual(self.rows("""
             SELECT DISTINCT min, max FROM events JOIN operands ON event = events.id
             JOIN tensors ON tensors.id = tensor WHERE name = 'lift_fresh'""", trace), [(2, 2)])

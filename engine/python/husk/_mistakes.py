@@ -1,4 +1,5 @@
 """What a recorder knows about an exception that no op raised, beyond its class and text."""
+import inspect
 import linecache
 from collections.abc import Iterable
 from traceback import walk_tb
@@ -24,7 +25,8 @@ def frames_of(error: BaseException) -> list[FrameType]:
 
 def _line_of_class(custom: type) -> Position | None:
     """By its methods, since the module of a script or a notebook's cell may be gone."""
-    methods = (getattr(member, "__func__", None) for member in vars(custom).values())
+    methods = (inspect.unwrap(member.__func__) for member in vars(custom).values()
+               if isinstance(member, (staticmethod, classmethod)))
     code = next((each.__code__ for each in methods if isinstance(each, FunctionType)), None)
     if not code:
         return None

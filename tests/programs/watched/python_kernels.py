@@ -13,7 +13,7 @@ class Negating(TorchDispatchMode):
 
 
 x = torch.tensor([2.0] * 20000)
-print(cube(x))
+print(cube(x.clone().requires_grad_()))
 with Negating():
     x = x.exp()
 print(x)

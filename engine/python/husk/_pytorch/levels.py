@@ -118,8 +118,8 @@ class Level:
         error = sys.exception() if sys.exception() is not self.handled else None
         if error:
             report(error)
-        native.popping(self.has_returned(error), self.code and returns.latest_of(self.code),
-                       addresses_in(self.outputs))
+        position = returns.latest_of(self.code) if self.code else None
+        native.popping(self.has_returned(error), position, addresses_in(self.outputs))
 
 
 def _passed_through(error: BaseException, runner: FrameType) -> bool:

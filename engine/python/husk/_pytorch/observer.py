@@ -44,7 +44,12 @@ def _build(observer: Path) -> None:
 
 def _passing_folder() -> Path:
     folder, owner = tempfile.mkdtemp(prefix="husk-"), os.getpid()
-    atexit.register(lambda: os.getpid() == owner and shutil.rmtree(folder, ignore_errors=True))
+
+    @atexit.register
+    def remove() -> None:
+        if os.getpid() == owner:
+            shutil.rmtree(folder, ignore_errors=True)
+
     return Path(folder)
 
 

@@ -43,7 +43,8 @@ class Differentiation(Call):
                      else range(len(args)))
         chosen = tuple(args[position] for position in positions)
         self.variables = Tree(chosen[0] if isinstance(argnums, int) else chosen)
-        self.variables.require_tensors(ValueError, f"{api}: the inputs to differentiate", "bad-dims")
+        self.variables.require_tensors(ValueError, f"{api}: the inputs to differentiate",
+                                       "bad-dims")
 
         specs = self.arguments.spec.children_specs[0].children_specs
         starts = [0, *accumulate(spec.num_leaves for spec in specs)]
