@@ -214,10 +214,15 @@ static void start_op(HuskTrack *track, const HuskSeenOp *op, const HuskWhere *wh
     span.is_view = op->is_view;
     span.may_run_python = op->may_run_python;
 
-    /* torch.tensor() fills a tensor unannounced, gives it to this op and returns the very same. */
-    HuskImpl filled =
-        inputs.count && strcmp(op->name, "lift_fresh") == 0 ? inputs.items->tensor : NULL;
-    if (filled && inside != HUSK_INSIDE_RULE && op->role == HUSK_ROLE_PLAIN)
+    /* torch.tensor() has filled the storage by hand since `empty` returned it. */
+    if (inside != HUSK_INSIDE_RULE && strcmp(op->name, "lift_fresh") == 0 && inputs.count > 0 &&
+        inputs.items[0].tensor)
+        husk_watch_write(track, inputs.items[0].tensor, 0);
+
+    /* torch.tensor() returns the very tensor that it gives this op, which has made it all the same.
+     */
+    if (inside != HUSK_INSIDE_RULE && op->role == HUSK_ROLE_PLAIN &&
+        strcmp(op->name, "lift_fresh") == 0)
         inputs.count = 0;
     if (inside != HUSK_INSIDE_RULE) {
         HuskSpan call = span;
@@ -234,8 +239,6 @@ static void start_op(HuskTrack *track, const HuskSeenOp *op, const HuskWhere *wh
         husk_dispatch_open(track, span, inputs, op->lacks_batching_rule);
     else
         husk_kernel_open(track, span, inputs, HUSK_INSIDE_KERNEL);
-    if (filled && op->role != HUSK_ROLE_ARRIVAL && track->depth)
-        husk_watch_write(track, filled, husk_innermost_span(track)->id);
 }
 
 /* ---- Regions ---- */
