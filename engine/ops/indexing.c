@@ -5,7 +5,6 @@
 #include "engine/ops/family.h"
 #include "engine/transforms/capture.h"
 #include "engine/wrappers/fake.h"
-#include "engine/wrappers/fake.h"
 
 /* How many there are becomes a symbol. */
 static HuskTensor *open_positions(const HuskCall *call, HuskTensor *fake)

@@ -57,15 +57,28 @@ static void add_axis(HuskValues *values, const HuskOnion *onion, const HuskAxis 
     values->ndim++;
 }
 
+static int64_t first_lane_at(HuskTrace *trace, HuskId transform)
+{
+    const int64_t *recent = husk_recent_find(trace, HUSK_RECENT_FIRST_LANES, transform);
+    HuskTransformDetails details;
+
+    if (recent)
+        return *recent;
+    if (husk_event_transform(trace, transform, &details))
+        husk_recent_keep(trace, HUSK_RECENT_FIRST_LANES, transform,
+                         g_memdup2(&details.first_lane, sizeof details.first_lane), g_free);
+    return details.first_lane;
+}
+
 static int64_t first_lane_of(HuskTrace *trace, const HuskOnion *onion, int level)
 {
-    HuskTransformDetails details = {0};
+    int64_t first = 0;
 
     for (int r = 0; level && r < onion->n_rings; r++) {
         if (onion->rings[r].level == level && onion->rings[r].batch_dim >= 0)
-            husk_event_transform(trace, onion->rings[r].owner, &details);
+            first = first_lane_at(trace, onion->rings[r].owner);
     }
-    return details.first_lane;
+    return first;
 }
 
 /* Fills in the axes of @values, and adds to @offset what the chosen lanes skip. */

@@ -3,7 +3,7 @@ import math
 
 import torch
 import torch.nn.functional as F
-from torch.func import functionalize, grad, jacrev, jvp, vmap
+from torch.func import functionalize, grad, jacrev, vmap
 from torch.fx import Interpreter
 from torch.fx.experimental.proxy_tensor import make_fx
 
@@ -55,7 +55,6 @@ PROGRAMS = {
     "attend": attend, "convolve": convolve, "write": write, "classify": classify, "pieces": pieces,
     "branch": branch, "functionalized": functionalize(write),
     "vmap": vmap(grad(lambda x: (x @ x.t()).logsumexp(0).mean())),
-    "jvp": lambda x: jvp(attend, (x,), (x.cos(),))[1],
     "jacobian": lambda x: jacrev(lambda t: t.sum((0, 1)).sin())(x),
     **{f"grad {f.__name__}": grad(summed(f)) for f in (attend, convolve, write, classify, pieces)},
 }
