@@ -89,7 +89,7 @@ HuskTensor *husk_laid_out_like(HuskTensor *output, const HuskTensor *query)
             places[axis] += swaps;
             places[later] -= swaps;
             moves |= swaps && husk_size_is_several(output->sizes[axis]) &&
- husk_size_is_several(output->sizes[later]);
+                     husk_size_is_several(output->sizes[later]);
         }
         order[places[axis]] = axis;
     }
@@ -213,7 +213,8 @@ static bool check_and_attend(HuskTensors inputs, HuskReturn *result, void *conte
 
     /* The blocks and the programs are made for one size. */
     for (int i = HUSK_QUERY; i <= HUSK_VALUE; i++)
-        in[i] = husk_check_can_cross(inputs.items[i], NAME) ? husk_with_fixed_sizes(inputs.items[i]) : NULL;
+        in[i] = husk_check_can_cross(inputs.items[i], NAME) ? husk_with_fixed_sizes(inputs.items[i])
+                                                            : NULL;
     if (husk_thread.failed || !check_operands(in, &options))
         return false;
     if (options.block_mask) {

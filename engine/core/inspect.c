@@ -79,7 +79,7 @@ static HuskTensor *peel_for_reading(HuskTensor *tensor, Reading reading, const c
     HuskTensor *ring = tensor;
 
     if ((reading == READ_ONLY_ONE || reading == READ_NUMBER) &&
- !husk_size_eq(husk_numel(tensor), 1)) {
+        !husk_size_eq(husk_numel(tensor), 1)) {
         return husk_fail_on(tensor, HUSK_ERROR_RUNTIME, HUSK_SHAPE_MISMATCH,
                             "%s needs a tensor of one element, not %s", who,
                             husk_show(tensor).text);
@@ -189,7 +189,8 @@ HuskTensor *husk_number_in(HuskTensor *tensor, const char *who)
         if (plain->subclass)
             return plain->subclass->type->read(plain);
         return husk_number_of_size(
-            husk_data_symbol(husk_shape_env_for(plain), known.dtype, HUSK_ANY_INTEGER), known.dtype);
+            husk_data_symbol(husk_shape_env_for(plain), known.dtype, HUSK_ANY_INTEGER),
+            known.dtype);
     }
     husk_copy_out(plain, known.dtype == HUSK_BOOL ? HUSK_INT64 : known.dtype, &known.integer);
     return husk_known_number(known);

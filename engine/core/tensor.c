@@ -237,7 +237,7 @@ HuskTensor *husk_number(double value)
 HuskTensor *husk_integer(int64_t value)
 {
     return husk_is_symbolic(value) ? husk_number_of_size(value, HUSK_INT64)
- : new_number(HUSK_INT64, &value);
+                                   : new_number(HUSK_INT64, &value);
 }
 
 HuskTensor *husk_boolean(bool value)

@@ -69,7 +69,7 @@ typedef struct {
 HuskTensor *husk_tensor_empty(HuskDType dtype, HuskInts sizes);
 HuskTensor *husk_tensor_without_data(HuskDType dtype, HuskInts sizes);
 HuskTensor *husk_tensor_laid_out(HuskDType dtype, HuskInts sizes, const HuskSize *strides,
- HuskSize offset);
+                                 HuskSize offset);
 HuskTensor *husk_tensor_view(const HuskTensor *base, HuskInts sizes, const HuskSize *strides,
                              HuskSize offset);
 HuskTensor *husk_tensor_wrap(HuskTensor *inner, HuskLevel *level, int batch_dim);

@@ -101,7 +101,7 @@ struct HuskGraph {
     bool hides_rules; /* of a custom function, whose forward is all that was captured */
 
     struct HuskShapeEnv *env; /* may be NULL */
-    bool is_symbolic; /* its inputs may have other sizes, but no other ranks */
+    bool is_symbolic;         /* its inputs may have other sizes, but no other ranks */
     bool finished;
     HuskNote *notes;
 };
@@ -177,7 +177,8 @@ HuskTensor *husk_replay_wrapper_node(const HuskReplay *replay, const HuskGraphNo
                                      HuskTensors operands);
 
 /* Raises unless @input is what the graph's node was captured for. */
-bool husk_replay_check_input(const HuskReplay *replay, const HuskGraphNode *node, HuskTensor *input);
+bool husk_replay_check_input(const HuskReplay *replay, const HuskGraphNode *node,
+                             HuskTensor *input);
 
 /* The arguments of @call with what their symbols are in this run, in the innermost scope. */
 const HuskArg *husk_replay_arguments(const HuskReplay *replay, const HuskCall *call);

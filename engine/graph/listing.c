@@ -230,7 +230,8 @@ static void write_target(Pen *pen, const HuskGraphNode *node)
     write_ints(pen, husk_sizes_of(layout), false);
     if (pen->style->notes.strides)
         write_ints(pen, (HuskInts){husk_strides(layout), layout->ndim}, false);
-    fprintf(pen->stream, "%s%s\"", pen->style->notes.devices ? "cpu" : "", node->class_name ? ")" : "");
+    fprintf(pen->stream, "%s%s\"", pen->style->notes.devices ? "cpu" : "",
+            node->class_name ? ")" : "");
 }
 
 static void start_line(Pen *pen, int depth)
@@ -296,7 +297,8 @@ static void write_node(Pen *pen, const HuskGraphNode *node)
     start_line(pen, 1);
     if (node->kind == HUSK_GRAPH_GUARD) {
         fprintf(pen->stream, "torch._check(%s)  # guard: %s\n",
-                husk_graph_spell(node->operands->node->name).text, husk_show_size(node->symbol).text);
+                husk_graph_spell(node->operands->node->name).text,
+                husk_show_size(node->symbol).text);
         return;
     }
     write_target(pen, node);

@@ -175,7 +175,8 @@ bool husk_graph_replay(const HuskGraph *graph, HuskTensors inputs, HuskTensors c
                        HuskTensors *outputs)
 {
     HUSK_SCOPE(scope);
-    HuskReplay replay = {graph, inputs, constants, HUSK_SCRATCH(HuskTensor *, graph->nodes.count), NULL};
+    HuskReplay replay = {graph, inputs, constants, HUSK_SCRATCH(HuskTensor *, graph->nodes.count),
+                         NULL};
     HuskTensor **results = HUSK_SCRATCH(HuskTensor *, graph->outputs.count);
 
     *outputs = (HuskTensors){0};

@@ -19,7 +19,8 @@ enum {
 
 static HuskSize size_in(const HuskReplay *replay, HuskSize size)
 {
-    const HuskGraphNode *node = husk_is_symbolic(size) ? husk_graph_scalar(replay->graph, size) : NULL;
+    const HuskGraphNode *node =
+        husk_is_symbolic(size) ? husk_graph_scalar(replay->graph, size) : NULL;
 
     return node ? husk_size_of_number(replay->values[node->index]) : size;
 }
@@ -53,7 +54,8 @@ const HuskArg *husk_replay_arguments(const HuskReplay *replay, const HuskCall *c
 
 /* ---- Guards ---- */
 
-__attribute__((format(printf, 2, 3))) static void add_words(HuskWords *words, const char *format, ...)
+__attribute__((format(printf, 2, 3))) static void add_words(HuskWords *words, const char *format,
+                                                            ...)
 {
     size_t used = strlen(words->text);
     va_list arguments;
@@ -100,7 +102,8 @@ static HuskWords show_symbols(const HuskReplay *replay, const HuskGraphNode *con
     return words;
 }
 
-static HuskTensor *test_guard(const HuskReplay *replay, const HuskGraphNode *node, HuskTensor *truth)
+static HuskTensor *test_guard(const HuskReplay *replay, const HuskGraphNode *node,
+                              HuskTensor *truth)
 {
     bool holds = husk_expect(husk_size_of_number(truth));
 
@@ -122,7 +125,8 @@ static HuskWords show_parts(const HuskSubclass *subclass)
 {
     HuskWords words = {""};
 
-    add_words(&words, "%s%s", subclass ? subclass->name : "an ordinary tensor", subclass ? "(" : "");
+    add_words(&words, "%s%s", subclass ? subclass->name : "an ordinary tensor",
+              subclass ? "(" : "");
     for (int i = 0; subclass && i < subclass->n_parts; i++)
         add_words(&words, "%s%s", i ? ", " : "", subclass->parts[i].name);
     add_words(&words, "%s", subclass ? ")" : "");
@@ -157,7 +161,8 @@ bool husk_replay_check_input(const HuskReplay *replay, const HuskGraphNode *node
 {
     if (node->layout ? input->is_number : !input->is_number || input->dtype != HUSK_INT64) {
         return husk_fail(HUSK_ERROR_TYPE, NULL, "the graph takes %s as %s",
-                         node->layout ? "a tensor" : "an integer", husk_graph_spell(node->name).text);
+                         node->layout ? "a tensor" : "an integer",
+                         husk_graph_spell(node->name).text);
     }
     if (replay->graph->is_symbolic && node->layout && input->ndim != node->layout->ndim) {
         return husk_fail_on(input, HUSK_ERROR_RUNTIME, HUSK_GUARD_FAILED,
@@ -166,9 +171,8 @@ bool husk_replay_check_input(const HuskReplay *replay, const HuskGraphNode *node
     }
     if (node->example && !check_built_alike(node, node->example, husk_innermost(input)))
         return false;
-    return !node->sibling ||
-           husk_jagged_check_same_rows(replay->inputs.items[node->sibling->position], input,
-                                       "the graph");
+    return !node->sibling || husk_jagged_check_same_rows(
+                                 replay->inputs.items[node->sibling->position], input, "the graph");
 }
 
 /* ---- Values ---- */
@@ -194,7 +198,8 @@ static HuskTensor *put_together(const HuskReplay *replay, const HuskGraphNode *n
     const HuskTensor *like = node->layout;
     const HuskSize *sizes = sizes_in(replay, (HuskInts){like->sizes, 2 * like->ndim}).items;
     const HuskTensor *layout =
-        sizes ? husk_tensor_laid_out(like->dtype, (HuskInts){sizes, like->ndim}, sizes + like->ndim, 0)
+        sizes ? husk_tensor_laid_out(like->dtype, (HuskInts){sizes, like->ndim}, sizes + like->ndim,
+                                     0)
               : NULL;
 
     return layout ? node->example->type->rebuild(node->example, layout, parts, false) : NULL;
@@ -240,8 +245,10 @@ HuskTensor *husk_replay_wrapper_node(const HuskReplay *replay, const HuskGraphNo
         return test_guard(replay, node, in[0]);
     default:
         if (node->position >= in[0]->ndim)
-            return husk_fail_shape("the graph needs more dimensions than %s has", husk_show(in[0]).text);
+            return husk_fail_shape("the graph needs more dimensions than %s has",
+                                   husk_show(in[0]).text);
         husk_lane_strides(in[0], strides);
-        return husk_integer((node->kind == HUSK_GRAPH_SIZE ? in[0]->sizes : strides)[node->position]);
+        return husk_integer(
+            (node->kind == HUSK_GRAPH_SIZE ? in[0]->sizes : strides)[node->position]);
     }
 }

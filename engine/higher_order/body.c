@@ -62,7 +62,7 @@ static bool check_results(const Callee *callee, HuskTensors outputs)
         HuskTensor *output = outputs.items[i];
 
         if (husk_is_fake(output) && !husk_is_faking() && !husk_fake_mode_of(output) &&
- !husk_innermost(output)->subclass) {
+            !husk_innermost(output)->subclass) {
             return husk_refuse_result(
                 f, HUSK_ESCAPED_TENSOR, output,
                 "%s: %s returns a result without values. It has used a tensor "

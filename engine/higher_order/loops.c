@@ -210,7 +210,8 @@ static bool check_lengths(const HuskControl *scan)
                                 husk_show(mapped.items[0]).text, husk_show(mapped.items[i]).text);
         }
     }
-    return husk_is_symbolic(length_of(scan)) || (length_of(scan) >= 0 && length_of(scan) <= INT32_MAX) ||
+    return husk_is_symbolic(length_of(scan)) ||
+           (length_of(scan) >= 0 && length_of(scan) <= INT32_MAX) ||
            husk_fail(HUSK_ERROR_VALUE, NULL, "%s takes from 0 to %d steps, not %" PRId64,
                      scan->op->name, INT32_MAX, length_of(scan));
 }

@@ -27,7 +27,8 @@ static void find_memory_order(MemoryOrder *order, const HuskTensor *tensor)
     for (int dim = 0; dim < tensor->ndim; dim++) {
         int place = dim;
 
-        for (; !in_order && place > 0 && husk_example_of(strides[axes[place - 1]]) < husk_example_of(strides[dim]);
+        for (; !in_order && place > 0 &&
+               husk_example_of(strides[axes[place - 1]]) < husk_example_of(strides[dim]);
              place--)
             axes[place] = axes[place - 1];
         axes[place] = dim;

@@ -127,7 +127,8 @@ static bool symbolic_arange_shape(const HuskCall *call, HuskShape *shape)
     HuskTensor *count;
 
     if (husk_is_float(dtype)) {
-        count = husk_numbers_combine(HUSK_CEIL, husk_numbers_combine(HUSK_TRUE_DIV, span, step), NULL);
+        count =
+            husk_numbers_combine(HUSK_CEIL, husk_numbers_combine(HUSK_TRUE_DIV, span, step), NULL);
     } else {
         count = husk_numbers_combine(HUSK_SUB, husk_integer(0), span);
         count = husk_numbers_combine(HUSK_FLOOR_DIV, count, step);

@@ -4,7 +4,7 @@
 HuskTensor *husk_reshape_if_needed(HuskTensor *tensor, HuskInts sizes)
 {
     return !tensor || husk_sizes_same(husk_sizes_of(tensor), sizes) ? tensor
-                                                                  : husk_reshape(tensor, sizes);
+                                                                    : husk_reshape(tensor, sizes);
 }
 
 static HuskTensor *cast_like(HuskTensor *tensor, const HuskTensor *like)

@@ -166,7 +166,8 @@ static HuskTensor *slice_index(const HuskCall *call, bool may_be_negative)
     sizes.items[dim] = husk_numel(index);
     for (int i = 0; i < self->ndim; i++)
         husk_sizes_push(&column, i == dim ? husk_numel(index) : 1);
-    index = husk_check_index(index, husk_integer(may_be_negative ? husk_size_sub(0, size) : 0), husk_integer(size));
+    index = husk_check_index(index, husk_integer(may_be_negative ? husk_size_sub(0, size) : 0),
+                             husk_integer(size));
     return husk_expand(husk_reshape_if_needed(index, husk_ints(&column)), husk_ints(&sizes));
 }
 
@@ -246,8 +247,8 @@ static HuskTensor *compose_take_along_dim(HuskCall *call)
         else if (i != dim)
             index_sizes.items[i] = self->sizes[i];
     }
-    index =
-        husk_check_index(index, husk_integer(husk_size_sub(0, self->sizes[dim])), husk_integer(self->sizes[dim]));
+    index = husk_check_index(index, husk_integer(husk_size_sub(0, self->sizes[dim])),
+                             husk_integer(self->sizes[dim]));
     self = husk_expand(self, husk_ints(&self_sizes));
     return husk_gather(self, dim, husk_expand(index, husk_ints(&index_sizes)));
 }

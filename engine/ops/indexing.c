@@ -9,7 +9,8 @@
 /* How many there are becomes a symbol. */
 static HuskTensor *open_positions(const HuskCall *call, HuskTensor *fake)
 {
-    HuskSize count = husk_data_symbol(husk_shape_env_for(fake), HUSK_INT64, (HuskRange){0, INT64_MAX});
+    HuskSize count =
+        husk_data_symbol(husk_shape_env_for(fake), HUSK_INT64, (HuskRange){0, INT64_MAX});
     HuskTensor *positions =
         husk_tensor_make_fake(husk_tensor_without_data(HUSK_INT64, HUSK_INTS(count, fake->ndim)));
 
@@ -26,10 +27,11 @@ static HuskTensor *compose_nonzero(HuskCall *call)
     if (fake)
         return open_positions(call, fake);
     if (husk_fake_mode_of(call->in[0]) && !husk_is_faking()) {
-        husk_error_format_as("DynamicOutputShapeException", HUSK_DATA_DEPENDENT, call->in[0],
-                             "the shape of nonzero, or of indexing by a mask, depends on the values "
-                             "of %s, which is fake and has none. Give its mode a shape_env",
-                             husk_show(call->in[0]).text);
+        husk_error_format_as(
+            "DynamicOutputShapeException", HUSK_DATA_DEPENDENT, call->in[0],
+            "the shape of nonzero, or of indexing by a mask, depends on the values "
+            "of %s, which is fake and has none. Give its mode a shape_env",
+            husk_show(call->in[0]).text);
         return NULL;
     }
 
@@ -93,9 +95,8 @@ typedef struct {
 static void pick_on_axis(Picked *picked, const HuskTensor *self, int dim, HuskTensor *index)
 {
     HuskSize size = self->sizes[dim];
-    HuskTensor *checked =
-        husk_check_index(husk_to(index, HUSK_INT64), husk_integer(husk_size_sub(0, size)),
- husk_integer(size));
+    HuskTensor *checked = husk_check_index(
+        husk_to(index, HUSK_INT64), husk_integer(husk_size_sub(0, size)), husk_integer(size));
     HuskSizes sizes;
 
     if (!checked)

@@ -213,7 +213,7 @@ static HuskTensor *split_into(HuskCall *call, HuskSize count, int64_t dim)
     HuskTensor **pieces = new_pieces(call, count);
     for (HuskSize i = 0, start = 0; pieces && i < count; i++) {
         HuskSize end = husk_size_add(husk_size_mul(i + 1, husk_size_div(size, count)),
- husk_size_min(i + 1, husk_size_mod(size, count)));
+                                     husk_size_min(i + 1, husk_size_mod(size, count)));
 
         pieces[i] = husk_slice(call->in[0], dim, start, end, 1);
         start = end;

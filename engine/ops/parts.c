@@ -128,7 +128,7 @@ static bool select_shape(const HuskCall *call, HuskShape *shape)
 
     HuskSize position = husk_size_wrap(index, self->sizes[dim]);
     if (!husk_size_fits(0, position) ||
- !husk_size_fits(husk_size_add(position, 1), self->sizes[dim])) {
+        !husk_size_fits(husk_size_add(position, 1), self->sizes[dim])) {
         return husk_fail_on(self, HUSK_ERROR_INDEX, HUSK_BAD_INDEX,
                             "index %" PRId64 " is out of range for dimension %" PRId64 " of %s",
                             index, dim, husk_show(self).text);

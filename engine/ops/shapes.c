@@ -140,7 +140,7 @@ bool husk_require_numbers_fit(const HuskCall *call, HuskDType dtype)
         const HuskTensor *input = call->in[i];
 
         if (input->is_number && !husk_is_none(input) && !input->storage->fake &&
- !fits(husk_number_value(input), dtype)) {
+            !fits(husk_number_value(input), dtype)) {
             return husk_fail_dtype("%s: %g is out of the range of %s", husk_asked_name(call),
                                    husk_number_value(input), husk_dtype_name(dtype));
         }

@@ -41,7 +41,8 @@ static HuskTensor *compose_std(HuskCall *call)
 {
     HuskTensor *length = husk_norm(deviations(call), call->args[0].ints, call->args[2].flag);
 
-    return husk_div(length, husk_numbers_combine(HUSK_POW, degrees_of_freedom(call), husk_number(0.5)));
+    return husk_div(length,
+                    husk_numbers_combine(HUSK_POW, degrees_of_freedom(call), husk_number(0.5)));
 }
 HUSK_COMPOSITE(std, std, SPREAD_PARAMETERS);
 

@@ -250,7 +250,7 @@ static bool expand_shape(const HuskCall *call, HuskShape *shape)
         if (*size == -1)
             *size = self->sizes[dim];
         fits = self->sizes[dim] == 1 || husk_size_eq(self->sizes[dim], *size) ||
- husk_size_eq(self->sizes[dim], 1);
+               husk_size_eq(self->sizes[dim], 1);
     }
     if (!fits) {
         return husk_fail_on(self, HUSK_ERROR_RUNTIME, HUSK_SHAPE_MISMATCH,

@@ -112,8 +112,8 @@ bool husk_settle_arguments(HuskCall *call)
     }
 
     /* A composite may hand a ragged size on to an op that has a jagged input. */
-    bool fixes_all = (has_integers || has_numbers) &&
-                     (is_ragged ? !call->op->compose : !runs_on_shapes(call));
+    bool fixes_all =
+        (has_integers || has_numbers) && (is_ragged ? !call->op->compose : !runs_on_shapes(call));
     if (has_integers && (fixes_all || !keeps_sizes(call->op)))
         fix_integers(call);
     if (has_numbers && fixes_all)

@@ -35,11 +35,12 @@ HuskSize husk_size_symbol(HuskShapeEnv *env, HuskSize example)
 
 HuskSize husk_data_symbol(HuskShapeEnv *env, HuskDType dtype, HuskRange range)
 {
-    return husk_symbol_new(&(HuskExpression){.hint.dtype = dtype,
-                                             .range = dtype == HUSK_BOOL ? (HuskRange){0, 1} : range,
-                                             .env = env,
-                                             .ordinal = env->n_read++,
-                                             .place = husk_place_here()});
+    return husk_symbol_new(
+        &(HuskExpression){.hint.dtype = dtype,
+                          .range = dtype == HUSK_BOOL ? (HuskRange){0, 1} : range,
+                          .env = env,
+                          .ordinal = env->n_read++,
+                          .place = husk_place_here()});
 }
 
 /* ---- What a decided condition teaches ---- */
@@ -167,21 +168,22 @@ static bool refuse_undecided(HuskSize size, const char *question)
     HuskPlace *read_at = husk_expression(symbol)->place;
 
     if (husk_is_ragged(symbol)) {
-        return husk_fail(HUSK_ERROR_RUNTIME, HUSK_DATA_DEPENDENT,
-                         "%s %s is needed, but the ragged size %s stands for the lengths of all the "
-                         "rows of a jagged tensor. Use its offsets(), values() or unbind()",
-                         question, husk_show_size(size).text, husk_show_size(symbol).text);
+        return husk_fail(
+            HUSK_ERROR_RUNTIME, HUSK_DATA_DEPENDENT,
+            "%s %s is needed, but the ragged size %s stands for the lengths of all the "
+            "rows of a jagged tensor. Use its offsets(), values() or unbind()",
+            question, husk_show_size(size).text, husk_show_size(symbol).text);
     }
     for (HuskEnclosure *around = husk_thread.enclosure; around && around->fakes;
          around = around->outer)
         around->wanted_values = true;
-    husk_error_format_as(
-        "GuardOnDataDependentSymNode", HUSK_DATA_DEPENDENT, NULL,
-        "%s %s is needed, but that depends on data, which a traced tensor does not have. State what "
-        "you know with torch._check, or use torch.cond or torch.where%s%s",
-        question, husk_show_size(size).text,
-        husk_show_place("it", "is needed", husk_place_here()).text,
-        husk_show_place(husk_show_size(symbol).text, "was read", read_at).text);
+    husk_error_format_as("GuardOnDataDependentSymNode", HUSK_DATA_DEPENDENT, NULL,
+                         "%s %s is needed, but that depends on data, which a traced tensor does "
+                         "not have. State what "
+                         "you know with torch._check, or use torch.cond or torch.where%s%s",
+                         question, husk_show_size(size).text,
+                         husk_show_place("it", "is needed", husk_place_here()).text,
+                         husk_show_place(husk_show_size(symbol).text, "was read", read_at).text);
     return false;
 }
 
@@ -241,8 +243,9 @@ HuskKnown husk_specialize(HuskSize size)
     else if (hint.dtype == HUSK_BOOL)
         husk_guard(size);
     else
-        assume(husk_symbolic(
-            HUSK_EQ, size, hint.dtype == HUSK_INT64 ? hint.integer : husk_real_constant(hint.real)));
+        assume(
+            husk_symbolic(HUSK_EQ, size,
+                          hint.dtype == HUSK_INT64 ? hint.integer : husk_real_constant(hint.real)));
     return hint;
 }
 

@@ -2,8 +2,8 @@
  * Deciding what a symbolic condition says, and remembering that it was decided so.
  *
  * A condition on sizes is decided by the example that is being traced, and becomes a guard. One on
- * data has no example: it is refused, unless the code says that it must hold, which makes it a check.
- * A graph tests both when it runs.
+ * data has no example: it is refused, unless the code says that it must hold, which makes it a
+ * check. A graph tests both when it runs.
  */
 #pragma once
 

@@ -30,14 +30,15 @@ static HuskGraphNode *add_scalar(HuskCapture *capture, HuskGraphNodeKind kind, H
     node->is_early = true;
 
     /* Each symbol as a stem of its own would make naming quadratic. */
-    node->name = husk_graph_name(capture->graph,
-                                 kind == HUSK_GRAPH_GUARD    ? "guard"
-                                 : kind == HUSK_GRAPH_SIZE   ? "sym_size"
-                                 : kind == HUSK_GRAPH_STRIDE ? "sym_stride"
-                                 : kind == HUSK_GRAPH_VALUE  ? "item"
-                                 : kind == HUSK_GRAPH_FREE   ? "outer"
-                                                           : husk_notation(expression->operation)->name,
-                                 -1);
+    node->name =
+        husk_graph_name(capture->graph,
+                        kind == HUSK_GRAPH_GUARD    ? "guard"
+                        : kind == HUSK_GRAPH_SIZE   ? "sym_size"
+                        : kind == HUSK_GRAPH_STRIDE ? "sym_stride"
+                        : kind == HUSK_GRAPH_VALUE  ? "item"
+                        : kind == HUSK_GRAPH_FREE   ? "outer"
+                                                    : husk_notation(expression->operation)->name,
+                        -1);
     return kind == HUSK_GRAPH_GUARD || husk_graph_index_scalar(capture->graph, node) ? node : NULL;
 }
 
@@ -76,7 +77,8 @@ static HuskGraphNode *add_symbol(HuskCapture *capture, HuskSize symbol)
         const Source *source = capture->sources.items[expression->ordinal];
 
         return husk_capture_read(capture, source->is_stride ? HUSK_GRAPH_STRIDE : HUSK_GRAPH_SIZE,
-                                 husk_capture_node_of(capture, source->tensor), source->dim, symbol);
+                                 husk_capture_node_of(capture, source->tensor), source->dim,
+                                 symbol);
     }
     if (owner && owner != capture) {
         HUSK_KEEP_ENCLOSURE;
@@ -96,8 +98,8 @@ static void add_arithmetic(HuskCapture *capture, HuskSize symbol)
 {
     HUSK_SCOPE(scope);
     const HuskExpression *expression = husk_expression(symbol);
-    HuskGraphNode *node =
-        add_scalar(capture, HUSK_GRAPH_ARITHMETIC, symbol, 2 - husk_is_unary(expression->operation));
+    HuskGraphNode *node = add_scalar(capture, HUSK_GRAPH_ARITHMETIC, symbol,
+                                     2 - husk_is_unary(expression->operation));
 
     for (int i = 0; node && i < node->n_operands; i++) {
         HuskSize operand = expression->operands[i];
@@ -116,7 +118,8 @@ static HuskSize missing_operand(const HuskGraph *graph, HuskSize symbol)
     const HuskExpression *expression = husk_expression(symbol);
 
     for (int i = 0; i < 2 && expression->operation >= HUSK_ADD; i++) {
-        if (needs_node(expression->operands[i]) && !husk_graph_scalar(graph, expression->operands[i]))
+        if (needs_node(expression->operands[i]) &&
+            !husk_graph_scalar(graph, expression->operands[i]))
             return expression->operands[i];
     }
     return 0;
@@ -259,7 +262,8 @@ void husk_capture_move_sources(HuskCapture *capture, const HuskTensor *layout, H
 HuskTensor *husk_capture_number_input(HuskCapture *capture, HuskTensor *example, const char *name)
 {
     if (!capture->graph->is_symbolic || example->dtype != HUSK_INT64)
-        return husk_fail(HUSK_ERROR_TYPE, NULL, "only a symbolic capture takes an integer as input");
+        return husk_fail(HUSK_ERROR_TYPE, NULL,
+                         "only a symbolic capture takes an integer as input");
 
     HuskSize symbol = husk_size_symbol(capture->env, husk_size_of_number(example));
     HuskGraphNode *node = husk_graph_add_input(capture->graph, name, NULL);

@@ -46,7 +46,8 @@ void husk_capture_move_sources(HuskCapture *capture, const HuskTensor *layout, H
 
 HuskTensor *husk_capture_number_input(HuskCapture *capture, HuskTensor *example, const char *name);
 
-/* Adds the guards that have waited. Guards the sizes of 0 and 1, which stay plain since so much depends on them. */
+/* Adds the guards that have waited. Guards the sizes of 0 and 1, which stay plain since so much
+ * depends on them. */
 void husk_capture_guard_inputs(HuskCapture *capture);
 
 void husk_capture_forget_sources(HuskCapture *capture);

@@ -94,7 +94,8 @@ HuskGraphNode *husk_capture_part(HuskCapture *capture, HuskTensor *part)
                             owner->subclass->name);
     }
 
-    HuskGraphNode *node = whole ? husk_graph_add(capture->graph, HUSK_GRAPH_PART, part, 1, 0) : NULL;
+    HuskGraphNode *node =
+        whole ? husk_graph_add(capture->graph, HUSK_GRAPH_PART, part, 1, 0) : NULL;
     if (!node)
         return NULL;
     husk_graph_use(node, 0, whole);

@@ -143,7 +143,8 @@ static HuskGraphNode **nodes_of(HuskCapture *capture, HuskTensors tensors)
 
     for (int i = 0; i < tensors.count && !husk_thread.failed; i++)
         nodes[i] = tensors.items[i]->is_number && !husk_number_symbol(tensors.items[i])
- ? NULL : husk_capture_node_of(capture, tensors.items[i]);
+                       ? NULL
+                       : husk_capture_node_of(capture, tensors.items[i]);
     return husk_thread.failed ? NULL : nodes;
 }
 
@@ -178,7 +179,7 @@ static HuskGraphNode *record(HuskCapture *capture, const HuskCall *call, HuskGra
         return NULL;
     connect(node, operands, husk_inputs(call));
     node->is_literal = !call->op->random && takes_only_literals(call, operands) &&
- !husk_sizes_are_symbolic(husk_sizes_of(out));
+                       !husk_sizes_are_symbolic(husk_sizes_of(out));
     return husk_capture_identify(capture, out, node);
 }
 
@@ -208,8 +209,8 @@ static HuskTensor *process(HuskLevel *level, const HuskCall *call)
     HuskGraphNode **operands = nodes_of(capture, husk_inputs(call));
     HuskTensor *out = operands ? compute(call) : NULL;
     bool only_lifts = out && call->op == &husk_op_lift_fresh && is_fresh(operands[0]);
-    HuskGraphNode *node =
-        only_lifts ? husk_capture_identify(capture, out, operands[0]) : record(capture, call, operands, out);
+    HuskGraphNode *node = only_lifts ? husk_capture_identify(capture, out, operands[0])
+                                     : record(capture, call, operands, out);
 
     return node ? out : NULL;
 }
@@ -268,8 +269,8 @@ static bool can_be_one_node(const HuskCall *call)
     for (int i = 0; i < call->n_in; i++) {
         const HuskTensor *input = call->in[i];
 
-        if (input->level || input->tangent || husk_is_outermost(input) || husk_view_is_stale(input) ||
-            (input->node && !husk_thread.no_grad))
+        if (input->level || input->tangent || husk_is_outermost(input) ||
+            husk_view_is_stale(input) || (input->node && !husk_thread.no_grad))
             return false;
     }
     return !husk_thread.top && !call->signature->returns_many;
@@ -462,7 +463,8 @@ static HuskTensor *replace_by_constant(HuskEnclosure *enclosure, HuskTensor *out
     HuskCapture *capture = enclosure->capture;
     HuskTensor *fake = husk_capture_stand_in(capture, outside, false);
 
-    return husk_capture_identify(capture, fake, add_constant(capture->graph, outside, fake)) ? fake : NULL;
+    return husk_capture_identify(capture, fake, add_constant(capture->graph, outside, fake)) ? fake
+                                                                                             : NULL;
 }
 
 static HuskTensor *enter_input(HuskCapture *capture, HuskTensor *input, const HuskLabel *label)
@@ -483,7 +485,8 @@ static HuskTensor *enter_input(HuskCapture *capture, HuskTensor *input, const Hu
         if (entered)
             entered->node = husk_node_ref(input->node);
     }
-    node = entered ? husk_graph_add_input(capture->graph, label ? label->name : NULL, entered) : NULL;
+    node =
+        entered ? husk_graph_add_input(capture->graph, label ? label->name : NULL, entered) : NULL;
     return husk_capture_identify(capture, entered, node) &&
                    husk_capture_expect_like(capture, node, entered)
                ? entered
@@ -578,7 +581,7 @@ HuskGraph *husk_capture(const HuskFunction *f, HuskTensors inputs,
     HUSK_SCOPE(scope);
     HuskCaptureTask task = {HUSK_GRAPH_CAPTURED, "make_fx",
                             .shapes_only = options && (options->shapes_only || options->symbolic),
- .is_symbolic = options && options->symbolic};
+                            .is_symbolic = options && options->symbolic};
     HuskOrigin origin = {.api = task.name};
     HuskFunction function = husk_function_from(f, &origin);
 

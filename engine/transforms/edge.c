@@ -71,7 +71,8 @@ static void announce(HuskLevel *level, HuskStep step, const HuskLabel *label, Hu
 HuskTensor *husk_level_wrap(HuskLevel *level, const HuskLabel *label, HuskTensor *tensor,
                             int batch_dim, HuskTensor *tangent)
 {
-    bool can = !tensor || !tensor->subclass || husk_check_can_cross(tensor, level->interpreter->name);
+    bool can =
+        !tensor || !tensor->subclass || husk_check_can_cross(tensor, level->interpreter->name);
     HuskTensor *wrapper = can ? husk_tensor_wrap(tensor, level, batch_dim) : NULL;
 
     if (!wrapper)

@@ -187,8 +187,8 @@ static HuskStorage *storage_for(const HuskFakeMode *mode, const HuskTensor *real
 
 static HuskTensor *convert(HuskFakeMode *mode, HuskTensor *real, bool is_symbolic)
 {
-    HuskTensor *fake = is_symbolic ? husk_symbolic_layout(mode->env, real, NULL, NULL)
-                                   : husk_layout_of(real);
+    HuskTensor *fake =
+        is_symbolic ? husk_symbolic_layout(mode->env, real, NULL, NULL) : husk_layout_of(real);
 
     if (fake && real->subclass)
         return husk_subclass_map(real, fake, convert_part, &(Conversion){mode, is_symbolic}, true);
@@ -277,8 +277,9 @@ static bool is_constant(const HuskCall *call)
     for (int i = 0; i < call->n_in; i++) {
         const HuskTensor *input = call->in[i];
 
-        if (input->is_number ? husk_number_symbol(input) != 0
-                             : !input->storage || !input->storage->constant || husk_numel(input) != 1)
+        if (input->is_number
+                ? husk_number_symbol(input) != 0
+                : !input->storage || !input->storage->constant || husk_numel(input) != 1)
             return false;
         has_tensors |= !input->is_number;
     }

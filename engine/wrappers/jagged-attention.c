@@ -97,9 +97,9 @@ static HuskTensor *attend_masked(const HuskCall *call, HuskTensor **in, const Pa
     HuskTensor *queries = husk_unsqueeze(husk_count_to(in[QUERY]->sizes[2]), 1);
 
     in[MASK] = is_visible(packing, queries, husk_count_to(in[KEY]->sizes[2]));
-    return husk_call(call->op, (HuskTensors){in, MASK + 1},
-                     (HuskArg[]){call->args[DROPOUT], {.flag = false}, call->args[SCALE],
-                                 call->args[GROUPED]});
+    return husk_call(
+        call->op, (HuskTensors){in, MASK + 1},
+        (HuskArg[]){call->args[DROPOUT], {.flag = false}, call->args[SCALE], call->args[GROUPED]});
 }
 
 static bool check_operands(const HuskCall *call)
@@ -119,11 +119,13 @@ static bool check_operands(const HuskCall *call)
             return false;
     }
 
-    HuskSize heads = ndim == 4 ? in[QUERY]->sizes[1] : 1, shared = ndim == 4 ? in[KEY]->sizes[1] : 1;
+    HuskSize heads = ndim == 4 ? in[QUERY]->sizes[1] : 1,
+             shared = ndim == 4 ? in[KEY]->sizes[1] : 1;
     if (in[KEY]->dtype != in[QUERY]->dtype || in[VALUE]->dtype != in[QUERY]->dtype ||
         !husk_size_eq(in[KEY]->sizes[0], in[QUERY]->sizes[0]) ||
         !husk_size_eq(in[KEY]->sizes[ndim - 1], in[QUERY]->sizes[ndim - 1]) ||
-        !husk_sizes_eq((HuskInts){in[KEY]->sizes, ndim - 2}, (HuskInts){in[VALUE]->sizes, ndim - 2}) ||
+        !husk_sizes_eq((HuskInts){in[KEY]->sizes, ndim - 2},
+                       (HuskInts){in[VALUE]->sizes, ndim - 2}) ||
         !(husk_size_eq(heads, shared) || shared == 1 ||
           (call->args[GROUPED].flag && shared && husk_size_eq(husk_size_mod(heads, shared), 0)))) {
         return husk_fail_shape("%s: the query %s, the key %s and the value %s do not fit together",

@@ -62,7 +62,8 @@ static HuskSize measure(const HuskTensor *jagged, bool longest)
     HuskSize found = 0;
 
     if (!starts)
-        return read_size((longest ? husk_amax : husk_amin)(husk_jagged_lengths(jagged), HUSK_NO_INTS, false));
+        return read_size(
+            (longest ? husk_amax : husk_amin)(husk_jagged_lengths(jagged), HUSK_NO_INTS, false));
     for (HuskSize row = 0; row < jagged->sizes[0]; row++) {
         HuskSize length = starts[row + 1] - starts[row];
 
@@ -170,9 +171,11 @@ HuskTensor *husk_jagged_pad(const HuskTensor *jagged, HuskTensor *padding, HuskS
     cells = husk_flatten(husk_where(inside, cells, husk_integer(count_positions(jagged))), 0, 1);
     husk_sizes_set(&sizes, husk_sizes_of(values));
     sizes.items[axis] = 1;
-    values = husk_cat(HUSK_TENSORS(values, husk_full(husk_ints(&sizes), padding, values->dtype)), axis);
-    values = husk_call(&husk_op_unflatten, HUSK_TENSORS(husk_index_select(values, axis, cells)),
-                       (HuskArg[]){{.integer = axis}, {.ints = HUSK_INTS(jagged->sizes[0], length)}});
+    values =
+        husk_cat(HUSK_TENSORS(values, husk_full(husk_ints(&sizes), padding, values->dtype)), axis);
+    values =
+        husk_call(&husk_op_unflatten, HUSK_TENSORS(husk_index_select(values, axis, cells)),
+                  (HuskArg[]){{.integer = axis}, {.ints = HUSK_INTS(jagged->sizes[0], length)}});
     return axis ? husk_movedim(values, HUSK_INTS(axis), HUSK_INTS(0)) : values;
 }
 
@@ -181,7 +184,8 @@ HuskTensor *husk_jagged_unpad(const HuskTensor *like, HuskTensor *dense, int dim
     HuskSize length = dense ? dense->sizes[dim] : 0;
     HuskTensor *rows = husk_jagged_row_numbers(like);
     HuskTensor *places = clamped(husk_jagged_places(like, rows), length);
-    HuskTensor *cells = husk_add(husk_mul(clamped(rows, like->sizes[0]), husk_integer(length)), places);
+    HuskTensor *cells =
+        husk_add(husk_mul(clamped(rows, like->sizes[0]), husk_integer(length)), places);
 
     dense = husk_flatten(husk_movedim(dense, HUSK_INTS(0), HUSK_INTS(dim - 1)), dim - 1, dim);
     return husk_jagged_with(like, husk_index_select(dense, dim - 1, cells), dim);
@@ -215,7 +219,8 @@ HuskTensor *husk_jagged_values_between(const HuskTensor *jagged, HuskSize first,
     for (int i = 0; offsets && i < 2; i++) {
         const HuskTensor *plain = husk_innermost(offsets);
 
-        if (husk_is_meta(offsets) || !husk_has_fixed_values(offsets) || husk_is_symbolic(bounds[i])) {
+        if (husk_is_meta(offsets) || !husk_has_fixed_values(offsets) ||
+            husk_is_symbolic(bounds[i])) {
             bounds[i] = read_size(husk_select(offsets, 0, bounds[i]));
         } else if (plain->dtype == HUSK_INT64) {
             bounds[i] = ((const int64_t *)husk_data(plain))[bounds[i] * husk_strides(plain)[0]];

@@ -1,6 +1,6 @@
 /*
- * Ops on jagged tensors. Most are the same op on the values, whose axes are the tensor's without the
- * batch. A composite that has no rule is taken apart, and its primitives come back here.
+ * Ops on jagged tensors. Most are the same op on the values, whose axes are the tensor's without
+ * the batch. A composite that has no rule is taken apart, and its primitives come back here.
  */
 #include <math.h>
 #include <string.h>
@@ -74,8 +74,9 @@ static HuskTensor *on_values(const HuskCall *call, HuskTensor *jagged)
         return husk_jagged_refuse(call, jagged, " in this place");
 
     HuskTensor *values = call_with(call, values_of_inputs(call), call->args);
-    return values == husk_jagged_values(jagged) ? jagged
-                                                : husk_jagged_with(jagged, values, ragged_dim(jagged));
+    return values == husk_jagged_values(jagged)
+               ? jagged
+               : husk_jagged_with(jagged, values, ragged_dim(jagged));
 }
 
 /* A dense operand that has the batch axis gives each row its own slice. */
@@ -176,7 +177,8 @@ static HuskTensor *along_others(const HuskCall *call, HuskTensor *jagged)
         if (!call->in[i]->is_number && !husk_jagged(call->in[i]))
             return husk_jagged_refuse(call, jagged, " and a dense one");
     }
-    if (call->op == &husk_op_permute && call->args[0].ints.count && call->args[0].ints.items[0] == 0)
+    if (call->op == &husk_op_permute && call->args[0].ints.count &&
+        call->args[0].ints.items[0] == 0)
         dims &= ~UINT64_C(1);
     if (husk_has_dim(dims, 0) || (!moves && husk_has_dim(dims, ragged_dim(jagged))))
         return husk_jagged_refuse(call, jagged, " along its batch or its ragged dimension");
@@ -225,9 +227,10 @@ static HuskTensor *slice_rows(const HuskCall *call, HuskTensor *jagged)
 
     HuskSize end = husk_size_add(first, shape.sizes.items[0]);
     HuskTensor *values = husk_jagged_values_between(jagged, first, end);
-    HuskTensor *offsets = husk_slice(husk_jagged_offsets(jagged), 0, first, husk_size_add(end, 1), 1);
-    return husk_jagged_new(values, husk_sub(offsets, husk_select(offsets, 0, 0)), ragged_dim(jagged),
-                           NULL);
+    HuskTensor *offsets =
+        husk_slice(husk_jagged_offsets(jagged), 0, first, husk_size_add(end, 1), 1);
+    return husk_jagged_new(values, husk_sub(offsets, husk_select(offsets, 0, 0)),
+                           ragged_dim(jagged), NULL);
 }
 
 /* ---- Along the ragged dimension ---- */
@@ -246,7 +249,8 @@ static HuskTensor *neutral_for(const HuskOp *op, HuskDType dtype)
         return husk_is_float(dtype) ? husk_number(-INFINITY) : NULL;
     if (op == &husk_op_prod || op == &husk_op_all || op == &husk_op_cumprod)
         return husk_integer(1);
-    return op == &husk_op_any || op == &husk_op_norm || op == &husk_op_cumsum ? husk_integer(0) : NULL;
+    return op == &husk_op_any || op == &husk_op_norm || op == &husk_op_cumsum ? husk_integer(0)
+                                                                              : NULL;
 }
 
 static HuskTensor *on_padded(const HuskCall *call, HuskTensor *jagged)
@@ -314,8 +318,9 @@ static HuskTensor *multiply(const HuskCall *call, HuskTensor *jagged)
 
     if (!in || !find_result(call, jagged, &shape, &dim))
         return NULL;
-    if (husk_jagged(left) && husk_jagged(right) ? dim > 0 && dim < shape.sizes.count - 2
-                                                : dim > 0 && (jagged == left ? right : left)->ndim <= 2 && jagged->ndim > 2)
+    if (husk_jagged(left) && husk_jagged(right)
+            ? dim > 0 && dim < shape.sizes.count - 2
+            : dim > 0 && (jagged == left ? right : left)->ndim <= 2 && jagged->ndim > 2)
         return husk_jagged_with(jagged, husk_matmul(in[0], in[1]), dim);
 
     HuskSize room = husk_jagged_room(jagged);
@@ -343,9 +348,10 @@ static HuskTensor *refuse(const HuskCall *call, HuskTensor *jagged)
 /* NULL for a composite that is to be taken apart. */
 static Rule rule_for(const HuskOp *op)
 {
-    if (husk_op_is_among(op, " alias detach lift_fresh clone _to_copy contiguous zero zeros_like ones_like"
-                     " empty_like full_like rand_like randn_like randint_like uniform exponential"
-                     " bernoulli dropout embedding one_hot ") ||
+    if (husk_op_is_among(
+            op, " alias detach lift_fresh clone _to_copy contiguous zero zeros_like ones_like"
+                " empty_like full_like rand_like randn_like randint_like uniform exponential"
+                " bernoulli dropout embedding one_hot ") ||
         op == &husk_op_normal_like)
         return on_values;
     if (op == &husk_op_scaled_dot_product_attention)
@@ -369,7 +375,7 @@ static Rule rule_for(const HuskOp *op)
     if (op->kernel == husk_kernel_lines)
         return along_lines;
     return husk_op_is_among(op, " transpose permute unsqueeze flip cat scatter scatter_add"
-                        " slice_scatter select_scatter ")
+                                " slice_scatter select_scatter ")
                ? along_others
                : refuse;
 }

@@ -72,14 +72,15 @@ bool husk_jagged_check_same_rows(HuskTensor *a, HuskTensor *b, const char *who)
     const HuskJaggedRows *first = husk_jagged(a)->rows, *second = husk_jagged(b)->rows;
 
     return first->size == second->size ||
-           husk_fail_on(b, HUSK_ERROR_RUNTIME, HUSK_SHAPE_MISMATCH,
-                        "%s: the ragged sizes of %s and %s differ. Only tensors with the very same "
-                        "offsets tensor share one, so build the second with "
-                        "nested_tensor_from_jagged(second.values(), first.offsets())%s%s%s",
-                        who, husk_show(a).text, husk_show(b).text,
-                        husk_show_place("they", "meet", husk_place_here()).text,
-                        husk_show_place(husk_show_size(first->size).text, "was made", first->place).text,
-                        husk_show_place(husk_show_size(second->size).text, "was made", second->place).text);
+           husk_fail_on(
+               b, HUSK_ERROR_RUNTIME, HUSK_SHAPE_MISMATCH,
+               "%s: the ragged sizes of %s and %s differ. Only tensors with the very same "
+               "offsets tensor share one, so build the second with "
+               "nested_tensor_from_jagged(second.values(), first.offsets())%s%s%s",
+               who, husk_show(a).text, husk_show(b).text,
+               husk_show_place("they", "meet", husk_place_here()).text,
+               husk_show_place(husk_show_size(first->size).text, "was made", first->place).text,
+               husk_show_place(husk_show_size(second->size).text, "was made", second->place).text);
 }
 
 /* ---- Making one ---- */
@@ -109,7 +110,8 @@ static HuskTensor *layout_around(const HuskTensor *values, const HuskTensor *off
     husk_sizes_set(&sizes, HUSK_INTS(husk_size_sub(offsets->sizes[0], 1)));
     husk_sizes_extend(&sizes, values->sizes, values->ndim);
     sizes.items[dim] = ragged;
-    return husk_tensor_laid_out(values->dtype, husk_ints(&sizes), strides, husk_lane_offset(values));
+    return husk_tensor_laid_out(values->dtype, husk_ints(&sizes), strides,
+                                husk_lane_offset(values));
 }
 
 static HuskTensor *assemble(HuskTensor *values, HuskTensor *offsets, HuskJaggedRows *rows, int dim)
@@ -139,8 +141,11 @@ static HuskTensor *with_new_rows(HuskTensor *values, HuskTensor *offsets, int di
 
     if (!rows)
         return NULL;
-    *rows = (HuskJaggedRows){1, husk_handle_from(HUSK_RAGGED_BIT | ragged_number_of(offsets)),
-                             {like.lengths[0], like.lengths[1]}, like.is_stale, like.place};
+    *rows = (HuskJaggedRows){1,
+                             husk_handle_from(HUSK_RAGGED_BIT | ragged_number_of(offsets)),
+                             {like.lengths[0], like.lengths[1]},
+                             like.is_stale,
+                             like.place};
     tensor = assemble(values, offsets, rows, dim);
     unref_rows(rows);
     return tensor;
@@ -187,8 +192,8 @@ static bool check_parts(HuskTensor *values, HuskTensor *offsets, int dim)
 HuskTensor *husk_jagged_new(HuskTensor *values, HuskTensor *offsets, int dim,
                             const HuskSize lengths[2])
 {
-    HuskJaggedRows rows = {.lengths = {lengths ? lengths[0] : HUSK_NO_LENGTH,
-                                       lengths ? lengths[1] : HUSK_NO_LENGTH}};
+    HuskJaggedRows rows = {
+        .lengths = {lengths ? lengths[0] : HUSK_NO_LENGTH, lengths ? lengths[1] : HUSK_NO_LENGTH}};
 
     if (!husk_tensors_check(HUSK_TENSORS(values, offsets)) || !check_parts(values, offsets, dim))
         return NULL;

@@ -2,8 +2,8 @@
  * A jagged tensor: a batch of rows of different lengths, packed along one axis of its values, with
  * offsets that say where each starts.
  *
- * It is a subclass that is always outermost. Its ops are ordinary ops on its values, so autograd and
- * every transform work on those. In its shape, one ragged size stands for all the lengths.
+ * It is a subclass that is always outermost. Its ops are ordinary ops on its values, so autograd
+ * and every transform work on those. In its shape, one ragged size stands for all the lengths.
  */
 #pragma once
 

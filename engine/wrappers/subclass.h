@@ -79,10 +79,9 @@ static inline bool husk_is_outermost(const HuskTensor *tensor)
 {
     const HuskSubclass *subclass = tensor->subclass;
 
-    return subclass &&
-           (subclass->type->is_always_outermost ||
-            (subclass->made_in && subclass->made_in->alive &&
-             subclass->made_in->number <= husk_current_level()));
+    return subclass && (subclass->type->is_always_outermost ||
+                        (subclass->made_in && subclass->made_in->alive &&
+                         subclass->made_in->number <= husk_current_level()));
 }
 
 const HuskSubclass *husk_outermost_subclass(HuskTensors tensors);

@@ -72,7 +72,8 @@ static void draw_picture(GtkDrawingArea *area, cairo_t *cairo, int width, int he
     const Picture *picture = data;
     double across = floor(MIN(WIDEST_CELL, (double)width / MAX(picture->columns, 1)));
     double down = row_height(picture);
-    g_autoptr(PangoLayout) layout = husk_draw_new_layout(GTK_WIDGET(area), 0.8, PANGO_WEIGHT_NORMAL);
+    g_autoptr(PangoLayout) layout =
+        husk_draw_new_layout(GTK_WIDGET(area), 0.8, PANGO_WEIGHT_NORMAL);
     HuskColormap map;
 
     husk_colormap_init(&map, picture->scale, husk_palette_is_dark());
@@ -89,7 +90,8 @@ static void draw_picture(GtkDrawingArea *area, cairo_t *cairo, int width, int he
         pango_layout_set_text(layout, husk_number_fit(picture->cells[cell], 5).text, -1);
         pango_layout_get_pixel_size(layout, &text_width, &text_height);
         set_color(cairo, husk_color_ink(color));
-        cairo_move_to(cairo, column * across + (across - text_width) / 2, row * down + (down - text_height) / 2);
+        cairo_move_to(cairo, column * across + (across - text_width) / 2,
+                      row * down + (down - text_height) / 2);
         pango_cairo_show_layout(cairo, layout);
     }
 }
@@ -120,8 +122,10 @@ static void choose_scales(Reading *reading)
 
         if (values)
             husk_values_statistics(values, &own);
-        reading->scales[i] = own.finite ? husk_scale_for_integers(own.min, own.max) : husk_scale_for_floats(0, 0, 0);
-        is_shared[i] = own.finite && (reading->has_rows || values->type->category == HUSK_ELEMENT_FLOAT);
+        reading->scales[i] =
+            own.finite ? husk_scale_for_integers(own.min, own.max) : husk_scale_for_floats(0, 0, 0);
+        is_shared[i] =
+            own.finite && (reading->has_rows || values->type->category == HUSK_ELEMENT_FLOAT);
         if (!is_shared[i])
             continue;
         of_floats = values->type->category == HUSK_ELEMENT_FLOAT;
@@ -132,8 +136,9 @@ static void choose_scales(Reading *reading)
     }
     for (guint i = 0; i < reading->pieces->len; i++) {
         if (is_shared[i])
-            reading->scales[i] = of_floats ? husk_scale_for_floats(min, max, sqrt(squares / (double)finite))
-                                           : husk_scale_for_integers(min, max);
+            reading->scales[i] =
+                of_floats ? husk_scale_for_floats(min, max, sqrt(squares / (double)finite))
+                          : husk_scale_for_integers(min, max);
     }
 }
 
@@ -147,7 +152,8 @@ static void read_pieces(HuskTrace *trace, void *data, GCancellable *cancellable,
         return;
     husk_lanes_clamp(&reading->lanes, levels);
     reading->has_rows = husk_onion_core(onion)->is_jagged;
-    reading->pieces = husk_pieces_read(trace, onion, reading->peel, &reading->lanes, MAX_PIECES, &reading->total, error);
+    reading->pieces = husk_pieces_read(trace, onion, reading->peel, &reading->lanes, MAX_PIECES,
+                                       &reading->total, error);
     if (reading->pieces)
         choose_scales(reading);
 }
@@ -165,8 +171,8 @@ static GtkWidget *piece_new(HuskTrace *trace, const Reading *reading, guint inde
 {
     const HuskPiece *piece = &g_array_index(reading->pieces, HuskPiece, index);
     GtkBox *box = GTK_BOX(gtk_box_new(GTK_ORIENTATION_VERTICAL, 3));
-    GtkWidget *button = g_object_new(GTK_TYPE_BUTTON, "child", box, "has-frame", FALSE, "tooltip-text",
-                                     "Show This Inner Tensor", NULL);
+    GtkWidget *button = g_object_new(GTK_TYPE_BUTTON, "child", box, "has-frame", FALSE,
+                                     "tooltip-text", "Show This Inner Tensor", NULL);
     g_autoptr(HuskText) title = husk_text_new();
 
     gtk_widget_add_css_class(button, "piece");
@@ -188,7 +194,8 @@ static GtkWidget *piece_new(HuskTrace *trace, const Reading *reading, guint inde
     if (picture->is_cut)
         husk_text_dim(title, "  the start of it");
     gtk_box_append(box, husk_label_new_styled(title));
-    gtk_drawing_area_set_content_height(GTK_DRAWING_AREA(area), (int)(picture->rows * row_height(picture)));
+    gtk_drawing_area_set_content_height(GTK_DRAWING_AREA(area),
+                                        (int)(picture->rows * row_height(picture)));
     gtk_drawing_area_set_draw_func(GTK_DRAWING_AREA(area), draw_picture, picture, g_free);
     gtk_box_append(box, area);
     return button;
@@ -213,8 +220,9 @@ static void finish_reading(void *owner, void *data, const GError *error)
     for (guint i = 0; i < reading->pieces->len; i++)
         gtk_box_append(self->list, piece_new(husk_pane_state(self)->trace, reading, i));
     if (reading->total > reading->pieces->len) {
-        g_autofree char *rest = g_strdup_printf("%" G_GINT64_FORMAT " more are in the inner tensors.",
-                                                reading->total - reading->pieces->len);
+        g_autofree char *rest =
+            g_strdup_printf("%" G_GINT64_FORMAT " more are in the inner tensors.",
+                            reading->total - reading->pieces->len);
 
         add_note(self->list, rest);
     }

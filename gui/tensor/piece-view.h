@@ -1,5 +1,5 @@
-/* Draws the inner tensors of a subclass, or the rows of a jagged tensor, each at its own size. A click
- * on one activates "tensor.inner" with the id of its tensor. */
+/* Draws the inner tensors of a subclass, or the rows of a jagged tensor, each at its own size. A
+ * click on one activates "tensor.inner" with the id of its tensor. */
 #pragma once
 
 #include "gui/panes/pane.h"

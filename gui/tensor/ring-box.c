@@ -57,8 +57,9 @@ static GtkWidget *inner_button_new(HuskTrace *trace, const HuskInner *inner)
     husk_text_add(text, HUSK_STYLE_NAME, 0, "%s", inner->name);
     husk_text_plain(text, "  ");
     husk_describe_batched_operand(text, trace, inner->tensor, 0);
-    button = g_object_new(GTK_TYPE_TOGGLE_BUTTON, "child", husk_label_new_styled(text), "has-frame", FALSE,
-                          "focus-on-click", FALSE, "tooltip-text", "Show This Inner Tensor Alone", NULL);
+    button = g_object_new(GTK_TYPE_TOGGLE_BUTTON, "child", husk_label_new_styled(text), "has-frame",
+                          FALSE, "focus-on-click", FALSE, "tooltip-text",
+                          "Show This Inner Tensor Alone", NULL);
     gtk_widget_add_css_class(button, "ring-text");
     gtk_actionable_set_action_name(GTK_ACTIONABLE(button), "tensor.inner");
     gtk_actionable_set_action_target(GTK_ACTIONABLE(button), "x", (gint64)inner->tensor);
@@ -76,7 +77,8 @@ static void show_inners(HuskRingBox *self, const HuskOnionView *view, int index)
     self->inners = gtk_box_new(GTK_ORIENTATION_VERTICAL, 3);
     gtk_widget_add_css_class(self->inners, "inners");
     for (guint i = 0; i < inners->len; i++)
-        gtk_box_append(GTK_BOX(self->inners), inner_button_new(view->trace, &g_array_index(inners, HuskInner, i)));
+        gtk_box_append(GTK_BOX(self->inners),
+                       inner_button_new(view->trace, &g_array_index(inners, HuskInner, i)));
     gtk_box_append(GTK_BOX(self), self->inners);
 }
 

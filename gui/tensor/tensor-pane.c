@@ -38,7 +38,7 @@ struct _HuskTensorPane {
     int top_level;
     int derivative_level;
     bool before_write; /* these two last only until the next step */
-    HuskId inner; /* the tensor inside a subclass whose values are on show, or 0 */
+    HuskId inner;      /* the tensor inside a subclass whose values are on show, or 0 */
 };
 
 G_DEFINE_FINAL_TYPE(HuskTensorPane, husk_tensor_pane, HUSK_TYPE_PANE)
@@ -153,7 +153,8 @@ static const char *derivative_name(HuskTensorPane *self)
 static void show_values(HuskTensorPane *self, HuskSubject *subject, int ring)
 {
     const HuskState *state = husk_pane_state(self);
-    const HuskRing *variable = &self->onion->rings[husk_subject_ring(self->onion, self->derivative_level)];
+    const HuskRing *variable =
+        &self->onion->rings[husk_subject_ring(self->onion, self->derivative_level)];
     HuskId shown = subject->tensor;
     bool holds = husk_onion_core(self->onion)->holder != NULL;
 
@@ -164,7 +165,8 @@ static void show_values(HuskTensorPane *self, HuskSubject *subject, int ring)
         ring = 0;
     }
     if (holds && self->inner) {
-        *subject = (HuskSubject){.event = subject->event, .tensor = self->inner, .top_level = HUSK_UNPEELED};
+        *subject = (HuskSubject){
+            .event = subject->event, .tensor = self->inner, .top_level = HUSK_UNPEELED};
         g_snprintf(subject->name, sizeof subject->name, "#%" G_GINT64_FORMAT, self->inner);
         holds = false;
     }

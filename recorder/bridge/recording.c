@@ -77,7 +77,9 @@ static void write_level(HuskRecording *recording, const HuskEvent *event, HuskId
     const HuskLevel *level = event->level;
     HuskWriteLevel row = {
         .function = event->function,
-        .batch_size = level->interpreter->wrapper == HUSK_BATCHED && level->batch_size >= 0 ? level->batch_size : -1,
+        .batch_size = level->interpreter->wrapper == HUSK_BATCHED && level->batch_size >= 0
+                          ? level->batch_size
+                          : -1,
         .first_lane = level->first_lane,
     };
 
@@ -168,7 +170,7 @@ static void end(HuskObserver *observer, const HuskEvent *event, int64_t id, Husk
     HuskId *ids = room_for(recording, &outputs.count, sizeof *ids, few);
 
     if ((event->step == HUSK_STEP_KERNEL || event->mode) && event->call && event->call->in_place &&
- outputs.items[0] && (event->step == HUSK_STEP_KERNEL || husk_is_fake(outputs.items[0])))
+        outputs.items[0] && (event->step == HUSK_STEP_KERNEL || husk_is_fake(outputs.items[0])))
         husk_record_write(recording, outputs.items[0], id);
     for (int i = 0; i < outputs.count; i++) {
         HuskTensor *output = outputs.items[i];

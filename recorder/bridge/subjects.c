@@ -84,7 +84,8 @@ void husk_record_spell(HuskInts sizes, const char *quotes, char *text, size_t by
         char size[SIZE_BYTES];
 
         husk_spell_size(sizes.items[i], size, sizeof size);
-        snprintf(text + used, bytes - used, "%s%s%s%s", i ? (*quotes ? "," : ", ") : "", quote, size, quote);
+        snprintf(text + used, bytes - used, "%s%s%s%s", i ? (*quotes ? "," : ", ") : "", quote,
+                 size, quote);
     }
     snprintf(text + strlen(text), bytes - strlen(text), "]");
 }
@@ -158,7 +159,9 @@ HuskId husk_record_arguments(HuskRecording *recording, const HuskCall *call)
             arguments[count] = number_argument(call->in[index]);
         else
             continue;
-        spell_argument(&arguments[count], husk_is_input(parameter) ? husk_number_symbol(call->in[index]) : 0, spelled[count]);
+        spell_argument(&arguments[count],
+                       husk_is_input(parameter) ? husk_number_symbol(call->in[index]) : 0,
+                       spelled[count]);
         arguments[count].name = parameter->name;
         count += arguments[count].type != HUSK_WRITE_NULL;
     }

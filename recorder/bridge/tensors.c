@@ -112,8 +112,8 @@ static HuskId write_wrapper(HuskRecording *recording, const HuskTensor *wrapper,
 static TensorNote *look_at_tensor(HuskRecording *recording, HuskTensor *tensor, HuskId made_by);
 
 /* Returns a number that changes when any part does, or 0 if no part has a row. */
-static int64_t look_at_parts(HuskRecording *recording, const HuskSubclass *subclass, TensorNote *note,
-                             HuskId made_by)
+static int64_t look_at_parts(HuskRecording *recording, const HuskSubclass *subclass,
+                             TensorNote *note, HuskId made_by)
 {
     int64_t contents = 0;
 
@@ -161,12 +161,14 @@ static HuskId write_row(HuskRecording *recording, const HuskTensor *tensor, cons
 {
     if (tensor->inner)
         return write_wrapper(recording, tensor, inner, row);
-    return inner ? write_subclass(recording, tensor->subclass, row) : write_plain(recording, tensor, storage, row);
+    return inner ? write_subclass(recording, tensor->subclass, row)
+                 : write_plain(recording, tensor, storage, row);
 }
 
 /* Out of line, so that the usual tensor needs no room for the text. */
-__attribute__((noinline)) static HuskId write_symbolic(HuskRecording *recording, const HuskTensor *tensor,
-                                                       Row row, HuskId inner, StorageNote *storage)
+__attribute__((noinline)) static HuskId write_symbolic(HuskRecording *recording,
+                                                       const HuskTensor *tensor, Row row,
+                                                       HuskId inner, StorageNote *storage)
 {
     int64_t shape[HUSK_MAX_DIMS];
     char spelled[HUSK_MAX_DIMS * 100];
@@ -185,7 +187,9 @@ static TensorNote *look_at_tensor(HuskRecording *recording, HuskTensor *tensor, 
     TensorNote *note = husk_record_note(recording, &known_as->notes, sizeof *note);
     StorageNote *storage = look_at_storage(recording, tensor->storage);
     TensorNote *inner = tensor->inner ? look_at_tensor(recording, tensor->inner, made_by) : NULL;
-    int64_t held = inner ? inner->id : tensor->subclass ? look_at_parts(recording, tensor->subclass, note, made_by) : 0;
+    int64_t held = inner              ? inner->id
+                   : tensor->subclass ? look_at_parts(recording, tensor->subclass, note, made_by)
+                                      : 0;
     int64_t contents = held ? held : storage ? storage->n_changes : 0;
 
     if (note && !husk_writer_has_tensor(recording->writer, note->id))
@@ -196,8 +200,9 @@ static TensorNote *look_at_tensor(HuskRecording *recording, HuskTensor *tensor, 
         made_by = inner ? inner->made_by : storage ? storage->last_write : 0;
 
     Row row = {{husk_dtype_name(tensor->dtype), tensor->ndim, tensor->sizes, made_by}, NULL};
-    HuskId id = husk_sizes_are_symbolic(husk_sizes_of(tensor)) ? write_symbolic(recording, tensor, row, held, storage)
-                                                             : write_row(recording, tensor, &row, held, storage);
+    HuskId id = husk_sizes_are_symbolic(husk_sizes_of(tensor))
+                    ? write_symbolic(recording, tensor, row, held, storage)
+                    : write_row(recording, tensor, &row, held, storage);
 
     if (note->id)
         husk_writer_link(recording->writer, id, "previous", note->id);

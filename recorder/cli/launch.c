@@ -39,11 +39,13 @@ static bool parse_program(char **operands, Program *program, GError **error)
     const char *for_scripts = given.python    ? "--python"
                               : given.pytorch ? "--pytorch"
                               : given.check   ? "--check"
- : given.fake ? "--fake" : NULL;
+                              : given.fake    ? "--fake"
+                                              : NULL;
     if (given.fake && (given.pytorch || given.check))
         return husk_misuse(error, "--fake cannot go with %s",
-                           given.check ? "--check, which needs values"
-                                       : "--pytorch. Use PyTorch's own FakeTensorMode in the script");
+                           given.check
+                               ? "--check, which needs values"
+                               : "--pytorch. Use PyTorch's own FakeTensorMode in the script");
     if (for_scripts && g_str_equal(program->kind, "executable"))
         return husk_misuse(error, "%s is for scripts, and '%s' is compiled", for_scripts,
                            program->target);

@@ -143,10 +143,12 @@ static void print_heading(HuskText *line, const HuskTensorView *view, const Husk
     husk_print(line);
 }
 
-static bool print_pieces(HuskText *line, HuskTrace *trace, const HuskTensorView *view, GError **error)
+static bool print_pieces(HuskText *line, HuskTrace *trace, const HuskTensorView *view,
+                         GError **error)
 {
     int64_t total;
-    g_autoptr(GArray) pieces = husk_pieces_read(trace, view->onion, view->peel, &view->lanes, MAX_PIECES, &total, error);
+    g_autoptr(GArray) pieces =
+        husk_pieces_read(trace, view->onion, view->peel, &view->lanes, MAX_PIECES, &total, error);
 
     for (guint i = 0; pieces && i < pieces->len; i++) {
         const HuskPiece *piece = &g_array_index(pieces, HuskPiece, i);
@@ -159,7 +161,8 @@ static bool print_pieces(HuskText *line, HuskTrace *trace, const HuskTensorView 
             husk_print_plain("No elements to show: %s.", piece->why_absent);
     }
     if (pieces && total > pieces->len)
-        husk_print_plain("%" G_GINT64_FORMAT " more are in the inner tensors.", total - pieces->len);
+        husk_print_plain("%" G_GINT64_FORMAT " more are in the inner tensors.",
+                         total - pieces->len);
     return pieces != NULL;
 }
 

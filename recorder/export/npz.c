@@ -105,7 +105,8 @@ static int ring_to_save(const HuskExportJob *job, const HuskOnion *onion)
     return onion->n_rings - 1;
 }
 
-static bool add_tensor(HuskExportJob *job, Archive *archive, HuskId tensor, const HuskLanes *lanes, int depth, GError **error)
+static bool add_tensor(HuskExportJob *job, Archive *archive, HuskId tensor, const HuskLanes *lanes,
+                       int depth, GError **error)
 {
     g_autoptr(HuskOnion) onion = husk_onion_read(job->trace, tensor, error);
 
@@ -119,7 +120,8 @@ static bool add_tensor(HuskExportJob *job, Archive *archive, HuskId tensor, cons
 
     g_autoptr(GArray) inners = depth < MAX_NESTING ? husk_inners_of(job->trace, onion) : NULL;
     for (guint i = 0; inners && i < inners->len; i++) {
-        if (!add_tensor(job, archive, g_array_index(inners, HuskInner, i).tensor, lanes, depth + 1, error))
+        if (!add_tensor(job, archive, g_array_index(inners, HuskInner, i).tensor, lanes, depth + 1,
+                        error))
             return false;
     }
     if (husk_onion_core(onion)->holder)

@@ -134,10 +134,12 @@ static void add_values(HuskExportJob *job, HuskBlock *block, const HuskValues *v
     job->summary.values++;
 }
 
-static void add_pieces(HuskExportJob *job, HuskBlock *block, const HuskOnion *onion, const HuskLanes *lanes)
+static void add_pieces(HuskExportJob *job, HuskBlock *block, const HuskOnion *onion,
+                       const HuskLanes *lanes)
 {
     int64_t total;
-    g_autoptr(GArray) pieces = husk_pieces_read(job->trace, onion, 0, lanes, MAX_PIECES_SHOWN, &total, NULL);
+    g_autoptr(GArray) pieces =
+        husk_pieces_read(job->trace, onion, 0, lanes, MAX_PIECES_SHOWN, &total, NULL);
 
     for (guint i = 0; pieces && i < pieces->len; i++) {
         const HuskPiece *piece = &g_array_index(pieces, HuskPiece, i);

@@ -24,7 +24,8 @@ static const char list_wanted_ids[] =
     "  UNION SELECT outer_id FROM more_unwrap WHERE event BETWEEN :first AND :last"
     "  UNION SELECT tensor FROM more_saved WHERE event BETWEEN :first AND :last"
     "  UNION SELECT inner_id FROM found JOIN tensor USING (id)"
-    "  UNION SELECT other FROM found JOIN link ON link.tensor = found.id AND (kind = 'tangent' OR kind GLOB 'part *'))"
+    "  UNION SELECT other FROM found JOIN link ON link.tensor = found.id AND (kind = 'tangent' OR "
+    "kind GLOB 'part *'))"
     "INSERT INTO wanted_tensor SELECT id FROM found JOIN tensor USING (id);"
 
     "INSERT INTO wanted_event SELECT id FROM event WHERE id BETWEEN :first AND :last;"

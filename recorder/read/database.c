@@ -121,7 +121,7 @@ const char *husk_rows_string(const HuskRows *rows, int column)
 }
 
 static int read_list(const HuskRows *rows, int column, int64_t least,
- int64_t sizes[HUSK_TRACE_MAX_DIMS], const char **symbols)
+                     int64_t sizes[HUSK_TRACE_MAX_DIMS], const char **symbols)
 {
     const char *text = (const char *)sqlite3_column_text(rows->statement, column);
 
@@ -133,7 +133,8 @@ static int read_list(const HuskRows *rows, int column, int64_t least,
         text += strspn(text, ", ");
         if (*text == ']')
             return count;
-        if (count < HUSK_TRACE_MAX_DIMS && symbols && *text == '"' && (end = strchr(text + 1, '"'))) {
+        if (count < HUSK_TRACE_MAX_DIMS && symbols && *text == '"' &&
+            (end = strchr(text + 1, '"'))) {
             g_autofree char *symbol = g_utf8_make_valid(text + 1, end - text - 1);
 
             sizes[count] = HUSK_UNKNOWN_SIZE;
@@ -155,7 +156,8 @@ int husk_rows_sizes(const HuskRows *rows, int column, int64_t sizes[HUSK_TRACE_M
     return read_list(rows, column, 0, sizes, NULL);
 }
 
-int husk_rows_shape(const HuskRows *rows, int column, int64_t sizes[HUSK_TRACE_MAX_DIMS], const char *symbols[HUSK_TRACE_MAX_DIMS])
+int husk_rows_shape(const HuskRows *rows, int column, int64_t sizes[HUSK_TRACE_MAX_DIMS],
+                    const char *symbols[HUSK_TRACE_MAX_DIMS])
 {
     return read_list(rows, column, HUSK_UNKNOWN_SIZE, sizes, symbols);
 }

@@ -90,7 +90,8 @@ char *husk_rows_dup_string(const HuskRows *rows, int column);
 int husk_rows_sizes(const HuskRows *rows, int column, int64_t sizes[HUSK_TRACE_MAX_DIMS]);
 
 /* The same, but a size may be HUSK_UNKNOWN_SIZE. */
-int husk_rows_shape(const HuskRows *rows, int column, int64_t sizes[HUSK_TRACE_MAX_DIMS], const char *symbols[HUSK_TRACE_MAX_DIMS]);
+int husk_rows_shape(const HuskRows *rows, int column, int64_t sizes[HUSK_TRACE_MAX_DIMS],
+                    const char *symbols[HUSK_TRACE_MAX_DIMS]);
 
 /* The first column of the first row, or 0. */
 int64_t husk_rows_single(HuskRows rows);

@@ -139,8 +139,9 @@ static const char *sentence(const HuskEvent *event, bool is_custom)
     if (husk_event_did(event, "faked"))
         return "Runs no kernel: finds the shape, the strides and the dtype";
     if (husk_event_did(event, "delegated"))
-        return g_strcmp0(event->transform, "jagged") == 0 ? "Turns it into ops on the packed values"
-                                                          : "Calls the subclass's __torch_dispatch__";
+        return g_strcmp0(event->transform, "jagged") == 0
+                   ? "Turns it into ops on the packed values"
+                   : "Calls the subclass's __torch_dispatch__";
     if (husk_event_did(event, "lifted"))
         return lifting(event);
     return event->action ? event->action : "";

@@ -62,7 +62,8 @@ void husk_describe_values(HuskText *text, const HuskValues *values)
 
     for (int i = 0; i < values->ndim; i++)
         axes[i] = (HuskAxis){.size = values->shape[i], .level = values->level[i]};
-    husk_describe_ring(text, &(HuskRing){.dtype = values->type->name, .ndim = values->ndim, .axes = axes});
+    husk_describe_ring(
+        text, &(HuskRing){.dtype = values->type->name, .ndim = values->ndim, .axes = axes});
 }
 
 static void describe_holder(HuskText *text, HuskTrace *trace, const HuskOnion *onion)
@@ -74,7 +75,10 @@ static void describe_holder(HuskText *text, HuskTrace *trace, const HuskOnion *o
         return;
     }
     for (guint i = 0; i < inners->len; i++)
-        husk_text_plain(text, "%s%s", i == 0 ? "Holds " : i + 1 < inners->len ? ", " : " and ",
+        husk_text_plain(text, "%s%s",
+                        i == 0                ? "Holds "
+                        : i + 1 < inners->len ? ", "
+                                              : " and ",
                         g_array_index(inners, HuskInner, i).name);
 }
 
@@ -134,7 +138,10 @@ void husk_describe_ring_label(HuskText *text, const HuskRing *ring)
     if (ring->wrapper)
         husk_text_add(text, HUSK_STYLE_LEVEL, ring->level, "%s %d", transform, ring->level);
     else
-        husk_text_dim(text, ring->is_jagged ? "jagged" : ring->holder ? "subclass" : ring->is_fake ? "fake" : "value");
+        husk_text_dim(text, ring->is_jagged ? "jagged"
+                            : ring->holder  ? "subclass"
+                            : ring->is_fake ? "fake"
+                                            : "value");
 }
 
 void husk_describe_operand(HuskText *text, HuskTrace *trace, HuskId tensor, HuskId event)
@@ -351,9 +358,10 @@ static void describe_guard(List *list)
     g_autofree char *condition = husk_event_argument(list->trace, list->event, "condition");
     g_autofree char *outcome = husk_event_argument(list->trace, list->event, "outcome");
 
-    husk_text_plain(list->text, "%s%s  ", list->flags & HUSK_DESCRIBE_NAME ? " " : "", condition ? condition : "");
-    husk_text_add(list->text, g_strcmp0(outcome, "failed") == 0 ? HUSK_STYLE_ALERT : HUSK_STYLE_DIM, 0, "%s",
-                  outcome ? outcome : "");
+    husk_text_plain(list->text, "%s%s  ", list->flags & HUSK_DESCRIBE_NAME ? " " : "",
+                    condition ? condition : "");
+    husk_text_add(list->text, g_strcmp0(outcome, "failed") == 0 ? HUSK_STYLE_ALERT : HUSK_STYLE_DIM,
+                  0, "%s", outcome ? outcome : "");
 }
 
 static void describe_inputs(List list, const GArray *operands)

@@ -69,7 +69,8 @@ static HuskValues *stretch_of(const HuskValues *values, int axis, int64_t start,
 
     stretch->count = values->shape[axis] ? values->count / values->shape[axis] * length : 0;
     if (stretch->count > 0)
-        stretch->data = (const char *)values->data + start * values->strides[axis] * values->type->size;
+        stretch->data =
+            (const char *)values->data + start * values->strides[axis] * values->type->size;
     stretch->shape[axis] = length;
     return stretch;
 }
@@ -89,12 +90,15 @@ static bool are_offsets(const HuskValues *offsets, int64_t n_positions)
 }
 
 /* Returns false, with no error, if the trace does not say where the rows are. */
-static bool add_rows(Reading *reading, const HuskRing *jagged, const GArray *inners, const char *prefix)
+static bool add_rows(Reading *reading, const HuskRing *jagged, const GArray *inners,
+                     const char *prefix)
 {
     g_autoptr(HuskOnion) packed = read_named(reading->trace, inners, "_values");
     g_autoptr(HuskOnion) starts = read_named(reading->trace, inners, "_offsets");
-    g_autoptr(HuskValues) values = packed ? husk_values_read(reading->trace, packed, 0, reading->lanes, NULL) : NULL;
-    g_autoptr(HuskValues) offsets = starts ? husk_values_read(reading->trace, starts, 0, NULL, NULL) : NULL;
+    g_autoptr(HuskValues) values =
+        packed ? husk_values_read(reading->trace, packed, 0, reading->lanes, NULL) : NULL;
+    g_autoptr(HuskValues) offsets =
+        starts ? husk_values_read(reading->trace, starts, 0, NULL, NULL) : NULL;
     int dim = 1;
 
     while (dim < jagged->ndim && !(jagged->axes[dim].symbol && jagged->axes[dim].symbol[0] == 'j'))
@@ -114,21 +118,24 @@ static bool add_rows(Reading *reading, const HuskRing *jagged, const GArray *inn
             break;
         }
         add_piece(reading, (HuskPiece){g_strdup_printf("%srow %" G_GINT64_FORMAT, prefix, row),
-                                       packed->rings[0].tensor, stretch_of(values, axis, start, end - start), NULL});
+                                       packed->rings[0].tensor,
+                                       stretch_of(values, axis, start, end - start), NULL});
     }
     return true;
 }
 
-static bool add_pieces(Reading *reading, const HuskOnion *onion, int peel, const char *prefix, int depth,
-                       GError **error)
+static bool add_pieces(Reading *reading, const HuskOnion *onion, int peel, const char *prefix,
+                       int depth, GError **error)
 {
     g_autoptr(GArray) inners = husk_inners_of(reading->trace, onion);
 
-    if (husk_onion_core(onion)->is_jagged && add_rows(reading, husk_onion_core(onion), inners, prefix))
+    if (husk_onion_core(onion)->is_jagged &&
+        add_rows(reading, husk_onion_core(onion), inners, prefix))
         return true;
     for (guint i = 0; i < inners->len && reading->total < MAX_INNERS; i++) {
         const HuskInner *inner = &g_array_index(inners, HuskInner, i);
-        g_autoptr(HuskOnion) whole = husk_onion_read_inner(reading->trace, onion, peel, inner->tensor, error);
+        g_autoptr(HuskOnion) whole =
+            husk_onion_read_inner(reading->trace, onion, peel, inner->tensor, error);
         HuskPiece piece = {.tensor = inner->tensor};
 
         if (!whole)
@@ -141,7 +148,8 @@ static bool add_pieces(Reading *reading, const HuskOnion *onion, int peel, const
             continue;
         }
         piece.why_absent = husk_values_why_absent(reading->trace, whole);
-        if (!piece.why_absent && !(piece.values = husk_values_read(reading->trace, whole, 0, reading->lanes, error)))
+        if (!piece.why_absent &&
+            !(piece.values = husk_values_read(reading->trace, whole, 0, reading->lanes, error)))
             return false;
         piece.label = g_strconcat(prefix, inner->name, NULL);
         add_piece(reading, piece);

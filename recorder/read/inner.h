@@ -21,8 +21,8 @@ typedef struct {
 
 /**
  * Reads the pieces of @onion, as the code saw them from ring @peel in @lanes, which may be NULL.
- * A subclass inside a subclass gives its own pieces. Where the rows of a jagged tensor cannot be told
- * apart, its inner tensors stand in for them.
+ * A subclass inside a subclass gives its own pieces. Where the rows of a jagged tensor cannot be
+ * told apart, its inner tensors stand in for them.
  *
  * Returns: an array of up to @most HuskPiece. @total is set to how many there are.
  */

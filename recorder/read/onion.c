@@ -74,7 +74,8 @@ static HuskRing *add_ring(HuskOnion *onion, const Layout *layout)
         .axes = g_new0(HuskAxis, layout->ndim),
     };
     for (int i = 0; i < layout->ndim; i++)
-        ring->axes[i] = (HuskAxis){.size = layout->shape[i], .physical = i, .symbol = layout->symbols[i]};
+        ring->axes[i] =
+            (HuskAxis){.size = layout->shape[i], .physical = i, .symbol = layout->symbols[i]};
     return ring;
 }
 
@@ -260,7 +261,8 @@ static bool have_one_shape(const HuskRing *a, const HuskRing *b)
     return a->ndim == b->ndim;
 }
 
-HuskOnion *husk_onion_read_inner(HuskTrace *trace, const HuskOnion *onion, int peel, HuskId inner, GError **error)
+HuskOnion *husk_onion_read_inner(HuskTrace *trace, const HuskOnion *onion, int peel, HuskId inner,
+                                 GError **error)
 {
     HuskOnion *whole = husk_onion_read(trace, inner, error);
     int n_outer = onion->n_rings - 1 - peel;
@@ -272,7 +274,8 @@ HuskOnion *husk_onion_read_inner(HuskTrace *trace, const HuskOnion *onion, int p
     whole->n_rings += n_outer;
     for (int r = 0; r < n_outer; r++) {
         whole->rings[r] = onion->rings[peel + r];
-        whole->rings[r].axes = g_memdup2(whole->rings[r].axes, whole->rings[r].ndim * sizeof(HuskAxis));
+        whole->rings[r].axes =
+            g_memdup2(whole->rings[r].axes, whole->rings[r].ndim * sizeof(HuskAxis));
     }
     match_axes(whole);
     return whole;

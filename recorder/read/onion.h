@@ -4,9 +4,9 @@
 #include "recorder/read/event.h"
 
 typedef struct {
-    int64_t size; /* may be HUSK_UNKNOWN_SIZE; the tensor then has no values */
-    int level;    /* the vmap level whose batch this axis is; 0 for an ordinary axis */
-    int physical; /* which axis of the plain tensor it is */
+    int64_t size;       /* may be HUSK_UNKNOWN_SIZE; the tensor then has no values */
+    int level;          /* the vmap level whose batch this axis is; 0 for an ordinary axis */
+    int physical;       /* which axis of the plain tensor it is */
     const char *symbol; /* of an unknown size that is symbolic or ragged: "2*s0", "j1" */
 } HuskAxis;
 
@@ -63,9 +63,10 @@ HuskOnion *husk_onion_read(HuskTrace *trace, HuskId tensor, GError **error);
  * their batch axes are marked too, wherever the trace shows which they are. */
 HuskOnion *husk_onion_read_at(HuskTrace *trace, HuskId tensor, HuskId event, GError **error);
 
-/* The tensor @inner of the subclass at the core of @onion. If the two have one shape, it is inside the
- * wrappers of @onion from the ring @peel on, and so has their lanes. */
-HuskOnion *husk_onion_read_inner(HuskTrace *trace, const HuskOnion *onion, int peel, HuskId inner, GError **error);
+/* The tensor @inner of the subclass at the core of @onion. If the two have one shape, it is inside
+ * the wrappers of @onion from the ring @peel on, and so has their lanes. */
+HuskOnion *husk_onion_read_inner(HuskTrace *trace, const HuskOnion *onion, int peel, HuskId inner,
+                                 GError **error);
 
 void husk_onion_free(HuskOnion *onion);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(HuskOnion, husk_onion_free)

@@ -22,7 +22,7 @@ static const char old_rows[] =
     "  UNION SELECT other FROM link WHERE tensor >= ?1 AND other < ?1 AND kind != 'previous'"
     "  UNION SELECT inner_id FROM used JOIN tensor USING (id) WHERE inner_id NOT NULL"
     "  UNION SELECT other FROM used JOIN link ON tensor = used.id"
- "    WHERE kind = 'tangent' OR kind GLOB 'part *')"
+    "    WHERE kind = 'tangent' OR kind GLOB 'part *')"
     "DELETE FROM tensor WHERE id < ?1 AND id NOT IN used;"
     "DELETE FROM link WHERE tensor NOT IN (SELECT id FROM tensor)"
     "                    OR other NOT IN (SELECT id FROM tensor);"

@@ -3,7 +3,9 @@
 #include "recorder/write/json.h"
 
 /* One of @wrapper and @memory is empty. */
-static HuskId intern_layout(HuskWriter *writer, HuskBatch *batch, const HuskWriteTensor *tensor, const char *shape, const HuskWriteWrapper *wrapper, const HuskWriteMemory *memory)
+static HuskId intern_layout(HuskWriter *writer, HuskBatch *batch, const HuskWriteTensor *tensor,
+                            const char *shape, const HuskWriteWrapper *wrapper,
+                            const HuskWriteMemory *memory)
 {
     HuskInterner *layouts = &writer->layouts;
     bool strided = !wrapper->kind && (memory->strides || tensor->ndim == 0);
@@ -24,7 +26,8 @@ static HuskId intern_layout(HuskWriter *writer, HuskBatch *batch, const HuskWrit
                        husk_batch_text(batch, wrapper->kind), husk_cell_nonzero(wrapper->level),
                        husk_cell_integer_if(wrapper->batch_dim >= 0, wrapper->batch_dim),
                        husk_batch_text(batch, tensor->dtype),
- shape ? husk_batch_text(batch, shape) : husk_json_integers(batch, tensor->shape, tensor->ndim),
+                       shape ? husk_batch_text(batch, shape)
+                             : husk_json_integers(batch, tensor->shape, tensor->ndim),
                        strided ? husk_json_integers(batch, memory->strides, tensor->ndim)
                                : HUSK_NULL_CELL,
                        husk_batch_text(batch, memory->device));
@@ -50,7 +53,7 @@ static HuskId store_value(HuskWriter *writer, const HuskWriteTensor *tensor,
 }
 
 HuskId husk_writer_spelled(HuskWriter *writer, const HuskWriteTensor *tensor, const char *shape,
-                         const HuskWriteWrapper *wrapper, const HuskWriteMemory *memory)
+                           const HuskWriteWrapper *wrapper, const HuskWriteMemory *memory)
 {
     static const HuskWriteWrapper no_wrapper = {.batch_dim = -1};
     static const HuskWriteMemory no_memory = {0};

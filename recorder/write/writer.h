@@ -112,8 +112,8 @@ HuskId husk_writer_plain(HuskWriter *writer, const HuskWriteTensor *tensor,
 HuskId husk_writer_wrapper(HuskWriter *writer, const HuskWriteTensor *tensor,
                            const HuskWriteWrapper *wrapper);
 
-/* Either of those, whichever of @wrapper and @memory is not NULL. @shape, which may be NULL, is a JSON
- * array with text for the sizes that are not known. */
+/* Either of those, whichever of @wrapper and @memory is not NULL. @shape, which may be NULL, is a
+ * JSON array with text for the sizes that are not known. */
 HuskId husk_writer_spelled(HuskWriter *writer, const HuskWriteTensor *tensor, const char *shape,
                            const HuskWriteWrapper *wrapper, const HuskWriteMemory *memory);
 void husk_writer_link(HuskWriter *writer, HuskId tensor, const char *kind, HuskId other);

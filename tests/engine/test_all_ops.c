@@ -324,7 +324,7 @@ static bool have_one_layout(const HuskTensor *a, const HuskTensor *b)
     bool same = a->dtype == b->dtype && husk_sizes_eq(husk_sizes_of(a), husk_sizes_of(b));
 
     for (int dim = 0; same && husk_numel(a) && dim < a->ndim; dim++)
-        same = a->sizes[dim] == 1 || a->sizes[a->ndim + dim] == b->sizes[b->ndim + dim];
+        same = a->sizes[dim] == 1 || husk_strides(a)[dim] == husk_strides(b)[dim];
     return same;
 }
 

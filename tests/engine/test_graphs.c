@@ -30,7 +30,8 @@ static bool shift_and_scale(HuskTensors inputs, HuskReturn *result, void *scale)
 static HuskGraph *capture_with(HuskTensor *scale, bool shapes_only)
 {
     return husk_capture(&(HuskFunction){shift_and_scale, scale, "affine", NULL},
-                        HUSK_TENSORS(VECTOR(7, 7)), &(HuskCaptureOptions){.shapes_only = shapes_only});
+                        HUSK_TENSORS(VECTOR(7, 7)),
+                        &(HuskCaptureOptions){.shapes_only = shapes_only});
 }
 
 Test(graphs, share_what_they_close_over_and_make_their_own_tensors_anew)

@@ -85,7 +85,8 @@ Test(wrappers, a_long_sum_is_built_and_spelled_without_recursion, .timeout = 60)
 
 static bool sum_pairs(HuskTensors inputs, HuskReturn *result, void *context)
 {
-    return give(result, husk_sum(husk_view(inputs.items[0], HUSK_INTS(-1, 2)), HUSK_INTS(1), false));
+    return give(result,
+                husk_sum(husk_view(inputs.items[0], HUSK_INTS(-1, 2)), HUSK_INTS(1), false));
 }
 
 static HuskGraph *capture_pairs(void)
@@ -124,8 +125,8 @@ Test(wrappers, a_real_tensor_has_one_fake_of_any_size_in_a_mode)
 /* Rows of two, no and three elements. */
 static HuskTensor *rows_of(HuskTensor *values)
 {
-    return husk_jagged_new(values, husk_tensor_new(HUSK_INT64, HUSK_INTS(4), (int64_t[]){0, 2, 2, 5}),
-                           1, no_lengths);
+    return husk_jagged_new(
+        values, husk_tensor_new(HUSK_INT64, HUSK_INTS(4), (int64_t[]){0, 2, 2, 5}), 1, no_lengths);
 }
 
 static bool squared_row_sums(HuskTensors inputs, HuskReturn *result, void *context)

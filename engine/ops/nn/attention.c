@@ -69,7 +69,8 @@ static bool shape_scores(const HuskCall *call, HuskSizes *sizes)
         HuskSizes leading;
 
         husk_sizes_set(&leading, (HuskInts){in[i]->sizes, in[i]->ndim - 2});
-        if (call->args[GROUPED].flag && !husk_size_eq(heads, 0) && husk_size_eq(husk_size_mod(wanted, heads), 0))
+        if (call->args[GROUPED].flag && !husk_size_eq(heads, 0) &&
+            husk_size_eq(husk_size_mod(wanted, heads), 0))
             leading.items[leading.count - 1] = wanted;
         if (!husk_broadcast(sizes, husk_ints(&leading))) {
             return husk_fail_shape("%s: the batches and heads of %s do not fit those of the query "
@@ -97,7 +98,8 @@ static HuskTensor *in_four_dims(HuskTensor *tensor, HuskInts batches, HuskSize h
     husk_sizes_set(&sizes, batches);
     husk_sizes_extend(&sizes, last, 3);
     if (husk_size_is_several(own) && !husk_size_eq(own, heads) && husk_size_lt(own, heads))
-        tensor = husk_index_select(tensor, -3, husk_block_numbers(heads, husk_size_div(heads, own)));
+        tensor =
+            husk_index_select(tensor, -3, husk_block_numbers(heads, husk_size_div(heads, own)));
     if (tensor && !husk_size_same(husk_numel(tensor), husk_size_product(sizes.items, sizes.count)))
         tensor = husk_expand(tensor, husk_ints(&sizes));
     return husk_reshape_if_needed(tensor, HUSK_INTS(husk_size_product(batches.items, batches.count),
@@ -206,8 +208,8 @@ static HuskTensor *scaled(const HuskCall *call, HuskTensor *query)
     return husk_mul(query, husk_numbers_combine(HUSK_POW, husk_integer(width), husk_number(-0.5)));
 }
 
-/* Why the fused kernel cannot serve, or NULL. A seeded dropout draws for all weights in their order,
- * so they must all be there. The kernel's blocks and programs are made for one size. */
+/* Why the fused kernel cannot serve, or NULL. A seeded dropout draws for all weights in their
+ * order, so they must all be there. The kernel's blocks and programs are made for one size. */
 static const char *obstacle_of(const HuskCall *call)
 {
     if (call->args[DROPOUT].real != 0)

@@ -285,8 +285,8 @@ static HuskTensor *loss_at_labels(const HuskCall *call, HuskTensor *log_p, doubl
         picked = husk_mul(picked, weights);
     }
     if (smoothing > 0) {
-        HuskTensor *spread =
-            husk_times(sum_over_classes(call, log_p), smoothing / (double)husk_size_fix(count_classes(call)));
+        HuskTensor *spread = husk_times(sum_over_classes(call, log_p),
+                                        smoothing / (double)husk_size_fix(count_classes(call)));
 
         picked = husk_add(husk_times(picked, 1 - smoothing), spread);
     }

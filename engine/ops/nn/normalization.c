@@ -163,7 +163,8 @@ static bool check_own_statistics(const HuskCall *call, HuskTensor *running)
 }
 
 /* Moves the optional @running towards @correction times the mean of @seen in each channel. */
-static void track(const HuskCall *call, HuskTensor *running, HuskTensor *seen, HuskTensor *correction)
+static void track(const HuskCall *call, HuskTensor *running, HuskTensor *seen,
+                  HuskTensor *correction)
 {
     double momentum = call->args[1].real;
     HuskLevel *top = husk_thread.top;

@@ -175,7 +175,8 @@ static HuskTensor *average_parts(HuskTensor *x, int dim, HuskSize parts)
     /* Where each window starts, as a fraction over @parts. */
     HuskTensor *edges = husk_mul(husk_unsqueeze(husk_count_to(parts), 1), husk_integer(size));
     HuskTensor *first = husk_floor_divide(edges, count);
-    HuskTensor *last = husk_floor_divide(husk_add(edges, husk_integer(husk_size_sub(size, 1))), count);
+    HuskTensor *last =
+        husk_floor_divide(husk_add(edges, husk_integer(husk_size_sub(size, 1))), count);
     HuskTensor *taps = husk_add(first, husk_count_to(widest));
     HuskTensor *inside = husk_le(taps, last);
     HuskTensor *index = husk_flatten(husk_minimum(taps, last), 0, 1);

@@ -58,8 +58,9 @@ static HuskTensor *pad_from_itself(HuskTensor *x, int dim, HuskSize before, Husk
     }
 
     HuskTensor *last = husk_integer(husk_size_sub(size, 1));
-    HuskTensor *index = husk_arange(husk_integer(husk_size_mul(before, -1)),
-                                    husk_integer(husk_size_add(size, after)), husk_integer(1), HUSK_INT64);
+    HuskTensor *index =
+        husk_arange(husk_integer(husk_size_mul(before, -1)),
+                    husk_integer(husk_size_add(size, after)), husk_integer(1), HUSK_INT64);
     if (is(mode, "reflect"))
         index = husk_rsub(husk_abs(husk_rsub(husk_abs(index), last)), last);
     else if (is(mode, "replicate"))

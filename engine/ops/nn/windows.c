@@ -45,8 +45,8 @@ bool husk_slide_window(const HuskCall *call, HuskWindow *window, bool overhang)
                                 husk_show_ints(HUSK_PER_AXIS(window, dilation)).text);
         }
         /* An overhanging window must still start on the input. */
-        window->size[axis] =
-            husk_size_add(husk_size_div(overhang ? husk_size_min(room, husk_size_sub(end, 1)) : room, stride), 1);
+        window->size[axis] = husk_size_add(
+            husk_size_div(overhang ? husk_size_min(room, husk_size_sub(end, 1)) : room, stride), 1);
     }
     return true;
 }

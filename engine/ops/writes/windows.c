@@ -160,7 +160,8 @@ static HuskTensor *as_in_memory(HuskTensor *tensor)
 static HuskTensor *compose_as_strided(HuskCall *call)
 {
     HuskTensor *base = call->in[0];
-    HuskSize offset = call->args[2].absent ? husk_size_fix(husk_lane_offset(base)) : call->args[2].integer;
+    HuskSize offset =
+        call->args[2].absent ? husk_size_fix(husk_lane_offset(base)) : call->args[2].integer;
     Windows windows = {0, call->args[0].ints, call->args[1].ints, 0};
 
     for (; base; base = base->view ? base->view->parent : NULL) {

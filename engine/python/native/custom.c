@@ -96,10 +96,10 @@ static bool vmap(const HuskBatchInfo *info, HuskTensors inputs, HuskReturn *resu
     HUSK_PY_OWNED *given = husk_py_from_tensors(inputs);
     HUSK_PY_OWNED *in_dims =
         given ? husk_py_from_ints((HuskInts){info->in_dims, inputs.count}) : NULL;
-    HUSK_PY_OWNED *returned =
-        in_dims ? PyObject_CallMethod(invocation, "vmap", "NiOO", husk_py_from_size(info->batch_size),
-                                      (int)info->randomness, in_dims, given)
-                : NULL;
+    HUSK_PY_OWNED *returned = in_dims ? PyObject_CallMethod(invocation, "vmap", "NiOO",
+                                                            husk_py_from_size(info->batch_size),
+                                                            (int)info->randomness, in_dims, given)
+                                      : NULL;
     HuskInts out_dims;
 
     if (!returned || !PyArg_ParseTuple(returned, "O&O&", husk_py_parse_tensors, &result->outputs,

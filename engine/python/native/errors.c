@@ -50,7 +50,8 @@ PyObject *husk_py_raise(void)
         return NULL;
 
     const char *name = kind == HUSK_OK ? NULL : husk_error_class();
-    HUSK_PY_OWNED *own = name ? husk_py_call_front("torch._exceptions", "named", "(s)", name) : NULL;
+    HUSK_PY_OWNED *own =
+        name ? husk_py_call_front("torch._exceptions", "named", "(s)", name) : NULL;
     PyErr_Format(own ? own : exception_class(kind), "%s", husk_error_message());
     return NULL;
 }

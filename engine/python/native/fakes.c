@@ -28,7 +28,8 @@ static PyObject *describe(HuskFakeMode *mode)
         return NULL;
     }
     return Py_BuildValue("NNNN", capsule, PyLong_FromVoidPtr(mode),
-                         PyBool_FromLong(mode->allows_real_inputs), husk_py_from_shape_env(mode->env));
+                         PyBool_FromLong(mode->allows_real_inputs),
+                         husk_py_from_shape_env(mode->env));
 }
 
 static PyObject *new_fake_mode(PyObject *module, PyObject *args)
@@ -75,7 +76,8 @@ static PyObject *fake_from(PyObject *module, PyObject *args)
     HuskTensor *real;
     int is_symbolic;
 
-    if (!PyArg_ParseTuple(args, "O&O&p", parse_mode, &mode, husk_py_parse_tensor, &real, &is_symbolic))
+    if (!PyArg_ParseTuple(args, "O&O&p", parse_mode, &mode, husk_py_parse_tensor, &real,
+                          &is_symbolic))
         return NULL;
     return husk_py_from_tensor(husk_fake_from(mode, real, is_symbolic));
 }

@@ -1,10 +1,10 @@
 /* The inside of a graph as Python objects. */
 #include "engine/python/native/graphs.h"
 
+#include "engine/core/describe.h"
 #include "engine/python/native/attention.h"
 #include "engine/python/native/wrappers.h"
 #include "engine/symbolic/guards.h"
-#include "engine/core/describe.h"
 
 /* Takes over @item, which may be NULL. */
 static bool append(PyObject *list, PyObject *item)
@@ -103,8 +103,9 @@ static PyObject *from_parameter(PyObject *made, const HuskGraphNode *node,
 
     if (parameter->type == HUSK_TYPE_TENSORS)
         return from_operands(made, node->operands + index, node->n_operands - index);
-    return husk_is_input(parameter) ? from_operand(made, &node->operands[index])
-                                    : husk_py_from_argument(parameter->type, &node->call.args[index]);
+    return husk_is_input(parameter)
+               ? from_operand(made, &node->operands[index])
+               : husk_py_from_argument(parameter->type, &node->call.args[index]);
 }
 
 /* (the op's name, its arguments, its keywords) */
@@ -174,16 +175,19 @@ static PyObject *describe_node(PyObject *made, const HuskGraphNode *node)
     if (node->kind == HUSK_GRAPH_PART)
         return Py_BuildValue("Ns", operands, node->part_name);
     if (node->kind == HUSK_GRAPH_ARITHMETIC)
-        return Py_BuildValue("Ns", operands, husk_notation(husk_expression(node->symbol)->operation)->name);
+        return Py_BuildValue("Ns", operands,
+                             husk_notation(husk_expression(node->symbol)->operation)->name);
     if (node->kind == HUSK_GRAPH_GUARD || node->kind == HUSK_GRAPH_FREE)
         return Py_BuildValue("Ns", operands, husk_show_size(node->symbol).text);
-    return Py_BuildValue("Ni", operands, node->kind == HUSK_GRAPH_SUBCLASS ? node->index : node->position);
+    return Py_BuildValue("Ni", operands,
+                         node->kind == HUSK_GRAPH_SUBCLASS ? node->index : node->position);
 }
 
 static PyObject *fake_value_of(const HuskGraphNode *node)
 {
     if (node->symbol && node->kind != HUSK_GRAPH_GUARD)
-        return husk_py_from_number(husk_number_of_size(node->symbol, husk_dtype_of_size(node->symbol)));
+        return husk_py_from_number(
+            husk_number_of_size(node->symbol, husk_dtype_of_size(node->symbol)));
     return node->layout ? husk_py_from_tensor(husk_tensor_make_fake(husk_layout_of(node->layout)))
                         : Py_NewRef(Py_None);
 }
@@ -203,13 +207,14 @@ static PyObject *describe_place(const HuskPlace *place)
 /* Calls the method of @builder that is named after the kind of @node. */
 static PyObject *build(PyObject *builder, PyObject *made, const HuskGraphNode *node)
 {
-    static const char *const methods[] = {[HUSK_GRAPH_INPUT] = "input",
-                                          [HUSK_GRAPH_CONSTANT] = "constant",
-                                          [HUSK_GRAPH_CALL] = "call",
-                                          [HUSK_GRAPH_CONTROL] = "control",
-                                          [HUSK_GRAPH_ITEM] = "item", [HUSK_GRAPH_PART] = "part", [HUSK_GRAPH_SUBCLASS] = "subclass",
- [HUSK_GRAPH_SIZE] = "size", [HUSK_GRAPH_STRIDE] = "stride", [HUSK_GRAPH_VALUE] = "value", [HUSK_GRAPH_FREE] = "free",
- [HUSK_GRAPH_ARITHMETIC] = "arithmetic", [HUSK_GRAPH_GUARD] = "guard"};
+    static const char *const methods[] = {
+        [HUSK_GRAPH_INPUT] = "input",       [HUSK_GRAPH_CONSTANT] = "constant",
+        [HUSK_GRAPH_CALL] = "call",         [HUSK_GRAPH_CONTROL] = "control",
+        [HUSK_GRAPH_ITEM] = "item",         [HUSK_GRAPH_PART] = "part",
+        [HUSK_GRAPH_SUBCLASS] = "subclass", [HUSK_GRAPH_SIZE] = "size",
+        [HUSK_GRAPH_STRIDE] = "stride",     [HUSK_GRAPH_VALUE] = "value",
+        [HUSK_GRAPH_FREE] = "free",         [HUSK_GRAPH_ARITHMETIC] = "arithmetic",
+        [HUSK_GRAPH_GUARD] = "guard"};
     HUSK_SCOPE(scope);
     HUSK_PY_OWNED *details = describe_node(made, node);
     HUSK_PY_OWNED *value = details ? fake_value_of(node) : NULL;

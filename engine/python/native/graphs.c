@@ -37,7 +37,7 @@ static PyObject *capture(PyObject *module, PyObject *args)
     int shapes_only, symbolic;
 
     if (!PyArg_ParseTuple(args, "OO&pp", &invocation.call, husk_py_parse_operands, &inputs,
- &shapes_only, &symbolic) ||
+                          &shapes_only, &symbolic) ||
         !husk_py_describe(&invocation, &function))
         return husk_py_raise();
     graph = husk_capture(&function, inputs, &(HuskCaptureOptions){shapes_only, symbolic});
@@ -92,13 +92,16 @@ static PyObject *run_subclass_node(PyObject *module, PyObject *args)
     HuskGraph *graph;
     int index;
 
-    if (!PyArg_ParseTuple(args, "O&iO&", husk_py_parse_graph, &graph, &index, husk_py_parse_tensors, &parts))
+    if (!PyArg_ParseTuple(args, "O&iO&", husk_py_parse_graph, &graph, &index, husk_py_parse_tensors,
+                          &parts))
         return NULL;
 
-    const HuskGraphNode *node = index >= 0 && index < graph->nodes.count ? husk_graph_node(&graph->nodes, index) : NULL;
+    const HuskGraphNode *node =
+        index >= 0 && index < graph->nodes.count ? husk_graph_node(&graph->nodes, index) : NULL;
     if (!node || node->kind != HUSK_GRAPH_SUBCLASS || parts.count != node->n_operands)
         return PyErr_Format(PyExc_TypeError, "these are not the parts that the node takes");
-    return husk_py_from_tensor(node->example->type->rebuild(node->example, node->layout, parts, false));
+    return husk_py_from_tensor(
+        node->example->type->rebuild(node->example, node->layout, parts, false));
 }
 
 PyMethodDef husk_py_graph_functions[] = {

@@ -9,7 +9,8 @@ static int parse_jagged(PyObject *object, void *tensor)
 {
     if (!husk_py_parse_tensor(object, tensor))
         return false;
-    return husk_jagged(*(HuskTensor **)tensor) || PyErr_Format(PyExc_TypeError, "expected a jagged tensor");
+    return husk_jagged(*(HuskTensor **)tensor) ||
+           PyErr_Format(PyExc_TypeError, "expected a jagged tensor");
 }
 
 typedef struct {
@@ -47,12 +48,13 @@ static PyObject *jagged_from(PyObject *module, PyObject *args)
     HuskTensor *values, *offsets;
     HuskInts numbers; /* the ragged dimension, the shortest length and the longest */
 
-    if (!PyArg_ParseTuple(args, "O&O&O&", husk_py_parse_tensor, &values, husk_py_parse_tensor, &offsets,
-                          husk_py_parse_integers, &numbers))
+    if (!PyArg_ParseTuple(args, "O&O&O&", husk_py_parse_tensor, &values, husk_py_parse_tensor,
+                          &offsets, husk_py_parse_integers, &numbers))
         return NULL;
     if (numbers.count != 3)
         return PyErr_Format(PyExc_TypeError, "expected a dimension and two lengths");
-    return run_as("nested_tensor_from_jagged", (Step){assemble, numbers}, HUSK_TENSORS(values, offsets));
+    return run_as("nested_tensor_from_jagged", (Step){assemble, numbers},
+                  HUSK_TENSORS(values, offsets));
 }
 
 static HuskTensor *view_values(HuskTensors inputs, HuskInts unused)
@@ -65,8 +67,9 @@ static PyObject *jagged_values(PyObject *module, PyObject *object)
     HUSK_SCOPE(scope);
     HuskTensor *jagged;
 
-    return parse_jagged(object, &jagged) ? run_as("values", (Step){.make = view_values}, HUSK_TENSORS(jagged))
-                                         : NULL;
+    return parse_jagged(object, &jagged)
+               ? run_as("values", (Step){.make = view_values}, HUSK_TENSORS(jagged))
+               : NULL;
 }
 
 static HuskTensor *pad(HuskTensors inputs, HuskInts sizes)
@@ -81,7 +84,8 @@ static PyObject *jagged_padded(PyObject *module, PyObject *args)
     PyObject *given;
     HuskInts sizes;
 
-    if (!PyArg_ParseTuple(args, "O&OO&", parse_jagged, &jagged, &given, husk_py_parse_integers, &sizes))
+    if (!PyArg_ParseTuple(args, "O&OO&", parse_jagged, &jagged, &given, husk_py_parse_integers,
+                          &sizes))
         return NULL;
     padding = husk_py_number(given);
     if (!padding)
@@ -89,8 +93,8 @@ static PyObject *jagged_padded(PyObject *module, PyObject *args)
     return run_as("to_padded_tensor", (Step){pad, sizes}, HUSK_TENSORS(jagged, padding));
 }
 
-/* (its very values, its offsets, its ragged dimension, whether it knows its shortest and its longest
- * row) */
+/* (its very values, its offsets, its ragged dimension, whether it knows its shortest and its
+ * longest row) */
 static PyObject *jagged_parts(PyObject *module, PyObject *object)
 {
     HUSK_SCOPE(scope);
@@ -129,8 +133,9 @@ static PyObject *jagged_with(PyObject *module, PyObject *args)
 
     const HuskTensor *own = husk_jagged_values(like);
     if (own && !husk_sizes_eq(husk_sizes_of(own), husk_sizes_of(values)))
-        return PyErr_Format(PyExc_NotImplementedError,
-                            "a Jacobian cannot be jagged. Differentiate the values() of the tensor");
+        return PyErr_Format(
+            PyExc_NotImplementedError,
+            "a Jacobian cannot be jagged. Differentiate the values() of the tensor");
     return husk_py_from_tensor(husk_jagged_with(like, values, husk_jagged(like)->dim));
 }
 
@@ -138,7 +143,8 @@ static PyObject *share_ragged_size(PyObject *module, PyObject *args)
 {
     HuskTensor *offsets, *copy;
 
-    if (!PyArg_ParseTuple(args, "O&O&", husk_py_parse_tensor, &offsets, husk_py_parse_tensor, &copy))
+    if (!PyArg_ParseTuple(args, "O&O&", husk_py_parse_tensor, &offsets, husk_py_parse_tensor,
+                          &copy))
         return NULL;
     husk_share_ragged_size(offsets, copy);
     Py_RETURN_NONE;

@@ -146,9 +146,10 @@ static PyObject *describe_memory(PyObject *module, PyObject *object)
 
     if (!husk_py_parse_tensor(object, &tensor))
         return NULL;
-    return Py_BuildValue("NINN", husk_py_from_size(husk_lane_offset(tensor)), husk_version(tensor),
-                         PyBool_FromLong(husk_is_meta(tensor)),
-                         PyBool_FromLong(husk_is_fake(tensor) && !husk_innermost(tensor)->subclass));
+    return Py_BuildValue(
+        "NINN", husk_py_from_size(husk_lane_offset(tensor)), husk_version(tensor),
+        PyBool_FromLong(husk_is_meta(tensor)),
+        PyBool_FromLong(husk_is_fake(tensor) && !husk_innermost(tensor)->subclass));
 }
 
 PyMethodDef husk_py_memory_functions[] = {

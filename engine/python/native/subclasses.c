@@ -20,7 +20,8 @@ static const HuskSubclassType python_type;
 
 static State *state_of(const HuskTensor *tensor)
 {
-    return tensor->subclass && tensor->subclass->type == &python_type ? tensor->subclass->state : NULL;
+    return tensor->subclass && tensor->subclass->type == &python_type ? tensor->subclass->state
+                                                                      : NULL;
 }
 
 /* The front keeps these classes. */
@@ -82,8 +83,9 @@ static HuskTensor *tensor_from(PyObject *result, const char *who)
 {
     HuskTensor *tensor = husk_py_tensor(result);
 
-    return tensor ? husk_scope_adopt(husk_tensor_ref(tensor))
-                  : husk_fail(HUSK_ERROR_TYPE, HUSK_BAD_OUTPUT, "%s must return a tensor here", who);
+    return tensor
+               ? husk_scope_adopt(husk_tensor_ref(tensor))
+               : husk_fail(HUSK_ERROR_TYPE, HUSK_BAD_OUTPUT, "%s must return a tensor here", who);
 }
 
 static PyObject *from_input(HuskTensor *input)
@@ -96,7 +98,8 @@ static PyObject *from_parameter(const HuskCall *call, const HuskParameter *param
     int index = parameter->index;
 
     if (parameter->type == HUSK_TYPE_TENSORS) {
-        HUSK_PY_OWNED *tuple = husk_py_from_tensors((HuskTensors){call->in + index, call->n_in - index});
+        HUSK_PY_OWNED *tuple =
+            husk_py_from_tensors((HuskTensors){call->in + index, call->n_in - index});
 
         return tuple ? PySequence_List(tuple) : NULL;
     }
@@ -114,12 +117,14 @@ static PyObject *call_script(const HuskCall *call)
         const HuskParameter *parameter = &signature->parameters[i];
         HUSK_PY_OWNED *value = from_parameter(call, parameter);
 
-        if (!value || (i < signature->n_positional
-                           ? PyList_Append(args, value) < 0
-                           : value != Py_None && PyDict_SetItemString(keywords, parameter->name, value) < 0))
+        if (!value ||
+            (i < signature->n_positional
+                 ? PyList_Append(args, value) < 0
+                 : value != Py_None && PyDict_SetItemString(keywords, parameter->name, value) < 0))
             return NULL;
     }
-    return keywords ? husk_py_call_front(FRONT, "dispatch", "(sOO)", husk_graph_op_name(call), args, keywords)
+    return keywords ? husk_py_call_front(FRONT, "dispatch", "(sOO)", husk_graph_op_name(call), args,
+                                         keywords)
                     : NULL;
 }
 
@@ -156,7 +161,8 @@ static bool take_parts(HuskTensor *tensor, PyObject *flattened)
     HuskTensors tensors;
     HuskPart *parts;
 
-    if (!PyArg_ParseTuple(flattened, "O!O&O", &PyList_Type, &names, husk_py_parse_tensors, &tensors, &recipe))
+    if (!PyArg_ParseTuple(flattened, "O!O&O", &PyList_Type, &names, husk_py_parse_tensors, &tensors,
+                          &recipe))
         return husk_py_carry_exception();
     parts = HUSK_SCRATCH(HuskPart, tensors.count);
     for (int i = 0; parts && i < tensors.count; i++) {
@@ -177,7 +183,8 @@ static bool flatten(HuskTensor *tensor)
 {
     HUSK_SCOPE(scope);
     HuskPosture outside = husk_enter_user_code();
-    HUSK_PY_OWNED *flattened = husk_py_call_front(FRONT, "flatten", "(N)", husk_py_from_tensor(tensor));
+    HUSK_PY_OWNED *flattened =
+        husk_py_call_front(FRONT, "flatten", "(N)", husk_py_from_tensor(tensor));
 
     return come_back(&outside, flattened) && take_parts(tensor, flattened);
 }
@@ -187,23 +194,26 @@ static HuskTensor *rebuild(const HuskSubclass *like, const HuskTensor *layout, H
 {
     const State *state = like->state;
     HuskPosture outside = husk_enter_user_code();
-    HUSK_PY_OWNED *result = husk_py_call_front(
-        FRONT, "rebuild", "(OONNNO)", state->class, state->recipe, husk_py_from_tensors(parts),
-        husk_py_from_ints(husk_sizes_of(layout)),
-        husk_py_from_ints((HuskInts){husk_strides(layout), layout->ndim}),
-        PyTuple_GetItem(husk_py_hooks.dtypes, layout->dtype));
-    HuskTensor *rebuilt = come_back(&outside, result) ? tensor_from(result, "__tensor_unflatten__") : NULL;
+    HUSK_PY_OWNED *result =
+        husk_py_call_front(FRONT, "rebuild", "(OONNNO)", state->class, state->recipe,
+                           husk_py_from_tensors(parts), husk_py_from_ints(husk_sizes_of(layout)),
+                           husk_py_from_ints((HuskInts){husk_strides(layout), layout->ndim}),
+                           PyTuple_GetItem(husk_py_hooks.dtypes, layout->dtype));
+    HuskTensor *rebuilt =
+        come_back(&outside, result) ? tensor_from(result, "__tensor_unflatten__") : NULL;
 
     return !rebuilt || rebuilt->subclass
                ? rebuilt
                : husk_fail_on(rebuilt, HUSK_ERROR_TYPE, HUSK_BAD_OUTPUT,
-                              "__tensor_unflatten__ of %s must return a wrapper subclass", like->name);
+                              "__tensor_unflatten__ of %s must return a wrapper subclass",
+                              like->name);
 }
 
 static bool are_alike(const HuskSubclass *a, const HuskSubclass *b)
 {
     const State *first = a->state, *second = b->state;
-    HUSK_PY_OWNED *same = husk_py_call_front(FRONT, "are_alike", "(OO)", first->recipe, second->recipe);
+    HUSK_PY_OWNED *same =
+        husk_py_call_front(FRONT, "are_alike", "(OO)", first->recipe, second->recipe);
 
     return same ? same == Py_True && first->class == second->class : husk_py_carry_exception();
 }
@@ -245,8 +255,8 @@ static PyObject *make_wrapper(PyObject *module, PyObject *args)
     PyObject *strides;
     HuskDType dtype;
 
-    if (!PyArg_ParseTuple(args, "O!O&OO&O&", &PyType_Type, &class, husk_py_parse_integers, &sizes, &strides,
-                          husk_py_parse_integers, &offset, husk_py_parse_dtype, &dtype))
+    if (!PyArg_ParseTuple(args, "O!O&OO&O&", &PyType_Type, &class, husk_py_parse_integers, &sizes,
+                          &strides, husk_py_parse_integers, &offset, husk_py_parse_dtype, &dtype))
         return NULL;
     if (!PyType_IsSubtype(class, husk_py_tensor_type) || offset.count != 1)
         return PyErr_Format(PyExc_TypeError, "%R is no subclass of Tensor", class);
@@ -259,8 +269,8 @@ static PyObject *make_wrapper(PyObject *module, PyObject *args)
     if (!state)
         return text ? PyErr_NoMemory() : NULL;
     *state = (State){Py_NewRef((PyObject *)class), Py_NewRef(attributes), NULL};
-    return husk_py_from_tensor(
-        husk_subclass_new(layout_from(dtype, sizes, strides, offset.items[0]), &python_type, text, state));
+    return husk_py_from_tensor(husk_subclass_new(
+        layout_from(dtype, sizes, strides, offset.items[0]), &python_type, text, state));
 }
 
 /* Whether a tensor, as it is and not inside a wrapper, is of a wrapper subclass. */

@@ -41,7 +41,8 @@ static PyObject *from_handle(HuskSize handle, HuskDType dtype)
 {
     if (!symbol_class)
         return husk_py_call_front("torch._symbolic", "wrap", "(Li)", (long long)handle, (int)dtype);
-    return PyObject_CallMethod((PyObject *)symbol_class, "_wrap", "Li", (long long)handle, (int)dtype);
+    return PyObject_CallMethod((PyObject *)symbol_class, "_wrap", "Li", (long long)handle,
+                               (int)dtype);
 }
 
 PyObject *husk_py_from_size(HuskSize size)
@@ -99,7 +100,8 @@ static PyObject *negate(PyObject *module, PyObject *object)
 
     if (!parse_number(object, &truth))
         return NULL;
-    return husk_py_from_number(husk_number_of_size(husk_negation(husk_size_of_number(truth)), HUSK_BOOL));
+    return husk_py_from_number(
+        husk_number_of_size(husk_negation(husk_size_of_number(truth)), HUSK_BOOL));
 }
 
 static PyObject *guard(PyObject *module, PyObject *args)
@@ -168,9 +170,9 @@ static PyObject *guards_of(PyObject *module, PyObject *capsule)
 
     for (int i = 0; list && i < env->n_guards; i++) {
         const HuskPlace *place = env->guards[i].place;
-        HUSK_PY_OWNED *item =
-            Py_BuildValue("sNi", husk_show_size(env->guards[i].condition).text,
-                          PyUnicode_DecodeFSDefault(place ? place->file : ""), place ? place->line : 0);
+        HUSK_PY_OWNED *item = Py_BuildValue("sNi", husk_show_size(env->guards[i].condition).text,
+                                            PyUnicode_DecodeFSDefault(place ? place->file : ""),
+                                            place ? place->line : 0);
 
         if (!item || PyList_Append(list, item) < 0)
             return NULL;

@@ -91,8 +91,8 @@ static bool swap_attributes(PyObject *self, PyObject *other)
     PyObject *own = ((TensorObject *)self)->dict;
 
     if (Py_TYPE(self) != Py_TYPE(other))
-        return PyErr_Format(PyExc_RuntimeError, "a %R cannot take on the data of a %R", Py_TYPE(self),
-                            Py_TYPE(other));
+        return PyErr_Format(PyExc_RuntimeError, "a %R cannot take on the data of a %R",
+                            Py_TYPE(self), Py_TYPE(other));
     ((TensorObject *)self)->dict = ((TensorObject *)other)->dict;
     ((TensorObject *)other)->dict = own;
     return true;

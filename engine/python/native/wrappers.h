@@ -23,8 +23,8 @@ int husk_py_parse_shape_env(PyObject *object, void *env); /* None is NULL */
 
 /* ---- subclasses.c ---- */
 
-/* The class of the object for @plain, which has a fake storage, and the attributes that it has if it
- * is of a script's subclass. Both are borrowed. */
+/* The class of the object for @plain, which has a fake storage, and the attributes that it has if
+ * it is of a script's subclass. Both are borrowed. */
 PyTypeObject *husk_py_class_of(HuskTensor *plain, PyObject **attributes);
 
 /* Visits the Python objects that only @tensor keeps alive, through its subclass. */
