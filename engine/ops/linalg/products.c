@@ -81,7 +81,7 @@ static HuskTensor *outer_products(HuskTensor *columns, HuskTensor *rows)
 /* A subclass that knows only the ops of a linear layer expects `t`. */
 static HuskTensor *turned(HuskTensor *factor)
 {
-    return factor->ndim == 2 && husk_innermost(factor)->subclass ? husk_t(factor)
+    return factor && factor->ndim == 2 && husk_innermost(factor)->subclass ? husk_t(factor)
                                                                  : husk_transposed(factor);
 }
 
