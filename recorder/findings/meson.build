@@ -13,12 +13,23 @@ findings_sources = files(
   'fallbacks.c',
   'finding.c',
   'findings.c',
+  'non-finite/element.c',
+  'non-finite/non-finite.c',
+  'non-finite/op-reach.c',
+  'non-finite/scene.c',
+  'non-finite/score-mod.c',
+  'non-finite/story.c',
+  'non-finite/trail.c',
+  'op-traits.c',
   'origins.c',
+  'pass.c',
+  'zero-gradient/ties.c',
+  'zero-gradient/zero-gradient.c',
 )
 
 findings_dep = declare_dependency(
   link_with: static_library('husk-findings', findings_sources,
-                            dependencies: reader_dep,
+                            dependencies: [reader_dep, recompute_dep],
                             gnu_symbol_visibility: 'hidden'),
-  dependencies: reader_dep,
+  dependencies: [reader_dep, recompute_dep],
 )
