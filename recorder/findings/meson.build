@@ -25,6 +25,7 @@ findings_sources = files(
   'pass.c',
   'zero-gradient/ties.c',
   'zero-gradient/zero-gradient.c',
+  'wrong-rules.c',
 )
 
 findings_dep = declare_dependency(
