@@ -215,8 +215,9 @@ class Bench:
                          self.trace, script])
             plain, debugged, recorded = zip(*([run(command) for command in commands]
                                               for _ in range(self.repeats)))
-            theirs, ours = (statistics.median(loop_seconds(runs))
-                            / statistics.median(loop_seconds(plain)) for runs in (debugged, recorded))
+            unit = statistics.median(loop_seconds(plain))
+            theirs, ours = (statistics.median(loop_seconds(runs)) / unit
+                            for runs in (debugged, recorded))
             row(f"{name}, timed loop", spread(loop_seconds(plain)))
             row("under DebugMode, with outputs", spread(loop_seconds(debugged)),
                 f"{theirs:.1f} times as long")

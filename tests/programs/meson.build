@@ -8,9 +8,25 @@ programs_env = {
 executable('compiled', 'compiled.c', dependencies: husk_public_dep, build_by_default: false)
 
 foreach name : [
-  'attention_traces', 'checks',
-  'compiled', 'control_traces', 'core', 'eager_traces', 'front', 'install', 'kernels', 'launch',
-  'modules', 'on_pytorch', 'provenance', 'pytorch', 'random', 'stored_trace', 'why',
+  'attention_traces',
+  'checks',
+  'compiled',
+  'control_traces',
+  'core',
+  'docs',
+  'eager_traces',
+  'front',
+  'install',
+  'kernels',
+  'launch',
+  'modules',
+  'on_pytorch',
+  'provenance',
+  'pytorch',
+  'random',
+  'silent_faults',
+  'stored_trace',
+  'why',
 ]
   test(name, python,
     args: ['-m', 'unittest', 'test_' + name],

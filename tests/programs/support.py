@@ -61,10 +61,11 @@ PYTORCH_ENVIRONMENT = {
 class PyTorchTest(HuskTest):
     def record_many(self, python, programs, folder, **variables):
         """Returns what each program printed and raised. Its trace is in `folder`."""
-        (self.folder / folder).mkdir()
+        output = self.folder / folder
+        output.mkdir()
         self.run_command(python, HERE / "record_many.py", folder, *programs,
                          env=os.environ | PYTORCH_ENVIRONMENT | variables)
-        return {program.stem: json.loads((self.folder / folder / f"{program.stem}.json").read_text())
+        return {program.stem: json.loads((output / f"{program.stem}.json").read_text())
                 for program in programs}
 
     def record_on(self, python, *words, variables=None, **options):

@@ -57,7 +57,8 @@ class record:
     def __enter__(self) -> None:
         if self._recording:
             raise RuntimeError("this recording is already running")
-        self._recorder = import_module("husk._engine" if "_husk" in sys.modules else "husk._pytorch")
+        on_engine = "_husk" in sys.modules
+        self._recorder = import_module("husk._engine" if on_engine else "husk._pytorch")
         facts = _facts() | ({b"check": b"yes"} if self._checks else {})
         self._recording = self._recorder.start(os.fsencode(expand(self._path)), *self._settings,
                                                facts)

@@ -1,4 +1,4 @@
-"""Classifies what dynamo raises while it captures a branch or a loop's body, none of which has run."""
+"""Classifies what dynamo raises while it captures a branch or a loop's body."""
 import sys
 from collections.abc import Iterator
 from traceback import walk_stack
@@ -93,9 +93,10 @@ def _of_line(error: BaseException, frames: dict[str, dict[str, Any]]) -> str | N
 
 
 def classify_capture(error: BaseException) -> Mistake:
-    """To be called inside the compiler, which drops its frames from the traceback on the way out."""
+    """To be called inside the compiler, which later drops its frames from the traceback."""
     frames = {frame.f_code.co_name: dict(frame.f_locals)
               for each in chain_of(error) for frame in reversed(frames_of(each))}
+    stack = getattr(error, "real_stack", None) or ()
     lines = [Line(entry.filename, entry.name, entry.lineno)
-             for entry in getattr(error, "real_stack", None) or () if not is_library(entry.filename)]
+             for entry in stack if not is_library(entry.filename)]
     return _of_body(frames) or Mistake(_of_line(error, frames), (lines[-1], 0) if lines else None)

@@ -25,7 +25,7 @@ def hide_from_dynamo(function: Callable[..., Any], and_callees: bool = True) -> 
 
 
 def _resume(watch: Watch, result: Any = None, error: BaseException | None = None) -> None:
-    traceback = error and error.__traceback__
+    traceback = error.__traceback__ if error else None
     try:
         watch.throw(error) if error else watch.send(result)
     except StopIteration:
@@ -78,7 +78,8 @@ def patch(owner: object, name: str, watcher: Watcher, always: bool = False) -> N
 
 def address_of(tensor: torch.Tensor) -> int:
     with torch._C.DisableTorchFunction():
-        return tensor._cdata
+        address: int = getattr(tensor, "_cdata")
+    return address
 
 
 def leaves_of(tree: Any, path: str = "") -> list[tuple[str, torch.Tensor]]:
