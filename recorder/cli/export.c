@@ -19,11 +19,9 @@ static struct {
 static bool parse_format(HuskExportFormat *format, GError **error)
 {
     if (!given.format)
-        return husk_misuse(error, "--format is needed: report, trace, perfetto or npz");
-    if (g_str_equal(given.format, "repro"))
-        return husk_misuse(error, "--format repro is not available in husk " HUSK_VERSION);
+        return husk_misuse(error, "--format is needed: report, trace, repro, perfetto or npz");
     return husk_export_format_from_name(given.format, format) ||
-           husk_misuse(error, "--format must be report, trace, perfetto or npz, not '%s'",
+           husk_misuse(error, "--format must be report, trace, repro, perfetto or npz, not '%s'",
                        given.format);
 }
 
@@ -31,6 +29,8 @@ static bool parse_events(HuskExportOptions *options, GError **error)
 {
     g_auto(GStrv) ends = g_strsplit(given.events, "-", -1);
 
+    if (options->format == HUSK_EXPORT_REPRO)
+        return husk_misuse(error, "--events does not apply to repro, which chooses its own");
     if (g_strv_length(ends) != 2)
         return husk_misuse(error, "--events must be two ids, as in 120-180, not '%s'",
                            given.events);
@@ -163,6 +163,8 @@ static int run(char **operands, GError **error)
     g_autofree char *name = husk_printable(given.output);
     g_autofree char *contents = husk_export_summary_describe(&summary);
     fprintf(stderr, "husk: wrote %s: %s\n", name, contents);
+    if (summary.has_companion)
+        fprintf(stderr, "husk: its data is in %s" HUSK_COMPANION_SUFFIX "\n", name);
     if (summary.first_absent)
         report_absent(&summary);
     return EXIT_SUCCESS;
@@ -184,10 +186,11 @@ static const GOptionEntry options[] = {
 const HuskCommand husk_command_export = {
     .name = "export",
     .operands = "TRACE --format FORMAT -o FILE",
-    .summary = "Write a bug report, a smaller trace, a timeline or the tensors",
+    .summary = "Write a bug report, a smaller trace, a script, a timeline or the tensors",
     .details = "Formats:\n"
                "  report    Markdown about the error, or else the last op, to paste into an issue\n"
                "  trace     a smaller trace\n"
+               "  repro     a script that shows the first finding on stock PyTorch\n"
                "  perfetto  Chrome trace JSON\n"
                "  npz       the tensors, for NumPy\n\n"
                "No export holds an absolute path.",

@@ -18,6 +18,7 @@ static const struct {
     [HUSK_EXPORT_TRACE] = {"trace", ".husk", husk_export_subset},
     [HUSK_EXPORT_PERFETTO] = {"perfetto", ".json", husk_export_perfetto},
     [HUSK_EXPORT_NPZ] = {"npz", ".npz", husk_export_npz},
+    [HUSK_EXPORT_REPRO] = {"repro", ".py", husk_export_repro},
 };
 
 const char *husk_export_format_name(HuskExportFormat format)
@@ -54,6 +55,14 @@ static bool write_draft(const char *draft, const void *data, GError **error)
     return true;
 }
 
+static void remove_companion(const HuskExportJob *job)
+{
+    g_autofree char *companion = g_strconcat(job->output, HUSK_COMPANION_SUFFIX, NULL);
+
+    if (job->summary.has_companion)
+        g_unlink(companion);
+}
+
 static bool check_output(const char *trace_path, const char *output, GError **error)
 {
     g_autofree char *log = g_strconcat(output, "-wal", NULL);
@@ -78,8 +87,10 @@ bool husk_export(const char *trace_path, const HuskExportOptions *options, const
     if (!job || !check_output(trace_path, output, error))
         return false;
     job->output = output;
-    if (!husk_save(output, write_draft, job, error))
+    if (!husk_save(output, write_draft, job, error)) {
+        remove_companion(job);
         return false;
+    }
     if (summary)
         *summary = job->summary;
     return true;
@@ -100,6 +111,7 @@ bool husk_export_preview(const char *trace_path, const HuskExportOptions *option
 
     bool written = write_draft(draft, job, error);
     g_unlink(draft);
+    remove_companion(job);
     *summary = job->summary;
     return written;
 }

@@ -15,7 +15,10 @@ typedef enum {
     HUSK_EXPORT_TRACE,    /* a smaller trace */
     HUSK_EXPORT_PERFETTO, /* Chrome trace JSON */
     HUSK_EXPORT_NPZ,      /* the tensors, for NumPy */
+    HUSK_EXPORT_REPRO,    /* a script that shows the first finding on stock PyTorch */
 } HuskExportFormat;
+
+#define HUSK_COMPANION_SUFFIX ".npz"
 
 /* Zeroed options give a report on the whole trace, with values and source. */
 typedef struct {
@@ -42,6 +45,9 @@ typedef struct {
     int64_t values;  /* tensors or storages whose elements are in it */
     int64_t sources; /* files whose text is in it, whole or in part */
     int64_t size;    /* in bytes */
+
+    /* Of a repro: its larger tensors are in a file beside it, with ".npz" after its name. */
+    bool has_companion;
 
     /* Of an npz: the first tensor that had no elements to give, or 0, and why. */
     HuskId first_absent;

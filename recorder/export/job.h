@@ -54,4 +54,5 @@ char *husk_job_tensor_name(HuskExportJob *job, HuskId tensor);
 bool husk_export_subset(HuskExportJob *job, const char *draft, GError **error);
 bool husk_export_perfetto(HuskExportJob *job, const char *draft, GError **error);
 bool husk_export_npz(HuskExportJob *job, const char *draft, GError **error);
+bool husk_export_repro(HuskExportJob *job, const char *draft, GError **error);
 bool husk_export_report(HuskExportJob *job, const char *draft, GError **error);

@@ -1,76 +1,13 @@
-/* NumPy's .npz: a zip file with one .npy for each tensor that the range's events read or made. */
-#include <errno.h>
-#include <zip.h>
-
+/* An .npz with an array for each tensor that the range's events read or made. */
 #include "recorder/export/job.h"
-#include "recorder/read/npy.h"
-#include "recorder/read/save.h"
+#include "recorder/export/zip-stream.h"
 
-#define ZIP_NAME_IS_UTF8 (1 << 11)
-#define ZIP_EARLIEST_YEAR 1980
 #define MAX_NAME_LENGTH 60
-
-/* ---- A stream into the open member of a zip file ---- */
-
-#define HUSK_TYPE_ZIP_STREAM (husk_zip_stream_get_type())
-G_DECLARE_FINAL_TYPE(HuskZipStream, husk_zip_stream, HUSK, ZIP_STREAM, GOutputStream)
-
-struct _HuskZipStream {
-    GOutputStream parent;
-    zipFile zip;
-    const char *output;
-};
-
-G_DEFINE_TYPE(HuskZipStream, husk_zip_stream, G_TYPE_OUTPUT_STREAM)
-
-static bool check_zip(const HuskZipStream *stream, int status, GError **error)
-{
-    return status == ZIP_OK ||
-           husk_save_failed(stream->output, status == ZIP_ERRNO ? errno : EIO, error);
-}
-
-static gssize write_to_member(GOutputStream *base, const void *buffer, gsize count,
-                              GCancellable *cancellable, GError **error)
-{
-    HuskZipStream *stream = HUSK_ZIP_STREAM(base);
-    unsigned part = MIN(count, G_MAXINT);
-
-    if (g_cancellable_set_error_if_cancelled(cancellable, error) ||
-        !check_zip(stream, zipWriteInFileInZip(stream->zip, buffer, part), error))
-        return -1;
-    return part;
-}
-
-static void husk_zip_stream_class_init(HuskZipStreamClass *class)
-{
-    G_OUTPUT_STREAM_CLASS(class)->write_fn = write_to_member;
-}
-
-static void husk_zip_stream_init(HuskZipStream *stream)
-{
-}
-
-/* ---- The archive ---- */
 
 typedef struct {
     HuskZipStream *stream;
     GHashTable *seen; /* of HuskId */
 } Archive;
-
-static bool add_member(HuskExportJob *job, Archive *archive, const char *name,
-                       const HuskValues *values, GError **error)
-{
-    HuskZipStream *stream = archive->stream;
-    zip_fileinfo info = {.tmz_date = {.tm_mday = 1, .tm_year = ZIP_EARLIEST_YEAR}};
-    bool is_huge = husk_npy_data_size(values) > G_MAXINT32;
-    int opened =
-        zipOpenNewFileInZip4_64(stream->zip, name, &info, NULL, 0, NULL, 0, NULL, Z_NO_COMPRESSION,
-                                0, 0, 0, 0, 0, NULL, 0, 0, ZIP_NAME_IS_UTF8, is_huge);
-
-    return check_zip(stream, opened, error) &&
-           husk_npy_write(values, G_OUTPUT_STREAM(stream), job->monitor.cancellable, error) &&
-           check_zip(stream, zipCloseFileInZip(stream->zip), error);
-}
 
 /* "t42.npy", or "t42_logits.npy" for a tensor that was bound to a variable. */
 static char *member_name(HuskExportJob *job, HuskId id, HuskId as_bound)
@@ -128,7 +65,7 @@ static bool add_tensor(HuskExportJob *job, Archive *archive, HuskId tensor, cons
     g_autoptr(HuskValues) values = husk_values_read(job->trace, onion, ring, lanes, error);
     g_autofree char *name = member_name(job, id, tensor);
     job->summary.values++;
-    return values && add_member(job, archive, name, values, error);
+    return values && husk_zip_add(archive->stream, name, values, job->monitor.cancellable, error);
 }
 
 /* An input of a transform is saved at its wrap, which knows the parameter's name. Below a call the
@@ -193,17 +130,14 @@ bool husk_export_npz(HuskExportJob *job, const char *draft, GError **error)
         return false;
     }
 
-    g_autoptr(HuskZipStream) stream = g_object_new(HUSK_TYPE_ZIP_STREAM, NULL);
+    g_autoptr(HuskZipStream) stream = husk_zip_open(draft, job->output, error);
     g_autoptr(GHashTable) seen = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
     Archive archive = {.stream = stream, .seen = seen};
 
-    stream->output = job->output;
-    stream->zip = zipOpen64(draft, APPEND_STATUS_CREATE);
-    if (!stream->zip)
-        return husk_save_failed(job->output, errno, error);
+    if (!stream)
+        return false;
 
     bool written = husk_job_walk(job, add_operands, &archive, error) &&
                    husk_trace_check(job->trace, error) && has_members(job, error);
-    int closed = zipClose(stream->zip, NULL);
-    return written && check_zip(stream, closed, error);
+    return husk_zip_close(stream, written ? error : NULL) && written;
 }

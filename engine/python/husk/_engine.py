@@ -17,6 +17,7 @@ def start(path: bytes, values: int, budget: int, facts: dict[bytes, bytes]) -> o
 
 
 def blame(recording: object, error: BaseException) -> None:
-    from torch._mistakes import origin_of
+    from torch._mistakes import origin_of, refusal_of
 
-    _husk.record_fatal(recording, error, origin_of(error), traceback_text(error))
+    _husk.record_fatal(recording, error, origin_of(error), traceback_text(error),
+                       refusal_of(error))

@@ -10,7 +10,7 @@
 
 typedef struct {
     HuskCustom function;
-    char name[];
+    char name[]; /* and after it the arguments */
 } Description;
 
 static PyObject *call_method(PyObject *object, const char *method, HuskTensors first,
@@ -126,12 +126,12 @@ static PyObject *describe_custom(PyObject *module, PyObject *args)
 {
     int has_backward, has_jvp, has_vmap, generates;
     Description *description;
-    const char *name;
+    const char *name, *arguments;
     PyObject *capsule;
 
-    if (!PyArg_ParseTuple(args, "spppp", &name, &has_backward, &has_jvp, &has_vmap, &generates))
+    if (!PyArg_ParseTuple(args, "sspppp", &name, &arguments, &has_backward, &has_jvp, &has_vmap, &generates))
         return NULL;
-    description = PyMem_Malloc(sizeof *description + strlen(name) + 1);
+    description = PyMem_Malloc(sizeof *description + strlen(name) + strlen(arguments) + 2);
     if (!description)
         return PyErr_NoMemory();
     description->function = (HuskCustom){
@@ -143,6 +143,9 @@ static PyObject *describe_custom(PyObject *module, PyObject *args)
         .vmap = has_vmap ? vmap : NULL,
         .generate_vmap_rule = generates,
     };
+    if (*arguments)
+        description->function.arguments =
+            memcpy(description->name + strlen(name) + 1, arguments, strlen(arguments) + 1);
     capsule = PyCapsule_New(description, DESCRIPTION, free_description);
     if (!capsule)
         PyMem_Free(description);

@@ -30,14 +30,16 @@ static PyObject *record_fatal(PyObject *module, PyObject *args)
 {
     PyObject *capsule, *exception, *origin;
     HuskRecording *recording;
-    const char *traceback;
+    const char *traceback, *refusal;
 
-    if (!PyArg_ParseTuple(args, "OO!Oy", &capsule, PyExc_BaseException, &exception, &origin,
-                          &traceback))
+    if (!PyArg_ParseTuple(args, "OO!Oyz", &capsule, PyExc_BaseException, &exception, &origin,
+                          &traceback, &refusal))
         return NULL;
     recording = PyCapsule_GetPointer(capsule, RECORDING);
     if (!recording)
         return NULL;
+    if (refusal)
+        husk_record_fact(recording, "refusal", refusal);
     husk_py_fail_with(exception);
     husk_error_take();
     husk_record_fatal(recording, traceback, husk_py_place_of_position(origin, NULL));

@@ -40,3 +40,8 @@ def blame(recording: object, error: BaseException) -> None:
     from husk._pytorch.errors import report
 
     report(error, fatal_in=recording)
+    if "husk._pytorch.hooks" in sys.modules and native.is_watching():
+        from husk._pytorch.mistakes import refusal_of
+
+        if refusal := refusal_of(error):
+            native.set_fact("refusal", refusal)

@@ -10,9 +10,10 @@ from types import FrameType
 import torch
 
 from husk._mistakes import Mistake, custom_class_among, frames_of
+from husk._outlines import RefusedCall, refusal_json
 from husk._pytorch.patching import leaves_of
 from husk._pytorch.places import is_library
-from husk._pytorch.transforms import call_around
+from husk._pytorch.transforms import call_around, name_of
 
 _BAD_DIMS = {
     "_process_batched_inputs", "_validate_and_get_batch_size", "_check_int_or_none",
@@ -99,3 +100,15 @@ def classify(error: BaseException) -> Mistake:
         name = _attribute_used(error)
         return Mistake(next((cause for cause, names in _BINDINGS.items() if name in names), None))
     return Mistake()
+
+
+def refusal_of(error: BaseException) -> str | None:
+    """The trace's fact about the call that raised `error`."""
+    def transform_at(frame: FrameType) -> RefusedCall | None:
+        call = call_around(frame)
+        return call and RefusedCall(call.api, name_of(call.function), call.variables)
+
+    results = {"_flat_vmap": "batched_outputs", "grad_and_value_impl": "output",
+               "_vjp_with_argnums": "primals_out", "_jvp_with_argnums": "result_duals"}
+    frames = takewhile(lambda frame: is_library(frame.f_code.co_filename), frames_of(error))
+    return refusal_json(list(frames), transform_at, results, torch.Tensor)

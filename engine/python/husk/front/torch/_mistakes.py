@@ -23,3 +23,28 @@ def origin_of(error: BaseException) -> tuple[object, int] | None:
     transforms = (value.built_at for frame in frames for value in frame.f_locals.values()
                   if isinstance(value, Transform))
     return custom_class_among(frames, Function) or next(transforms, None)
+
+
+def refusal_of(error: BaseException) -> str | None:
+    """The trace's fact about the call that raised `error`."""
+    from itertools import takewhile
+    from types import FrameType
+
+    from husk._mistakes import frames_of
+    from husk._outlines import RefusedCall, refusal_json
+    from husk._tracebacks import is_own_file
+    from torch import Tensor
+    from torch.func._call import Transform, name_of
+
+    def transform_at(frame: FrameType) -> RefusedCall | None:
+        name, variables = frame.f_code.co_name, frame.f_locals
+        transform = variables.get("transform")
+        if name in ("vjp", "jvp") and "primals" in variables:
+            return RefusedCall(name, name_of(variables["func"]), dict(variables))
+        if isinstance(transform, Transform) and "args" in variables and name != "__init__":
+            return RefusedCall(transform.api, name_of(transform.function),
+                               transform.options | {"args": variables["args"]})
+        return None
+
+    frames = takewhile(lambda frame: is_own_file(frame.f_code.co_filename), frames_of(error))
+    return refusal_json(list(frames), transform_at, {"split": "output"}, Tensor)

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import _husk
 from _husk import UNMAPPED, Tensor
 
+from husk._outlines import given_json
 from torch._mistakes import mistaken
 from torch._grad_mode import no_grad
 from torch._missing import no_attribute
@@ -157,7 +158,8 @@ class _Invocation:
         self.arguments = Tree(args)
         self.inputs = _Signature(args)
         self.description = _husk.describe_custom(
-            function.__name__, _defines(function, "backward") or _defines(function, "vjp"),
+            function.__name__, _husk.is_recording() and given_json(args, Tensor) or "",
+            _defines(function, "backward") or _defines(function, "vjp"),
             _defines(function, "jvp"), _defines(function, "vmap"), function.generate_vmap_rule)
         self._early_context: FunctionCtx | None = None
 
