@@ -100,8 +100,12 @@ static bool mapped_forward(HuskTensors inputs, HuskReturn *result, void *data)
     if (!enter(mapped))
         return false;
 
-    HuskCustomCall call = {mapped->function, mapped->data,
-                           into_lanes(inputs, mapped->in, (HuskTensors){0}), false, NULL};
+    HuskCustomCall call = {mapped->function,
+                           mapped->data,
+                           into_lanes(inputs, mapped->in, (HuskTensors){0}),
+                           false,
+                           NULL,
+                           NULL};
     if (!husk_thread.failed && husk_custom_forward(&call, &lanes))
         result->outputs = out_of_lanes(husk_thread.top, lanes, &mapped->out);
     return leave();
@@ -242,8 +246,12 @@ static bool by_generated_rule(const HuskLevel *level, const HuskCustomCall *call
                      .batch_size = level->batch_size,
                      .randomness = level->randomness},
     };
-    HuskCustomCall lowered = {&mapped.generated, &mapped,
-                              out_of_lanes(level, call->inputs, &mapped.in), false, NULL};
+    HuskCustomCall lowered = {&mapped.generated,
+                              &mapped,
+                              out_of_lanes(level, call->inputs, &mapped.in),
+                              false,
+                              NULL,
+                              NULL};
 
     if (!husk_thread.failed && husk_custom_descend(&lowered, &result->outputs)) {
         int64_t *out_dims = HUSK_SCRATCH(int64_t, mapped.out.count);

@@ -297,7 +297,7 @@ bool husk_custom_start(const HuskCustomCall *call, const char *action, HuskTenso
     HuskEvent event = {.step = HUSK_STEP_CALL,
                        .name = call->function->name,
                        .action = action,
-                       .facts = call->function->arguments,
+                       .facts = call->arguments,
                        .inputs = call->inputs};
     HuskTensors results = {0};
 

@@ -9,6 +9,7 @@ typedef struct {
     HuskTensors inputs;
     bool is_builtin;
     const struct HuskAttention *attention; /* for the event of its kernel; may be NULL */
+    const char *arguments;                 /* a JSON object for its call event; may be NULL */
 } HuskCustomCall;
 
 /* Runs @call as one that was asked for. A trace gives it @action. */

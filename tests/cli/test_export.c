@@ -30,7 +30,8 @@ Test(export, names_what_is_wrong_with_its_options)
     expect_refusal(run_export("-o", OUTPUT), "--format is needed");
     expect_refusal(run_export("--format", "npz"), "-o is needed");
     expect_refusal(run_export("--format", "pdf", "-o", OUTPUT), "not 'pdf'");
-    expect_refusal(run_export("--format", "repro", "-o", OUTPUT), "not available");
+    expect_refusal(run_export("--format", "repro", "--events", "1-2", "-o", OUTPUT),
+                   "does not apply");
     expect_refusal(run_export("--format", "npz", "-o", "-"), "only a report");
     expect_refusal(run_export("--format", "npz", "-o", OUTPUT, "--values", "few"), "not 'few'");
     expect_refusal(run_export("--format", "npz", "-o", OUTPUT, "--lane", "1,x"), "not 'x'");

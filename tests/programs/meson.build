@@ -24,7 +24,7 @@ foreach name : [
   'on_pytorch',
   'provenance',
   'pytorch',
-  'random',
+  'random', 'repro',
   'silent_faults',
   'stored_trace',
   'why',

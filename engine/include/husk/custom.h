@@ -35,8 +35,6 @@ typedef struct {
     bool (*vmap)(const HuskBatchInfo *info, HuskTensors inputs, HuskReturn *result, void *data);
 
     bool generate_vmap_rule; /* in place of @vmap: run the other callbacks under a vmap */
-
-    const char *arguments; /* a JSON object that a trace keeps with each call; may be NULL */
 } HuskCustom;
 
 /** Calls @function under whatever transforms are running. @data is used only until this returns. */

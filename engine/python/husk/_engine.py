@@ -19,5 +19,5 @@ def start(path: bytes, values: int, budget: int, last: int, facts: dict[bytes, b
 def blame(recording: object, error: BaseException) -> None:
     from torch._mistakes import origin_of, refusal_of
 
-    _husk.record_fatal(recording, error, origin_of(error), traceback_text(error),
-                       refusal_of(error))
+    refusal = refusal_of(error)  # from frames that traceback_text() then hides
+    _husk.record_fatal(recording, error, origin_of(error), traceback_text(error), refusal)

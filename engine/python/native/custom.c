@@ -4,12 +4,13 @@
  */
 #include "engine/python/native/native.h"
 
-#include "engine/higher_order/context.h"
+#include "engine/higher_order/custom.h"
 
 #define DESCRIPTION "husk.custom"
 
 typedef struct {
     HuskCustom function;
+    const char *arguments;
     char name[]; /* and after it the arguments */
 } Description;
 
@@ -129,7 +130,8 @@ static PyObject *describe_custom(PyObject *module, PyObject *args)
     const char *name, *arguments;
     PyObject *capsule;
 
-    if (!PyArg_ParseTuple(args, "sspppp", &name, &arguments, &has_backward, &has_jvp, &has_vmap, &generates))
+    if (!PyArg_ParseTuple(args, "sspppp", &name, &arguments, &has_backward, &has_jvp, &has_vmap,
+                          &generates))
         return NULL;
     description = PyMem_Malloc(sizeof *description + strlen(name) + strlen(arguments) + 2);
     if (!description)
@@ -143,9 +145,9 @@ static PyObject *describe_custom(PyObject *module, PyObject *args)
         .vmap = has_vmap ? vmap : NULL,
         .generate_vmap_rule = generates,
     };
-    if (*arguments)
-        description->function.arguments =
-            memcpy(description->name + strlen(name) + 1, arguments, strlen(arguments) + 1);
+    description->arguments =
+        *arguments ? memcpy(description->name + strlen(name) + 1, arguments, strlen(arguments) + 1)
+                   : NULL;
     capsule = PyCapsule_New(description, DESCRIPTION, free_description);
     if (!capsule)
         PyMem_Free(description);
@@ -164,7 +166,9 @@ static PyObject *apply_custom(PyObject *module, PyObject *args)
     description = PyCapsule_GetPointer(capsule, DESCRIPTION);
     if (!description)
         return NULL;
-    husk_custom_apply(&description->function, invocation, inputs, &outputs);
+    husk_custom_start(&(HuskCustomCall){&description->function, invocation, inputs,
+                                        .arguments = description->arguments},
+                      "custom", &outputs);
     return husk_py_from_tensors(outputs);
 }
 

@@ -46,8 +46,7 @@ static const char *why_no_data(HuskScript *script, HuskId tensor)
         const HuskRing *ring = &onion->rings[i];
 
         if (ring->batch_dim >= 0 || (ring->made_by && husk_script_find(script, ring->owner) &&
-                                     !husk_ring_has_escaped(script->trace, ring,
-                                                            script->reached)))
+                                     !husk_ring_has_escaped(script->trace, ring, script->reached)))
             return husk_script_text(
                 script, "the trace does not show which op made tensor #%" G_GINT64_FORMAT, tensor);
     }

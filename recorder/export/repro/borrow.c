@@ -55,7 +55,8 @@ static Piece piece_at(const File *file, guint start)
     int indent = token_at(file, start)->indent;
     Piece piece = {start, start + 1};
 
-    while (!token_at(file, piece.end)->starts_statement || token_at(file, piece.end)->indent > indent)
+    while (!token_at(file, piece.end)->starts_statement ||
+           token_at(file, piece.end)->indent > indent)
         piece.end++;
     for (guint i = start; i-- > 0;) { /* its decorators */
         if (!token_at(file, i)->starts_statement)
@@ -119,7 +120,8 @@ static GHashTable *locals_of(const File *file, Piece piece)
                  : closer && !is(file, i, closer) ? closer
                                                   : NULL;
 
-        bool is_parameter = in_signature && token->depth == 1 && strchr("(,*", *token_at(file, i - 1)->text);
+        bool is_parameter =
+            in_signature && token->depth == 1 && strchr("(,*", *token_at(file, i - 1)->text);
         if (token->is_name && !is(file, i - 1, ".") &&
             (closer || is_parameter || defines(file, i - 1) || is(file, i - 1, "as") ||
              is(file, i + 1, ":=") || assigns_later(file, i) ||
@@ -215,17 +217,19 @@ static void append_piece(const File *file, Piece piece, GString *out)
     g_autofree char *name =
         g_path_get_basename(husk_source_path(file->script->trace, file->source));
 
-    g_string_append_printf(out, "\n\n# Copied from %s:%d\n", husk_python_comment(file->script, name),
-                           first->line);
+    g_string_append_printf(out, "\n\n# Copied from %s:%d\n",
+                           husk_python_comment(file->script, name), first->line);
     for (char **line = lines; *line; line++)
-        g_string_append_printf(out, "%s\n", *line + MIN(strspn(*line, " \t"), (size_t)first->indent));
+        g_string_append_printf(out, "%s\n",
+                               *line + MIN(strspn(*line, " \t"), (size_t)first->indent));
 }
 
 static void borrow_from(HuskScript *script, HuskId source, const GPtrArray *wanted,
                         GHashTable *names, GString *out)
 {
     const char *text = husk_source_text(script->trace, source);
-    g_autoptr(GArray) tokens = husk_tokens_read(text && !script->job->options.no_source ? text : "");
+    g_autoptr(GArray) tokens =
+        husk_tokens_read(text && !script->job->options.no_source ? text : "");
     g_autoptr(GArray) pieces = g_array_new(FALSE, FALSE, sizeof(Piece));
     File file = {script, source, tokens, pieces, names};
     const char *first = NULL, *missing = NULL;

@@ -14,8 +14,9 @@ HuskValues *husk_data_read(HuskScript *script, HuskId tensor, const HuskLanes *l
     HuskValues *values = onion ? husk_values_read(script->trace, onion, 0, lanes, &error) : NULL;
 
     if (!values)
-        husk_script_fail(script, husk_script_text(script, "it needs tensor #%" G_GINT64_FORMAT ": %s",
-                                                  tensor, error->message));
+        husk_script_fail(script,
+                         husk_script_text(script, "it needs tensor #%" G_GINT64_FORMAT ": %s",
+                                          tensor, error->message));
     for (guint i = 0; values && picks && i < picks->len; i++) {
         HuskPick pick = g_array_index(picks, HuskPick, i);
 

@@ -27,6 +27,12 @@ void husk_write_shown(HuskPage *page, const HuskStatement *statement)
     g_autoptr(GPtrArray) seeds = g_ptr_array_new();
     HuskScript *script = page->script;
 
+    if (!statement->results->len && statement->inputs->len &&
+        !g_str_equal(statement->event.name, "print") && !husk_statement_is_backward(statement)) {
+        HuskScriptValue *converted = statement->inputs->pdata[0];
+
+        print_tensor(page, converted->name, converted->tensor);
+    }
     for (guint i = 0; i < statement->results->len; i++) {
         HuskScriptValue *result = statement->results->pdata[i];
         const char *name = husk_name_value(page, result);
@@ -49,7 +55,8 @@ static void print_written(HuskPage *page, const char *when)
     const HuskStatement *write = husk_script_find(script, cause);
     const HuskScriptValue *data = write && write->written ? write->written->memory : NULL;
 
-    if (script->finding->kind == HUSK_FINDING_BRANCH_MUTATION && data && data->is_data && data->name)
+    if (script->finding->kind == HUSK_FINDING_BRANCH_MUTATION && data && data->is_data &&
+        data->name)
         husk_page_line(page, "print(\"%s %s:\", %s)", data->name, when, data->name);
 }
 
@@ -65,7 +72,8 @@ static const char *write_operand(HuskPage *page, HuskScriptValue *operand, int l
 
     husk_lanes_init(&lanes, 0);
     for (guint i = 0; i < MIN(levels->len, lane->len); i++)
-        lanes.index[g_array_index(levels, HuskLaneLevel, i).level] = g_array_index(lane, int64_t, i);
+        lanes.index[g_array_index(levels, HuskLaneLevel, i).level] =
+            g_array_index(lane, int64_t, i);
     if (batch_dim >= 0)
         lanes.index[level] = HUSK_ALL_LANES;
 
@@ -117,7 +125,11 @@ static const HuskStatement *checked_call(HuskScript *script)
         if (statement && husk_event_did(&statement->event, "custom"))
             return statement;
     }
-    return NULL;
+
+    /* A second derivative is checked in a later pass, outside the call's own node. */
+    HuskId use = husk_finding_get_mark(script->finding, HUSK_MARK_SYMPTOM)->event;
+    const HuskStatement *statement = husk_script_find(script, use);
+    return statement && husk_event_did(&statement->event, "custom") ? statement : NULL;
 }
 
 /* Writes the call as a function of its tensors alone, and returns its name. */
@@ -142,7 +154,8 @@ static void write_loop_check(HuskPage *page, const char *function, const char *o
     husk_page_line(page, "operands, in_dims = %s, %s", operands,
                    husk_python_tuple(page->script, dims));
     husk_page_line(page, "by_rule = vmap(%s, in_dims)(*operands)", function);
-    husk_page_line(page, "size = next(x.size(d) for x, d in zip(operands, in_dims) if d is not None)");
+    husk_page_line(page,
+                   "size = next(x.size(d) for x, d in zip(operands, in_dims) if d is not None)");
     husk_page_line(page, "lanes = [%s(*(x if d is None else x.select(d, i)", function);
     husk_page_line(page, "%*s for x, d in zip(operands, in_dims))) for i in range(size)]",
                    (int)strlen(function) + 11, "");
@@ -194,10 +207,9 @@ static void write_rule_check(HuskPage *page)
                              " check_undefined_grad=False"
                            : "");
     else
-        husk_page_line(page, "torch.autograd.gradcheck(%s, %s%s%s)", function, tuple, speed,
-                       g_strcmp0(rule, "jvp") == 0
-                           ? ", check_forward_ad=True, check_backward_ad=False"
-                           : "");
+        husk_page_line(
+            page, "torch.autograd.gradcheck(%s, %s%s%s)", function, tuple, speed,
+            g_strcmp0(rule, "jvp") == 0 ? ", check_forward_ad=True, check_backward_ad=False" : "");
 }
 
 void husk_write_opening(HuskPage *page)
@@ -216,6 +228,6 @@ void husk_write_ending(HuskPage *page)
         if (value->requires_grad)
             husk_page_line(page, "print(\"%s.grad:\", %s.grad)", value->name, value->name);
     }
-    if (script->verdict)
+    if (script->verdict && script->finding->kind == HUSK_FINDING_WRONG_RULE)
         write_rule_check(page);
 }

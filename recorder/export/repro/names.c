@@ -6,7 +6,8 @@ static bool is_taken(const HuskPage *page, const HuskScriptFunction *home, const
 {
     return husk_python_is_keyword(name) || husk_python_is_builtin(name) ||
            husk_api_from_name(name) != HUSK_API_UNKNOWN ||
-           husk_name_is_among(name, " F create_block_mask flex_attention inf nan np stored torch ") ||
+           husk_name_is_among(name,
+                              " F create_block_mask flex_attention inf nan np stored torch ") ||
            g_hash_table_contains(page->global_names, name) ||
            (home && g_hash_table_contains(home->local_names, name));
 }
@@ -32,7 +33,11 @@ static const char *wish_of(HuskPage *page, const HuskScriptValue *value)
                                  : NULL;
     const char *wish = value->wish ? value->wish : husk_python_identifier(page->script, known);
 
-    return wish ? wish : value->hint ? value->hint : value->maker ? "t" : "x";
+    return wish                     ? wish
+           : value->hint            ? value->hint
+           : !value->maker          ? "x"
+           : value->maker->is_shown ? "result"
+                                    : "t";
 }
 
 const char *husk_name_value(HuskPage *page, HuskScriptValue *value)

@@ -103,8 +103,8 @@ void husk_script_narrow(HuskScript *script)
         husk_lane_levels_at(script->trace, script->error ? script->error : cause);
 
     if ((guint)options->n_lanes > levels->len) {
-        husk_script_fail(script, husk_script_text(
-                                     script, "the lane has %d %s, but it lies under %u vmap %s",
+        husk_script_fail(
+            script, husk_script_text(script, "the lane has %d %s, but it lies under %u vmap %s",
                                      options->n_lanes, options->n_lanes == 1 ? "index" : "indices",
                                      levels->len, levels->len == 1 ? "level" : "levels"));
         return;

@@ -17,8 +17,9 @@ static const char *input_at(const Op *op, guint position)
 {
     HuskId tensor = position < op->inputs->len ? g_array_index(op->inputs, HuskId, position) : 0;
 
-    return tensor ? husk_statement_take(op->script, op->statement, husk_read_value(op->script, tensor))
-                  : NULL;
+    return tensor
+               ? husk_statement_take(op->script, op->statement, husk_read_value(op->script, tensor))
+               : NULL;
 }
 
 static const char *take_argument(const Op *op, const char *name)
@@ -41,7 +42,8 @@ static const char *take_argument(const Op *op, const char *name)
 
 static void append_item(const Op *op, const char *item)
 {
-    bool is_first = strchr("([", op->code->str[op->code->len - 1]);
+    bool is_first =
+        strchr("([", op->code->str[op->code->len - 1]) || g_str_has_suffix(op->code->str, ", ");
 
     g_string_append_printf(op->code, "%s%s", is_first ? "" : ", ", item);
 }
@@ -87,7 +89,7 @@ static void append_choice(const Op *op, const char *choices, const char *after)
     const char *code = NULL;
 
     for (char **choice = each; *choice && !code; choice++) {
-        code = **choice == '='            ? *choice + 1
+        code = **choice == '='             ? *choice + 1
                : g_ascii_isdigit(**choice) ? input_at(op, (guint)(**choice - '0'))
                                            : take_argument(op, *choice);
     }
@@ -220,8 +222,8 @@ static bool gather_items(HuskScript *script, HuskStatement *statement, const Hus
     g_autoptr(GPtrArray) items = g_ptr_array_new();
     const HuskStatement *before;
 
-    for (guint i = 1; (before = statement_before(statement, i)) &&
-                      before->event.frame == statement->event.frame;
+    for (guint i = 1;
+         (before = statement_before(statement, i)) && before->event.frame == statement->event.frame;
          i++) {
         if (g_str_equal(before->event.name, "item") && before->inputs->len)
             g_ptr_array_insert(items, 0, (void *)before);
@@ -313,6 +315,17 @@ static void read_effects(HuskScript *script, HuskStatement *statement, HuskId ta
         statement->pattern = "(_,)";
 }
 
+/* A module's parameters are no variables, and so have no names in the trace. */
+static void name_weights(const HuskStatement *statement)
+{
+    const char *name = statement->event.name;
+
+    if (!g_str_equal(name, "linear") && !g_str_has_prefix(name, "conv"))
+        return;
+    for (guint i = 1; i < statement->inputs->len; i++)
+        ((HuskScriptValue *)statement->inputs->pdata[i])->hint = i == 1 ? "weight" : "bias";
+}
+
 void husk_read_op(HuskScript *script, HuskStatement *statement)
 {
     const HuskEvent *call = &statement->event;
@@ -331,7 +344,8 @@ void husk_read_op(HuskScript *script, HuskStatement *statement)
         statement->code = fill(&op, "{0}.copy_(#)");
         statement->literal = made;
         read_effects(script, statement, first, made);
-    } else if (is_known_draw || (made && husk_name_is_among(call->name, " lift_fresh from_numpy "))) {
+    } else if (is_known_draw ||
+               (made && husk_name_is_among(call->name, " lift_fresh from_numpy "))) {
         read_literal(script, statement, made);
     } else if (!made || !ends_literal(script, statement, made)) {
         drop_defaults(&op);
@@ -344,5 +358,6 @@ void husk_read_op(HuskScript *script, HuskStatement *statement)
             statement->problem = husk_script_text(script, "PyTorch has no op %s, which ran at %s",
                                                   call->name, husk_script_place(script, call));
         read_effects(script, statement, first, made);
+        name_weights(statement);
     }
 }

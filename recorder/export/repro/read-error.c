@@ -7,7 +7,8 @@ static bool fits(HuskScript *script, const HuskScriptValue *value, JsonObject *o
 {
     g_autoptr(HuskOnion) onion = husk_onion_read(script->trace, value->tensor, NULL);
     JsonArray *shape = husk_json_array(outline, "shape");
-    bool is_alike = onion && g_strcmp0(onion->rings->dtype, husk_json_text(outline, "dtype")) == 0 &&
+    bool is_alike = onion &&
+                    g_strcmp0(onion->rings->dtype, husk_json_text(outline, "dtype")) == 0 &&
                     (guint)onion->rings->ndim == json_array_get_length(shape);
 
     for (int i = 0; is_alike && i < onion->rings->ndim; i++)
@@ -44,8 +45,8 @@ static const char *outlined_items(HuskScript *script, HuskStatement *statement, 
     for (guint i = 0; items && i < json_array_get_length(items); i++) {
         g_string_append(text, i ? ", " : "");
         if (keys && i < json_array_get_length(keys))
-            g_string_append_printf(text, "%s: ",
-                                   husk_python_literal(script, json_array_get_element(keys, i)));
+            g_string_append_printf(
+                text, "%s: ", husk_python_literal(script, json_array_get_element(keys, i)));
         g_string_append(
             text, husk_read_outline(script, statement, json_array_get_element(items, i), tensors));
     }
@@ -118,7 +119,8 @@ static const char *outlined_options(HuskScript *script, HuskStatement *statement
 static const char *never_called(HuskScript *script, HuskStatement *statement)
 {
     const char *described = husk_json_text(script->refusal, "function");
-    g_auto(GStrv) words = g_strsplit(described ? described : "function", "(", HUSK_TRACE_MAX_LEVELS);
+    g_auto(GStrv) words =
+        g_strsplit(described ? described : "function", "(", HUSK_TRACE_MAX_LEVELS);
     guint n_words = g_strv_length(words);
     const char *code = "@0;";
 
@@ -147,15 +149,15 @@ void husk_read_refusal(HuskScript *script, HuskStatement *statement)
     if (api < HUSK_API_UNKNOWN) {
         const char *function = never_called(script, statement);
 
-        statement->code = api < HUSK_API_VJP ? husk_script_text(script, "%s(%s%s)(%s)", name,
-                                                                function, options, arguments)
-                                             : husk_script_text(script, "%s(%s, %s%s)", name,
-                                                                function, arguments, options);
-    } else if (name && husk_name_is_among(name, " cond while_loop scan map ")) {
         statement->code =
-            husk_script_text(script, "%s%s(%s%s)",
-                             strstr("cond while_loop", name) ? "torch." : "torch._higher_order_ops.",
-                             name, arguments, options);
+            api < HUSK_API_VJP
+                ? husk_script_text(script, "%s(%s%s)(%s)", name, function, options, arguments)
+                : husk_script_text(script, "%s(%s, %s%s)", name, function, arguments, options);
+    } else if (name && husk_name_is_among(name, " cond while_loop scan map ")) {
+        statement->code = husk_script_text(
+            script, "%s%s(%s%s)",
+            strstr("cond while_loop", name) ? "torch." : "torch._higher_order_ops.", name,
+            arguments, options);
     } else if (g_strcmp0(name, "pullback") == 0) {
         statement->code = husk_script_text(
             script, "%s(%s)", husk_statement_take(script, statement, husk_nest_pullback(script, 0)),
@@ -282,7 +284,11 @@ void husk_read_error(HuskScript *script, HuskScriptFunction *function, const Hus
 
     bool is_by_parent = parent.kind == HUSK_EVENT_TRANSFORM && g_strcmp0(api, parent.name) == 0 &&
                         parent.frame == error->frame;
-    if (is_by_parent && husk_json_member(script->refusal, "result")) {
+    JsonNode *result = husk_json_member(script->refusal, "result");
+
+    /* PyTorch's grad has None for its result until the function has run. */
+    if (is_by_parent && result &&
+        !(JSON_NODE_HOLDS_NULL(result) && kind == HUSK_FINDING_BAD_DIMS)) {
         read_refused_result(script, function, error, culprit);
     } else if (parent.kind == HUSK_EVENT_SCOPE && kind >= HUSK_FINDING_BRANCH_MUTATION &&
                kind <= HUSK_FINDING_BRANCH_MISMATCH) {

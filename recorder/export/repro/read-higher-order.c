@@ -128,12 +128,11 @@ static void read_attention(HuskScript *script, HuskStatement *statement)
     if (mask_mod && has_heads) {
         const HuskAxis *axes = queries->rings->axes;
 
-        g_string_append_printf(code,
-                               ", block_mask=create_block_mask(%s, %" G_GINT64_FORMAT
-                               ", %" G_GINT64_FORMAT ", %" G_GINT64_FORMAT ", %" G_GINT64_FORMAT
-                               ", device=\"cpu\")",
-                               mask_mod, axes[0].size, axes[1].size, axes[2].size,
-                               keys->rings->axes[2].size);
+        g_string_append_printf(
+            code,
+            ", block_mask=create_block_mask(%s, %" G_GINT64_FORMAT ", %" G_GINT64_FORMAT
+            ", %" G_GINT64_FORMAT ", %" G_GINT64_FORMAT ", device=\"cpu\")",
+            mask_mod, axes[0].size, axes[1].size, axes[2].size, keys->rings->axes[2].size);
     }
     if (has_heads && queries->rings->axes[1].size != keys->rings->axes[1].size)
         g_string_append(code, ", enable_gqa=True");
@@ -144,7 +143,8 @@ static void read_attention(HuskScript *script, HuskStatement *statement)
     }
 }
 
-/* Only its failure is of interest, and that does not depend on the sizes, which are not recorded. */
+/* Only its failure is of interest, and that does not depend on the sizes, which are not recorded.
+ */
 static void read_block_mask(HuskScript *script, HuskStatement *statement)
 {
     const char *mask_mod = borrow_mod(script, statement, "mask_mod");

@@ -21,9 +21,8 @@ static void rank_variables(HuskNest *nest, const GArray *positions, JsonObject *
     for (guint i = 0; i < positions->len; i++)
         n_arguments = MAX(n_arguments, g_array_index(positions, int, i) + 1);
     for (guint k = 0; k < count; k++) {
-        int argnum = husk_json_integer(several ? json_array_get_element(several, k)
-                                               : husk_json_member(options, "argnums"),
-                                       0);
+        int argnum = husk_json_integer(
+            several ? json_array_get_element(several, k) : husk_json_member(options, "argnums"), 0);
 
         for (guint i = 0; i < positions->len; i++) {
             HuskPassage *passage = &g_array_index(nest->passages, HuskPassage, i);
@@ -77,7 +76,8 @@ static void add_unmapped(HuskScript *script, HuskNest *nest, const HuskEvent *le
             place++;
         } else if (tensor && g_hash_table_add(seen, (void *)tensor)) {
             HuskScriptValue *value = husk_read_value(script, tensor);
-            HuskPassage passage = {value, value, NULL, HUSK_NOT_MAPPED, -1, .is_handed_through = true};
+            HuskPassage passage = {value,           value, NULL,
+                                   HUSK_NOT_MAPPED, -1,    .is_handed_through = true};
 
             g_array_insert_val(nest->passages, place++, passage);
         }
@@ -300,8 +300,8 @@ void husk_read_level(HuskScript *script, HuskNestReader *reader, const HuskEvent
         else if (!function->statements->len && !function->returns->len)
             husk_read_refusal(script, statement);
     }
-    nest->options = spell_options(script, options,
-                                  function->return_code
-                                      ? "out_dims has_aux randomness chunk_size strict remove"
-                                      : "randomness chunk_size strict remove");
+    nest->options =
+        spell_options(script, options,
+                      function->return_code ? "out_dims has_aux randomness chunk_size strict remove"
+                                            : "randomness chunk_size strict remove");
 }

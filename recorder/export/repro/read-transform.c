@@ -82,8 +82,8 @@ void husk_nest_read_level(HuskScript *script, HuskNestReader *reader, HuskScript
     reader->statement = husk_script_statement(script, home, event);
     husk_script_nest(reader->statement, api);
     if (api == HUSK_API_UNKNOWN)
-        reader->statement->problem = husk_script_text(script, "%s at %s cannot be written",
-                                                      event->name, husk_script_place(script, event));
+        reader->statement->problem = husk_script_text(
+            script, "%s at %s cannot be written", event->name, husk_script_place(script, event));
     if (api != HUSK_API_JACREV)
         add_roots(script, reader, event);
 
@@ -284,7 +284,6 @@ void husk_nest_finish(HuskScript *script, HuskNestReader *reader)
 
 HuskScriptValue *husk_nest_pullback(HuskScript *script, HuskId event)
 {
-
 
     for (guint i = script->statements->len; i-- > 0;) {
         const HuskStatement *vjp = script->statements->pdata[i];

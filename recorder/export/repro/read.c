@@ -59,6 +59,14 @@ static bool root_of(HuskTrace *trace, HuskId id, HuskEvent *root)
     return path->len > 0;
 }
 
+/* Such as the line that allocated a module's weight. */
+static bool only_made_data(const HuskMark *mark, const HuskEvent *root)
+{
+    return mark->role == HUSK_MARK_CONTEXT && root->kind == HUSK_EVENT_CALL &&
+           !is_autograd_pass(root) && !husk_event_did(root, "custom") &&
+           !g_str_equal(root->name, "pullback");
+}
+
 static bool starts_too_late(HuskScript *script, const HuskEvent *root, const HuskEvent *before)
 {
     bool awaits_vjp = g_strcmp0(husk_json_text(script->refusal, "api"), "pullback") == 0 &&
@@ -74,11 +82,12 @@ static HuskIdRange choose_window(HuskScript *script)
     HuskEvent root, before;
 
     for (guint i = 0; i < script->finding->marks->len; i++) {
-        HuskId id = g_array_index(script->finding->marks, HuskMark, i).event;
+        const HuskMark *each = &g_array_index(script->finding->marks, HuskMark, i);
 
-        mark(script, id);
-        if (root_of(script->trace, id, &root))
-            mark_forward_of(script, &root);
+        if (!root_of(script->trace, each->event, &root) || only_made_data(each, &root))
+            continue;
+        mark(script, each->event);
+        mark_forward_of(script, &root);
     }
     for (guint i = 0; i < script->marked->len; i++) {
         window.first = MIN(window.first, g_array_index(script->marked, HuskId, i));

@@ -4,8 +4,8 @@
 #include "recorder/export/repro/python.h"
 #include "recorder/findings/origins.h"
 
-#define HUSK_EACH_CHILD(trace, parent, child)                                           \
-    for (HuskEvent child = {.last = (parent)->id};                                      \
+#define HUSK_EACH_CHILD(trace, parent, child)                                                 \
+    for (HuskEvent child = {.last = (parent)->id};                                            \
          husk_event_next(trace, MAX((child).id, (child).last), HUSK_FORWARDS, 0, &(child)) && \
          (child).id <= (parent)->last;)
 

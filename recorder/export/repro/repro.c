@@ -39,7 +39,8 @@ static void append_imports(GString *out, const HuskPage *page)
     append_import(out, page->code, "math", "inf nan", "\\b");
     g_string_append(out, page->stored->len ? "import numpy as np\n" : "");
     g_string_append(out, "import torch\n");
-    g_string_append(out, mentions(page->code, "F", "\\.") ? "import torch.nn.functional as F\n" : "");
+    g_string_append(out,
+                    mentions(page->code, "F", "\\.") ? "import torch.nn.functional as F\n" : "");
     append_import(out, page->code, "torch.func",
                   "functionalize grad grad_and_value hessian jacfwd jacrev jvp vjp vmap", "\\(");
     append_import(out, page->code, "torch.nn.attention.flex_attention",
@@ -55,9 +56,9 @@ static void append_summary(GString *out, HuskScript *script)
     husk_describe_finding(text, script->trace, script->finding);
 
     g_autofree char *summary = husk_text_to_plain(text);
-    g_string_append_printf(out, "# Cut from a recording by husk. It needs only PyTorch.\n#\n# %s: %s\n",
-                           husk_finding_kind_name(script->finding->kind),
-                           husk_python_comment(script, summary));
+    g_string_append_printf(
+        out, "# Cut from a recording by husk. It needs only PyTorch.\n#\n# %s: %s\n",
+        husk_finding_kind_name(script->finding->kind), husk_python_comment(script, summary));
     for (int i = 0; i < options->n_lanes; i++)
         g_string_append_printf(out, "%s%" G_GINT64_FORMAT "%s", i ? ", " : "# Only lane [",
                                options->lanes[i], i + 1 == options->n_lanes ? "] is kept.\n" : "");
@@ -105,10 +106,12 @@ static void check_companion(const HuskPage *page)
         count += MIN(((HuskValues *)page->stored->pdata[i])->count, HUSK_MAX_STORED_ELEMENTS + 1);
     if (count > HUSK_MAX_STORED_ELEMENTS)
         husk_script_fail(script, "its data has more than 67 million elements; try --lane");
-    if (count && g_file_test(output, G_FILE_TEST_EXISTS) && !g_file_test(output, G_FILE_TEST_IS_REGULAR))
+    if (count && g_file_test(output, G_FILE_TEST_EXISTS) &&
+        !g_file_test(output, G_FILE_TEST_IS_REGULAR))
         husk_script_fail(script, "its data needs a file beside it, so -o must name a plain file");
-    if (count && husk_save_would_replace(husk_script_text(script, "%s" HUSK_COMPANION_SUFFIX, output),
-                                         husk_trace_path(script->trace)))
+    if (count &&
+        husk_save_would_replace(husk_script_text(script, "%s" HUSK_COMPANION_SUFFIX, output),
+                                husk_trace_path(script->trace)))
         husk_script_fail(script, "the file for its data would replace the trace");
 }
 
@@ -137,7 +140,8 @@ static bool write_script(HuskScript *script, const char *draft, GError **error)
     append_imports(text, &page);
     g_string_append_printf(
         text, "%s\n%s%s%s", borrowed, *borrowed ? "\n" : "",
-        stored->len ? "stored = np.load(__file__ + \"" HUSK_COMPANION_SUFFIX "\")\n" : "", body->str);
+        stored->len ? "stored = np.load(__file__ + \"" HUSK_COMPANION_SUFFIX "\")\n" : "",
+        body->str);
     return script->problem ||
            (husk_trace_check(script->trace, error) && save(&page, text, draft, error));
 }

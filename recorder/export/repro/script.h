@@ -72,9 +72,9 @@ typedef struct {
     HuskScriptValue *inner; /* @outer itself if the transform hands it through */
     HuskScriptValue *tangent;
     int dim;
-    int rank; /* its place among the differentiated arguments, or -1 */
+    int rank;               /* its place among the differentiated arguments, or -1 */
     bool is_handed_through; /* to the innermost function of a composition */
-    const char *narrowing; /* code that follows @outer to take one lane of it, or NULL */
+    const char *narrowing;  /* code that follows @outer to take one lane of it, or NULL */
 } HuskPassage;
 
 typedef enum {
@@ -93,10 +93,10 @@ typedef enum {
 /* One call of a transform, with its pytrees flattened. */
 typedef struct {
     HuskApi api;
-    HuskId level;        /* the event of the level that its function was read from */
-    GArray *passages;    /* of HuskPassage */
-    GArray *out_dims;    /* of int, one for each result of a vmap */
-    const char *options; /* those that flattening leaves as they are: ", chunk_size=2" */
+    HuskId level;         /* the event of the level that its function was read from */
+    GArray *passages;     /* of HuskPassage */
+    GArray *out_dims;     /* of int, one for each result of a vmap */
+    const char *options;  /* those that flattening leaves as they are: ", chunk_size=2" */
     HuskStatement *inner; /* the transform that is all its function does, or NULL */
 } HuskNest;
 
@@ -134,15 +134,15 @@ typedef struct {
     HuskTrace *trace;
     const HuskFinding *finding;
     bool is_from_pytorch;
-    HuskId error;         /* the event that the script is to raise again, or 0 */
-    HuskId verdict;       /* the check that found a wrong rule, or 0 */
-    GArray *marked;       /* of HuskId: the events that the script must hold */
-    bool uses_autograd;   /* the finding lies in a backward() outside any transform */
-    JsonObject *refusal;  /* the trace's fact of that name, or NULL */
-    const char *problem;  /* the first that matters */
-    GError *failure;      /* a damaged trace or a cancellation, which stopped the reading */
-    HuskId reached;       /* the event that is being read */
-    int depth;            /* of the functions that are being read */
+    HuskId error;        /* the event that the script is to raise again, or 0 */
+    HuskId verdict;      /* the check that found a wrong rule, or 0 */
+    GArray *marked;      /* of HuskId: the events that the script must hold */
+    bool uses_autograd;  /* the finding lies in a backward() outside any transform */
+    JsonObject *refusal; /* the trace's fact of that name, or NULL */
+    const char *problem; /* the first that matters */
+    GError *failure;     /* a damaged trace or a cancellation, which stopped the reading */
+    HuskId reached;      /* the event that is being read */
+    int depth;           /* of the functions that are being read */
 
     HuskScriptFunction *top;
     HuskStatement *goal; /* that raises, or whose results show the fault */

@@ -38,6 +38,13 @@ static void use(Slicer *slicer, HuskScriptValue *value, const HuskScriptFunction
 
 /* ---- Transforms ---- */
 
+static bool leads_to_shown(const HuskScriptValue *value)
+{
+    const HuskStatement *maker = value->maker;
+
+    return maker && (maker->is_shown || (maker->nest && husk_statement_body(maker)->is_needed));
+}
+
 /* A vmap returns only what is used, and at least one thing. */
 static void drop_unused_results(HuskScript *script, HuskStatement *statement)
 {
@@ -47,7 +54,7 @@ static void drop_unused_results(HuskScript *script, HuskStatement *statement)
     for (guint i = statement->results->len; i-- > 0;) {
         const HuskScriptValue *result = statement->results->pdata[i], *inside = returns->pdata[i];
 
-        if (result->uses || (inside->maker && inside->maker->is_shown) || returns->len == 1) {
+        if (result->uses || leads_to_shown(inside) || returns->len == 1) {
             g_ptr_array_add(blanks, "_");
             continue;
         }
@@ -107,7 +114,8 @@ static bool returns_results_of(const HuskStatement *outer, const HuskStatement *
         const HuskScriptValue *result = inner->results->pdata[i];
 
         if (function->returns->pdata[i] != result || result->escapes ||
-            (!is_flat && i < dims->len && g_array_index(dims, int, i) != g_array_index(dims, int, 0)))
+            (!is_flat && i < dims->len &&
+             g_array_index(dims, int, i) != g_array_index(dims, int, 0)))
             return false;
     }
     return true;
@@ -134,9 +142,10 @@ static bool hands_on_arguments(const HuskNest *outer, const HuskNest *inner)
         const HuskPassage *passage = &g_array_index(inner->passages, HuskPassage, i);
         const HuskScriptValue *value = passage->outer;
 
-        if (!passage_of(outer, value) ? outer->api >= HUSK_API_VJP
-                                      : !g_hash_table_add(handed, (void *)value) || value->escapes ||
-                                            (value->captures && !passage->is_handed_through))
+        if (!passage_of(outer, value)
+                ? outer->api >= HUSK_API_VJP
+                : !g_hash_table_add(handed, (void *)value) || value->escapes ||
+                      (value->captures && !passage->is_handed_through))
             return false;
     }
     for (guint i = 0; i < outer->passages->len; i++) {
@@ -155,6 +164,7 @@ static void compose(HuskStatement *statement)
     HuskNest *nest = statement->nest;
 
     if (!inner || inner->code || inner->nest->api >= HUSK_API_VJP ||
+        (inner->is_shown && nest->api != HUSK_API_VMAP) ||
         inner->event.grad_enabled != function->grad_enabled ||
         !returns_results_of(statement, inner) || !hands_on_arguments(nest, inner->nest))
         return;
@@ -164,7 +174,8 @@ static void compose(HuskStatement *statement)
         const HuskPassage *below = &g_array_index(inner->nest->passages, HuskPassage, i);
         const HuskPassage *own = passage_of(nest, below->outer);
         HuskPassage passage =
-            own ? *own : (HuskPassage){below->outer, below->outer, NULL, HUSK_NOT_MAPPED, .rank = -1};
+            own ? *own
+                : (HuskPassage){below->outer, below->outer, NULL, HUSK_NOT_MAPPED, .rank = -1};
 
         /* It is now an argument of this statement, and no longer a use inside its function. */
         below->outer->captures -= !own;
@@ -177,6 +188,8 @@ static void compose(HuskStatement *statement)
     nest->inner = inner;
     if (nest->api == HUSK_API_VMAP && function->returns->len)
         statement->pattern = inner->pattern;
+    for (guint i = 0; inner->is_shown && !statement->is_shown && i < statement->results->len; i++)
+        ((HuskScriptValue *)statement->results->pdata[i])->uses++;
     statement->is_shown |= inner->is_shown;
 }
 
@@ -248,7 +261,8 @@ static bool can_be_inlined(const Slicer *slicer, const HuskStatement *statement)
         g_str_equal(statement->pattern, "_") ? statement->results->pdata[0] : NULL;
 
     if (!result || result->wish || result->uses != 1 || result->captures || statement->is_shown ||
-        statement->functions->len || result->effects_after != slicer->effects)
+        (result->user && result->user->is_shown) || statement->functions->len ||
+        result->effects_after != slicer->effects)
         return false;
     if (!result->user)
         return statement->event.grad_enabled == statement->home->grad_enabled;
@@ -330,7 +344,13 @@ static HuskStatement *find_goal(HuskScript *script)
         if (pass && husk_statement_is_backward(pass))
             return pass;
     }
-    return outermost_around(script, script->verdict ? cause : symptom);
+
+    /* Outside any transform, a NaN shows where it is made. */
+    HuskStatement *maker = outermost_around(script, cause);
+    if (script->verdict ||
+        (finding->kind == HUSK_FINDING_NON_FINITE && maker && !maker->nest && maker->results->len))
+        return maker;
+    return outermost_around(script, symptom);
 }
 
 void husk_script_slice(HuskScript *script)
@@ -347,8 +367,7 @@ void husk_script_slice(HuskScript *script)
         HuskStatement *statement =
             husk_script_find(script, g_array_index(script->marked, HuskId, i));
 
-        /* What is printed after a backward() is a .grad, which the script prints itself. */
-        if (statement && (statement->event.id <= script->goal->last || !script->uses_autograd)) {
+        if (statement && statement->event.id <= script->goal->last) {
             statement->is_needed = true;
             keep_running(statement->home);
         }

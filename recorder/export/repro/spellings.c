@@ -62,7 +62,8 @@ static const Family shared[] = {
     {" add sub mul div pow remainder fmod floor_divide xlogy ",
      "torch.{name}({0|self}, {1|other|exponent}{*})"},
     {" gather index_select ", "{0}.{name}({dim}, {1})"},
-    {" scatter scatter_ scatter_add scatter_add_ scatter_reduce scatter_reduce_ index_add index_add_"
+    {" scatter scatter_ scatter_add scatter_add_ scatter_reduce scatter_reduce_ index_add "
+     "index_add_"
      " index_copy index_copy_ index_fill index_fill_ index_reduce index_reduce_ ",
      "{0}.{name}({dim}, {1}, {2|value|src}{*})"},
     {" cat concat concatenate stack hstack vstack dstack column_stack row_stack ",
@@ -76,7 +77,8 @@ static const Family shared[] = {
     {" layer_norm ", "F.layer_norm({0}, {normalized_shape}, {1}, {2}, {eps|=1e-05})"},
     {" rms_norm ", "F.rms_norm({0}, {normalized_shape}, {1}, {eps})"},
     {" group_norm ", "F.group_norm({0}, {num_groups}, {1}, {2}, {eps|=1e-05})"},
-    {" linear conv1d conv2d conv3d conv_transpose1d conv_transpose2d conv_transpose3d gelu silu mish"
+    {" linear conv1d conv2d conv3d conv_transpose1d conv_transpose2d conv_transpose3d gelu silu "
+     "mish"
      " softplus leaky_relu hardtanh hardswish hardsigmoid glu pad one_hot cosine_similarity"
      " scaled_dot_product_attention ",
      "F.{name}({...}{*})"},
@@ -146,11 +148,11 @@ const char *husk_op_spelling(const char *name, bool is_from_pytorch)
         return spelling;
     if (g_str_has_prefix(name, "linalg_"))
         return "torch.linalg.{tail}({...}{*})";
+    if (*name != '_' && g_str_has_suffix(name, "_"))
+        return "{0}.{name}({1+}{*})";
     if (is_from_pytorch)
         return "torch.ops.aten.{name}({...}{*})";
     if (g_str_has_prefix(name, "special_"))
         return "torch.special.{tail}({...}{*})";
-    if (*name == '_')
-        return NULL;
-    return g_str_has_suffix(name, "_") ? "{0}.{name}({1+}{*})" : "torch.{name}({...}{*})";
+    return *name == '_' ? NULL : "torch.{name}({...}{*})";
 }

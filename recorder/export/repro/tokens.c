@@ -23,7 +23,8 @@ static const char *end_of_token(const char *start)
 
     while (is_word(*c))
         c++;
-    if ((*c == '"' || *c == '\'') && c - start <= 2 && strspn(start, "bBfFrRuU") == (size_t)(c - start))
+    if ((*c == '"' || *c == '\'') && c - start <= 2 &&
+        strspn(start, "bBfFrRuU") == (size_t)(c - start))
         return end_of_string(c);
     if (c > start)
         return c;

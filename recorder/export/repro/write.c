@@ -52,9 +52,9 @@ static void quote_source(HuskPage *page, const HuskStatement *statement)
 
 static void append_value(HuskPage *page, GString *out, HuskScriptValue *value, const char *after)
 {
-    bool stands_alone = (!out->len || strchr("([=", out->str[out->len - 1]) ||
-                         g_str_has_suffix(out->str, ", ")) &&
-                        (!*after || strchr(",)]", *after));
+    bool stands_alone =
+        (!out->len || strchr("([=", out->str[out->len - 1]) || g_str_has_suffix(out->str, ", ")) &&
+        (!*after || strchr(",)]", *after));
 
     g_string_append_printf(out, value->is_compound && !stands_alone ? "(%s)" : "%s",
                            husk_name_value(page, value));
@@ -134,6 +134,10 @@ static void write_statement(HuskPage *page, HuskStatement *statement)
     }
 
     const char *targets = targets_of(page, statement);
+    if (!targets && statement->functions->len && statement->home->parent &&
+        !statement->home->returns->len && !statement->home->return_code &&
+        husk_statement_holds(statement, page->script->error))
+        code = husk_script_text(page->script, "return %s", code); /* PyTorch may let it pass */
     if (statement->is_random)
         husk_page_line(page, "# These random numbers are not the recorded ones.");
     husk_page_line(page, "%s%s%s", targets ? targets : "", targets ? " = " : "", code);

@@ -13,6 +13,7 @@ from torch._ops import HigherOrderOperator
 from torch.fx.graph_module import _WrappedCall
 
 from husk._naming import plain_name_of
+from husk._outlines import given_json
 from husk._pytorch.errors import report
 from husk._pytorch.patching import Watch, addresses_in, patch, watched
 from husk._pytorch.places import is_machinery
@@ -71,14 +72,14 @@ def custom_name(function: Any) -> str:
 
 
 def _enter(op: HigherOrderOperator, name: str, roles: dict[int, str],
-           inputs: list[int]) -> Dispatch:
+           inputs: list[int], arguments: str | None = None) -> Dispatch:
     """Begins a call, unless the op is on its way down. What it returns is the tag of its events."""
     frame = _caller()
     continues = _continues(op, frame)
     dispatch = Dispatch(op, frame, _stack.dispatches[-1].roles | roles if continues else roles)
     if not continues:
-        native.begin(dispatch, "call", name, "custom" if op is custom_function_call else None, None,
-                     inputs)
+        native.begin(dispatch, "call", name, "custom" if op is custom_function_call else None,
+                     arguments, inputs)
     return dispatch
 
 
@@ -105,7 +106,7 @@ def _dispatch(op: HigherOrderOperator, key: Any, /, *args: Any, **kwargs: Any) -
 
 def _apply(function: type, /, *args: Any, **kwargs: Any) -> Watch:
     name, inputs = custom_name(function), addresses_in(args)
-    dispatch = _enter(custom_function_call, name, {}, inputs)
+    dispatch = _enter(custom_function_call, name, {}, inputs, given_json(args, torch.Tensor))
     if not torch._C._are_functorch_transforms_active():
         native.begin(dispatch, "kernel", name, None, None, inputs)
     yield from _run(dispatch)
