@@ -243,6 +243,20 @@ bool husk_trace_check(HuskTrace *trace, GError **error)
     return false;
 }
 
+bool husk_trace_is_sound(HuskTrace *trace)
+{
+    return !trace->failure &&
+           !g_cancellable_set_error_if_cancelled(trace->cancellable, &trace->failure);
+}
+
+void husk_trace_fail(HuskTrace *trace, GError *error)
+{
+    if (trace->failure)
+        g_error_free(error);
+    else
+        trace->failure = error;
+}
+
 const char *husk_trace_meta(HuskTrace *trace, const char *key)
 {
     g_auto(HuskRows) rows = husk_rows_with_text(trace, "SELECT value FROM meta WHERE key = ?", key);
