@@ -32,8 +32,10 @@ def why_unlike(kind: str, original: Outcome, repro: Outcome) -> str | None:
         shown = (repro["raised"] == original["raised"]
                  and gist(repro["message"]) == gist(original["message"]))
     elif kind == "non-finite":
+        # An Inf that the script shows where it is made may have become a NaN in the program.
         found = set(non_finite_in(said))
-        shown = bool(found) and found <= set(re.findall("-?inf|nan", original["printed"]))
+        expected = set(re.findall("-?inf|nan", original["printed"]))
+        shown = bool(found) and (found <= expected or "nan" in expected)
     elif kind == "zero-gradient":
         shown = any(tensor and not any(map(float, tensor)) for tensor in tensors_in(said))
     else:

@@ -100,14 +100,17 @@ class OnEngine(HuskTest):
 
     def test_text_from_the_trace_stays_text(self) -> None:
         self.record("print(vmap(lambda x: x.div(0, rounding_mode='floor'))(torch.ones(2)))")
-        tail = "'\"$0;@0;#\\' || char(13) || 'intruder()' || char(10) || 'intruder() # coding: utf-7'"
-        self.change(f"UPDATE source SET path = path || {tail}, text = replace(text, 'print', {tail})",
+        tail = ("'\"$0;@0;#\\' || char(13) || 'intruder()' || char(10) ||"
+                " 'intruder() # coding: utf-7'")
+        self.change(f"UPDATE source SET path = path || {tail},"
+                    f" text = replace(text, 'print', {tail})",
                     f"UPDATE frame SET target = {tail}", f"UPDATE level SET function = {tail}",
                     f"UPDATE arguments SET json = json_replace(json, '$.rounding_mode', {tail},"
                     f" '$.name', {tail})")
         self.repro()
         tree = ast.parse((self.folder / "repro.py").read_bytes())
-        self.assertNotIn("intruder", [node.id for node in ast.walk(tree) if isinstance(node, ast.Name)])
+        self.assertNotIn("intruder",
+                         [node.id for node in ast.walk(tree) if isinstance(node, ast.Name)])
         self.assertIn('"$0;@0;#\\\rintruder()\nintruder() # coding: utf-7',
                       [node.value for node in ast.walk(tree) if isinstance(node, ast.Constant)])
         self.change("UPDATE op SET name = 'div(intruder())' WHERE name = 'div'")
@@ -117,7 +120,8 @@ class OnEngine(HuskTest):
         self.husk("record", "-o", "script.husk", HERE / "repros/jacobian_inside_grad.py")
         whole = (self.folder / "script.husk").read_bytes()
         for damage in ("UPDATE event SET last = 1", "UPDATE event SET last = 1e9, parent = id",
-                       "UPDATE event SET in0 = out0", "DELETE FROM more_operand", "DELETE FROM level",
+                       "UPDATE event SET in0 = out0", "DELETE FROM more_operand",
+                       "DELETE FROM level",
                        "UPDATE arguments SET json = '{\"argnums\": [9, [], -9], \"name\": 1}'",
                        "DELETE FROM event WHERE id % 3 = 0", "DELETE FROM tensor WHERE id % 5 = 0"):
             with self.subTest(damage):
@@ -137,7 +141,8 @@ class OnPyTorch(PyTorchTest):
         (self.folder / "engine").mkdir()
         scripts = {}
         for program in programs:
-            self.husk("record", "--check", "-o", f"engine/{program.stem}.husk", program, status=None)
+            self.husk("record", "--check", "-o", f"engine/{program.stem}.husk", program,
+                      status=None)
             for recorder in "engine", "pytorch":
                 script = f"{recorder}/{program.name}"
                 export(self, f"{recorder}/{program.stem}.husk", to=script)
@@ -150,14 +155,16 @@ class OnPyTorch(PyTorchTest):
                 original, outcome = outcomes[str(program)], outcomes[script]
                 self.assertIsNone(why_unlike(kind_in(program), original, outcome))
                 if program in OWN and kind_in(program) == "non-finite":
-                    self.expect_close(tensors_in(outcome["printed"]), tensors_in(original["printed"]))
+                    self.expect_close(tensors_in(outcome["printed"]),
+                                      tensors_in(original["printed"]))
 
     def expect_close(self, shown: list[list[str]], expected: list[list[str]]) -> None:
         """The first tensor that the script prints is the first that the program does."""
         self.assertEqual(len(shown[0]), len(expected[0]))
         for one, other in zip(shown[0], expected[0]):
             if one != other:
-                self.assertAlmostEqual(float(one), float(other), delta=1e-3 * (1 + abs(float(other))))
+                self.assertAlmostEqual(float(one), float(other),
+                                       delta=1e-3 * (1 + abs(float(other))))
 
 
 def kind_in(program: Path) -> str:

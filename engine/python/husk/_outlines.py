@@ -21,7 +21,7 @@ class RefusedCall(NamedTuple):
 
 
 class _Outliner:
-    """Without `keeps_numbers`, a number or a string is replaced by one of its type: it may be data."""
+    """Without `keeps_numbers`, a number or a string, which may be data, becomes its type's zero."""
 
     def __init__(self, tensor: type[Any], keeps_numbers: bool) -> None:
         self.tensor = tensor

@@ -126,10 +126,14 @@ static const HuskStatement *checked_call(HuskScript *script)
             return statement;
     }
 
-    /* A second derivative is checked in a later pass, outside the call's own node. */
-    HuskId use = husk_finding_get_mark(script->finding, HUSK_MARK_SYMPTOM)->event;
-    const HuskStatement *statement = husk_script_find(script, use);
-    return statement && husk_event_did(&statement->event, "custom") ? statement : NULL;
+    for (guint i = script->marked->len; i-- > 0;) {
+        const HuskStatement *statement =
+            husk_script_find(script, g_array_index(script->marked, HuskId, i));
+
+        if (statement && husk_event_did(&statement->event, "custom"))
+            return statement;
+    }
+    return NULL;
 }
 
 /* Writes the call as a function of its tensors alone, and returns its name. */

@@ -293,6 +293,9 @@ static void read_effects(HuskScript *script, HuskStatement *statement, HuskId ta
 {
     const HuskEvent *call = &statement->event;
 
+    /* autograd.grad's inputs are not recorded, so it becomes a backward() and its results data. */
+    if (husk_statement_is_backward(statement))
+        return;
     if (target && husk_call_writes(call)) {
         if (husk_read_is_preamble(script, statement) ||
             (!made && !husk_event_contains(call, script->error)))

@@ -259,6 +259,18 @@ static void read_refused_result(HuskScript *script, HuskScriptFunction *function
     husk_script_fail(script, borrowed->len ? "the function returned a function" : holder.problem);
 }
 
+/* The engine names only the result that it refused, which then stands for the others too. */
+static void return_culprit(HuskScript *script, HuskScriptFunction *function,
+                           HuskScriptValue *culprit)
+{
+    JsonObject *options = husk_json_object(script->refusal, "options");
+    JsonArray *dims = husk_json_array(husk_json_object(options, "out_dims"), "tuple");
+    guint count = dims ? json_array_get_length(dims) : husk_json_member(options, "has_aux") ? 2 : 1;
+
+    g_ptr_array_add(function->returns, culprit);
+    function->return_code = husk_read_pattern(script, count, "$0;");
+}
+
 /* A branch whose results were refused has no outputs. They are what it computed and left unused. */
 static void read_branch_result(HuskScriptFunction *function, HuskScriptValue *culprit)
 {
@@ -290,6 +302,9 @@ void husk_read_error(HuskScript *script, HuskScriptFunction *function, const Hus
     if (is_by_parent && result &&
         !(JSON_NODE_HOLDS_NULL(result) && kind == HUSK_FINDING_BAD_DIMS)) {
         read_refused_result(script, function, error, culprit);
+    } else if (is_by_parent && culprit &&
+               (kind == HUSK_FINDING_BAD_OUTPUT || function->statements->len)) {
+        return_culprit(script, function, culprit);
     } else if (parent.kind == HUSK_EVENT_SCOPE && kind >= HUSK_FINDING_BRANCH_MUTATION &&
                kind <= HUSK_FINDING_BRANCH_MISMATCH) {
         read_branch_result(function, culprit);

@@ -50,6 +50,24 @@ static void mark_forward_of(HuskScript *script, const HuskEvent *root)
     }
 }
 
+/* A second derivative is checked in a later pass, outside the node of the call that it is about. */
+static void mark_checked_call(HuskScript *script)
+{
+    g_auto(HuskRows) calls =
+        husk_scan_calls_backwards(script->trace, (HuskIdRange){1, script->verdict});
+    HuskEvent verdict, call;
+
+    if (husk_finding_get_mark(script->finding, HUSK_MARK_SYMPTOM)->event != script->verdict ||
+        !husk_event_get(script->trace, script->verdict, &verdict))
+        return;
+    while (husk_scan_next(&calls, &call)) {
+        if (husk_event_did(&call, "custom") && g_str_equal(call.name, verdict.name)) {
+            g_array_append_val(script->marked, call.id);
+            return;
+        }
+    }
+}
+
 static bool root_of(HuskTrace *trace, HuskId id, HuskEvent *root)
 {
     g_autoptr(GArray) path = husk_event_path(trace, id);
@@ -89,6 +107,8 @@ static HuskIdRange choose_window(HuskScript *script)
         mark(script, each->event);
         mark_forward_of(script, &root);
     }
+    if (script->verdict)
+        mark_checked_call(script);
     for (guint i = 0; i < script->marked->len; i++) {
         window.first = MIN(window.first, g_array_index(script->marked, HuskId, i));
         window.last = MAX(window.last, g_array_index(script->marked, HuskId, i));

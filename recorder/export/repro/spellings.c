@@ -53,7 +53,7 @@ static const Family shared[] = {
     {" scalar_tensor ", "torch.scalar_tensor({s}{*})"},
     {" arange ", "torch.arange({start|=0}, {end}, {step|=1}{*})"},
     {" uniform_ ", "{0}.uniform_({from|=0}, {to|=1})"},
-    {" where ", "torch.where({0}, {1|self}, {2|other})"},
+    {" where ", "torch.where({0}, {1|self|input}, {2|other})"},
     {" clamp clamp_ clip clip_ ", "{0}.{name}({1|min}, {2|max})"},
     {" masked_fill masked_fill_ ", "{0}.{name}({1}, {2|value})"},
     {" fill_ ", "{0}.fill_({1|value})"},
@@ -99,6 +99,7 @@ static const Family shared[] = {
 static const Family of_engine[] = {
     {" index_put index_put_ ", "torch.ops.aten.{name}({0}, [{2+}], {1}{*})"},
     {" binary_cross_entropy_with_logits ", "F.{name}({0}, {1}, {2}, pos_weight={3}{*})"},
+    {" embedding ", "F.embedding({0}, {1}{*})"},
     {" huber_loss l1_loss mse_loss ", "F.{name}({0}, {1}{*})"},
     {" diff ", "torch.diff({0}, prepend={1}, append={2}{*})"},
     {" searchsorted ", "torch.searchsorted({0}, {1|input}, sorter={2}{*})"},

@@ -2,4 +2,5 @@
 import torch
 from torch.func import grad, vmap
 
-print(vmap(grad(lambda x, y: (x * y).sum(), argnums=2))(torch.ones(2), torch.ones(2)))  # blame: bad-dims
+x = torch.ones(2)
+print(vmap(grad(lambda x, y: (x * y).sum(), argnums=2))(x, x))  # blame: bad-dims
