@@ -90,7 +90,8 @@ static bool starts_too_late(HuskScript *script, const HuskEvent *root, const Hus
     bool awaits_vjp = g_strcmp0(husk_json_text(script->refusal, "api"), "pullback") == 0 &&
                       !g_str_equal(root->name, "vjp");
 
-    return husk_event_is_internal(root) || husk_nest_continues(script, root) || awaits_vjp ||
+    return husk_event_is_internal(root) || husk_event_is_internal(before) ||
+           husk_nest_continues(script, root) || awaits_vjp ||
            (script->uses_autograd && !is_autograd_pass(before));
 }
 
