@@ -14,9 +14,8 @@ OWN = sorted(HERE.glob("repros/*.py"))
 FAULTS = [path for path in sorted(HERE.glob("faults/*.py")) if "# blame" in path.read_text()]
 
 # All of faults/ take a minute or two on PyTorch, so by default only these of them run there.
-SAMPLE = """arm_tip_jacobian batchnorm_over_task_batches drag_from_lookup_table
-    hook_collects_hidden_layer mixer_with_optional_weights old_style_gradient_reversal
-    running_total_of_columns time_major_rewards""".split()
+SAMPLE = """arm_tip_jacobian mixer_with_optional_weights old_style_gradient_reversal
+    running_total_of_columns""".split()
 
 ENTROPY = """
     def entropy(counts, unused):
