@@ -11,6 +11,7 @@ void husk_findings_add_gap(HuskFindings *findings, const char *sentence);
 
 void husk_find_errors(HuskTrace *trace, HuskFindings *findings);
 void husk_find_branch_writes(HuskTrace *trace, HuskFindings *findings);
+void husk_find_wrong_rules(HuskTrace *trace, HuskFindings *findings);
 void husk_find_non_finite(HuskTrace *trace, HuskFindings *findings);
 void husk_find_zero_gradients(HuskTrace *trace, HuskFindings *findings);
 void husk_find_fallbacks(HuskTrace *trace, HuskFindings *findings);

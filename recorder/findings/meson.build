@@ -22,6 +22,7 @@ findings_sources = files(
   'non-finite/trail.c',
   'op-traits.c',
   'origins.c',
+  'wrong-rules.c',
   'pass.c',
   'zero-gradient/ties.c',
   'zero-gradient/zero-gradient.c',

@@ -24,17 +24,18 @@ class Watching(PyTorchTest):
         self.assertEqual(self.rows("SELECT name, line FROM events WHERE kind = 'backward'", trace),
                          [("sum", 6), ("sin", 6)])
         self.assertEqual(self.rows("SELECT api, function, batch_size FROM transforms", trace),
-                         [("vmap", "vmap(grad(f))", 2), ("vmap", "grad(f)", 3), ("grad", "f", None)])
+                         [("vmap", "vmap(grad(f))", 2), ("vmap", "grad(f)", 3),
+                          ("grad", "f", None)])
         [(tensor,)] = self.rows("""SELECT tensor FROM events JOIN operands ON event = id
                                    WHERE kind = 'call' AND name = 'sin' AND role = 'in'""", trace)
         self.husk("tensor", trace, tensor, "--lane", "1,2", "-o", "lane.npy")
         self.assertEqual(numpy.load(self.folder / "lane.npy").tolist(), [20, 21, 22, 23])
 
     def check_holdings(self, trace):
+        dtypes = "float16", "bfloat16", "complex64", "int8", "uint8", "int16"
         self.assertEqual(self.rows("""
             SELECT dtype, min, max FROM tensors JOIN events ON events.id = made_by
-            WHERE name = 'mul' AND line = 6""", trace),
-            [(dtype, 0, 4) for dtype in "float16 bfloat16 complex64 int8 uint8 int16".split()])
+            WHERE name = 'mul' AND line = 6""", trace), [(dtype, 0, 4) for dtype in dtypes])
         self.assertEqual(self.rows("""
             SELECT device, shape FROM tensors JOIN events ON events.id = made_by
             WHERE name = 'neg'""", trace), [("cpu (sparse_coo)", "[2,2]"), ("meta", "[2]")])
@@ -51,9 +52,9 @@ class Watching(PyTorchTest):
                 self.check_holdings(f"{number}/holdings.husk")
                 self.assertIn(("torch.compile",), self.rows(
                     "SELECT name FROM events WHERE kind = 'scope'", f"{number}/compiled.husk"))
-                self.assertEqual(
-                    self.rows("SELECT class, cause, fatal, line FROM errors", f"{number}/caught.husk"),
-                    [("RuntimeError", None, 0, 4), ("ValueError", "bad-dims", 1, 8)])
+                self.assertEqual(self.rows("SELECT class, cause, fatal, line FROM errors",
+                                           f"{number}/caught.husk"),
+                                 [("RuntimeError", None, 0, 4), ("ValueError", "bad-dims", 1, 8)])
 
 
 class Launching(PyTorchTest):
@@ -75,7 +76,9 @@ class Launching(PyTorchTest):
 
     def test_pytest_runs_as_a_module(self):
         (self.folder / "test_it.py").write_text(
-            "import torch\ndef test_sine():\n    assert torch.vmap(torch.sin)(torch.ones(2)).all()\n")
+            "import torch\n"
+            "def test_sine():\n"
+            "    assert torch.vmap(torch.sin)(torch.ones(2)).all()\n")
         done = self.record_on(PYTORCHES[-1], "-m", "pytest", "-q", "test_it.py")
         self.assertIn("1 passed", done.stdout)
         self.assertEqual(self.rows("SELECT function, line FROM events WHERE kind = 'transform'",

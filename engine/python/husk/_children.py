@@ -54,10 +54,10 @@ def record_once_torch_is_imported(settings: dict[str, Any]) -> None:
 def follow_children(given: dict[str, str]) -> None:
     import _husk_pytorch
 
-    settings = given | {"output": os.path.join(os.getcwd().replace("%", "%%"), given["output"]),
-                        "python": sys.version,
-                        "paths": [os.path.dirname(_PACKAGE), os.path.dirname(_husk_pytorch.__file__)]}
+    output = os.path.join(os.getcwd().replace("%", "%%"), given["output"])
+    paths = [os.path.dirname(_PACKAGE), os.path.dirname(_husk_pytorch.__file__)]
+    settings = given | {"output": output, "python": sys.version, "paths": paths}
+    search = os.path.join(_PACKAGE, "_pytorch", "children"), os.environ.get("PYTHONPATH")
+    os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, search))
     _bequeath(settings)
-    os.environ["PYTHONPATH"] = os.pathsep.join(
-        filter(None, [os.path.join(_PACKAGE, "_pytorch", "children"), os.environ.get("PYTHONPATH")]))
     _follow_forks(settings)

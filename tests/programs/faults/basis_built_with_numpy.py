@@ -4,7 +4,8 @@ import torch
 from torch.func import grad, vmap
 
 grid = np.linspace(0.0, np.pi, 5)
-basis = torch.from_numpy(np.stack([np.cos(k * grid) for k in range(3)], axis=1))  # blame: dtype-mismatch
+waves = np.stack([np.cos(k * grid) for k in range(3)], axis=1)
+basis = torch.from_numpy(waves)  # blame: dtype-mismatch
 
 
 def misfit(coeffs, signal):
