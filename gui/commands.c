@@ -184,7 +184,7 @@ static const struct {
     {"win.focus::sql", "<Alt>3"},       {"win.focus::source", "<Alt>4"},
     {"win.focus::stack", "<Alt>5"},     {"win.focus::tensor", "<Alt>6"},
     {"win.focus::timeline", "<Alt>7"},  {"win.focus::graph", "<Alt>8"},
-    {"win.focus::attention", "<Alt>9"},
+    {"win.focus::attention", "<Alt>9"}, {"win.focus::findings", "<Alt>0"},
 };
 
 void husk_commands_bind_keys(GtkApplication *application)

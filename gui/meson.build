@@ -8,7 +8,7 @@ if not have_gui
   subdir_done()
 endif
 
-gui_deps += [reader_dep, export_dep, recompute_dep]
+gui_deps += [reader_dep, findings_dep, export_dep, recompute_dep]
 # Newer versions deprecate calls that have no replacement in the oldest one supported.
 gui_args = [
   '-DGDK_VERSION_MIN_REQUIRED=GDK_VERSION_4_8',
@@ -22,6 +22,7 @@ resources = import('gnome').compile_resources('resources', 'resources/husk.greso
 )
 
 gui_sources = files(
+  'analysis.c',
   'application.c',
   'commands.c',
   'export-dialog.c',
@@ -46,6 +47,7 @@ gui_sources = files(
   'heatmap/raster.c',
   'panes/banner.c',
   'panes/find-bar.c',
+  'panes/finding-pane.c',
   'panes/graph-pane.c',
   'panes/mark-pane.c',
   'panes/pane.c',
@@ -63,6 +65,7 @@ gui_sources = files(
   'tensor/value-pane.c',
   'timeline/chart.c',
   'timeline/timeline.c',
+  'widgets/bar.c',
   'widgets/draw.c',
   'widgets/file-chooser.c',
   'widgets/markup.c',

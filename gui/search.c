@@ -43,6 +43,7 @@ static void free_search(void *data)
     Search *search = data;
 
     g_clear_pointer(&search->stops.breakpoints, g_array_unref);
+    g_clear_pointer(&search->stops.findings, g_array_unref);
     g_clear_pointer(&search->all_found, g_array_unref);
     g_free(search->text);
     g_free(search);
@@ -55,6 +56,7 @@ static void start(HuskSession *session, const char *activity, Search search)
 
     search.stops.level = stops->level;
     search.stops.breakpoints = stops->breakpoints ? g_array_copy(stops->breakpoints) : NULL;
+    search.stops.findings = stops->findings ? g_array_copy(stops->findings) : NULL;
     husk_session_search(session, activity, &type, g_memdup2(&search, sizeof search));
 }
 
@@ -68,13 +70,25 @@ static void find_step(HuskTrace *trace, Search *search)
     search->found = husk_step(trace, search->from, search->step, search->direction, &search->stops);
 }
 
+static void end_run(HuskSession *session, HuskId event)
+{
+    const HuskFindings *findings = husk_session_state(session)->findings;
+    guint index;
+
+    if (husk_findings_at(findings, event, &index))
+        husk_session_go_to_mark(session, findings->found->pdata[index],
+                                husk_finding_stop(findings->found->pdata[index]));
+    else
+        husk_session_jump(session, event);
+}
+
 static void take_step(HuskSession *session, const Search *search)
 {
     if (!search->found)
         husk_session_notify(session, "There is no such stop %s this one",
                             search->direction == HUSK_FORWARDS ? "after" : "before");
     else if (search->step == HUSK_STEP_RUN)
-        husk_session_jump(session, search->found);
+        end_run(session, search->found);
     else
         husk_session_move(session, search->found);
 }

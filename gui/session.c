@@ -2,7 +2,8 @@
 
 #include "recorder/read/opening.h"
 
-#define ALL_CHANGES ((HuskChanges)(2 * HUSK_CHANGED_SEARCH - 1))
+#define ALL_CHANGES ((HuskChanges)(2 * HUSK_CHANGED_PROGRESS - 1))
+#define FOLLOW_INTERVAL_MS 500
 
 struct _HuskSession {
     GObject parent_instance;
@@ -13,6 +14,9 @@ struct _HuskSession {
     HuskState parked;
     bool reported_damage;
     HuskWorker searcher;
+
+    guint follow_timer;
+    GArray *threads; /* of HuskIdRange: how far a running recording had got at the last look */
 };
 
 G_DEFINE_FINAL_TYPE(HuskSession, husk_session, G_TYPE_OBJECT)
@@ -43,6 +47,21 @@ static void clear_state(HuskState *state)
     g_clear_pointer(&state->pool, husk_pool_unref);
     g_clear_pointer(&state->trace, husk_trace_free);
     g_clear_pointer(&state->bookmarks, g_array_unref);
+    g_clear_pointer(&state->findings, husk_findings_free);
+    g_clear_pointer(&state->no_findings, g_free);
+}
+
+/* A recording may have discarded the cursor's event. */
+static bool read_cursor(HuskState *state)
+{
+    HuskId wanted = state->cursor->event;
+
+    if (!husk_event_get(state->trace, wanted, &state->event) &&
+        !(state->was_followed &&
+          husk_event_next(state->trace, wanted, HUSK_FORWARDS, 0, &state->event)))
+        return false;
+    state->cursor->event = state->event.id;
+    return true;
 }
 
 void husk_session_changed(HuskSession *self, HuskChanges changes)
@@ -56,7 +75,7 @@ void husk_session_changed(HuskSession *self, HuskChanges changes)
         husk_worker_cancel(&self->searcher);
         if (g_steal_pointer(&state->search))
             changes |= HUSK_CHANGED_SEARCH;
-        if (!state->trace || !husk_event_get(state->trace, state->cursor->event, &state->event))
+        if (!state->trace || !read_cursor(state))
             state->event = (HuskEvent){0};
 
         /* A jump or the history may lead out of the filtered level. */
@@ -80,6 +99,22 @@ void husk_session_changed(HuskSession *self, HuskChanges changes)
     }
 }
 
+static gboolean on_follow_timer(gpointer self)
+{
+    husk_session_catch_up(self);
+    return G_SOURCE_CONTINUE;
+}
+
+static void follow_if_running(HuskSession *self)
+{
+    g_clear_handle_id(&self->follow_timer, g_source_remove);
+    g_clear_pointer(&self->threads, g_array_unref);
+    if (self->state.recording == HUSK_RECORDING_RUNNING) {
+        self->threads = husk_trace_threads(self->state.trace);
+        self->follow_timer = g_timeout_add(FOLLOW_INTERVAL_MS, on_follow_timer, self);
+    }
+}
+
 /* Returns the old state, which the panes have let go of by then. */
 static HuskState replace_state(HuskSession *self, HuskState state)
 {
@@ -87,6 +122,7 @@ static HuskState replace_state(HuskSession *self, HuskState state)
 
     self->state = state;
     self->reported_damage = false;
+    follow_if_running(self);
     husk_session_changed(self, ALL_CHANGES);
     return old;
 }
@@ -130,6 +166,7 @@ bool husk_session_open(HuskSession *self, const char *path, HuskId event, GError
     if (!trace || (event && !husk_event_require(trace, event, &wanted, error)))
         return false;
 
+    HuskRecordingState recording = husk_follow_state(trace);
     g_autoptr(HuskCursor) cursor = husk_cursor_new(trace);
 
     husk_opening_place(cursor);
@@ -141,6 +178,8 @@ bool husk_session_open(HuskSession *self, const char *path, HuskId event, GError
         .pool = husk_pool_new(path),
         .cursor = g_steal_pointer(&cursor),
         .bookmarks = g_array_new(FALSE, FALSE, sizeof(HuskId)),
+        .recording = recording,
+        .was_followed = recording == HUSK_RECORDING_RUNNING,
     };
 
     bool is_reload = self->state.trace && g_str_equal(husk_trace_path(self->state.trace), path);
@@ -154,7 +193,7 @@ bool husk_session_open(HuskSession *self, const char *path, HuskId event, GError
 
     HuskState old = replace_state(self, state);
 
-    if (!is_reload || husk_trace_is_complete(state.trace)) {
+    if (!is_reload || recording == HUSK_RECORDING_COMPLETE) {
         clear_state(&self->parked);
     } else if (!self->parked.trace && husk_trace_is_complete(old.trace)) {
         self->parked = old;
@@ -172,6 +211,86 @@ void husk_session_close(HuskSession *self)
     clear_state(&self->parked);
 }
 
+/* ---- Following a recording ---- */
+
+/* The last event of the thread that @event is in, or 0. */
+static HuskId end_of_thread(const GArray *threads, HuskId event)
+{
+    for (guint i = 0; i < threads->len; i++) {
+        HuskIdRange range = g_array_index(threads, HuskIdRange, i);
+
+        if (range.first / HUSK_TRACE_IDS_PER_THREAD == event / HUSK_TRACE_IDS_PER_THREAD)
+            return range.last;
+    }
+    return 0;
+}
+
+/* Whether the recording has got to a place to open at: its first event, or the parked one. */
+static bool has_reached_place(HuskSession *self, const GArray *threads)
+{
+    const HuskState *parked = &self->parked, *state = &self->state;
+
+    if (!state->event.id)
+        return threads->len > 0;
+    return parked->trace && (state->recording != HUSK_RECORDING_RUNNING ||
+                             (parked->cursor->event != state->cursor->event &&
+                              is_same_event(parked, state, parked->cursor->event) &&
+                              !husk_event_fatal_error(state->trace)));
+}
+
+/* A cursor at the end goes along with it. Returns whether there is anything new at the cursor. */
+static bool carry_cursor(HuskSession *self, const GArray *threads)
+{
+    HuskState *state = &self->state;
+    HuskId at = state->event.id, end = end_of_thread(threads, at);
+    int level = state->cursor->stops.level;
+    HuskEvent event;
+
+    if (!at || self->parked.trace)
+        return false;
+    if (!state->search && end > at && at >= end_of_thread(self->threads, at) &&
+        husk_event_next(state->trace, end + 1, HUSK_BACKWARDS, level, &event)) {
+        state->cursor->event = event.id;
+        return true;
+    }
+    if (!husk_event_get(state->trace, at, &event) || event.open != state->event.open)
+        return true;
+    state->event = event;
+    return false;
+}
+
+void husk_session_catch_up(HuskSession *self)
+{
+    HuskState *state = &self->state;
+    HuskChanges changes = HUSK_CHANGED_EXTENT;
+
+    if (state->recording != HUSK_RECORDING_RUNNING)
+        return;
+    state->recording = husk_follow_state(state->trace);
+    if (!husk_follow_refresh(state->trace) && state->recording == HUSK_RECORDING_RUNNING)
+        return;
+
+    g_autoptr(GArray) threads = husk_trace_threads(state->trace);
+    g_autofree char *path = g_strdup(husk_trace_path(state->trace));
+
+    if (has_reached_place(self, threads) && husk_session_open(self, path, 0, NULL))
+        return;
+    if (carry_cursor(self, threads))
+        changes |= HUSK_CHANGED_CURSOR;
+    g_array_unref(self->threads);
+    self->threads = g_steal_pointer(&threads);
+    if (state->recording != HUSK_RECORDING_RUNNING) {
+        /* The old connections would keep the unfolded file on the disk. */
+        husk_pool_unref(state->pool);
+        state->pool = husk_pool_new(path);
+        follow_if_running(self);
+        changes |= HUSK_CHANGED_RECORDING;
+    }
+    husk_session_changed(self, changes);
+}
+
+/* ---- Moving ---- */
+
 void husk_session_jump(HuskSession *self, HuskId event)
 {
     if (husk_cursor_jump(self->state.cursor, event))
@@ -184,6 +303,45 @@ void husk_session_move(HuskSession *self, HuskId event)
         return;
     self->state.cursor->event = event;
     husk_session_changed(self, HUSK_CHANGED_CURSOR);
+}
+
+void husk_session_go(HuskSession *self, const HuskGoal *goal)
+{
+    HuskState *state = &self->state;
+    HuskEvent event;
+
+    if (goal->event && !husk_event_get(state->trace, goal->event, &event)) {
+        husk_session_notify(self, "That event is not in the trace");
+        return;
+    }
+    for (int level = 1; level <= HUSK_TRACE_MAX_LEVELS; level++) {
+        if (goal->lanes.index[level] >= 0)
+            state->cursor->lanes.index[level] = goal->lanes.index[level];
+    }
+    husk_cursor_jump(state->cursor, goal->event);
+    state->goal = goal;
+    husk_session_changed(self, HUSK_CHANGED_CURSOR | HUSK_CHANGED_LANES);
+    state->goal = NULL;
+    if (goal->frame) {
+        state->aside = goal->frame;
+        state->aside_line = goal->line;
+        husk_session_changed(self, HUSK_CHANGED_ASIDE);
+    }
+}
+
+void husk_session_go_to_mark(HuskSession *self, const HuskFinding *finding, const HuskMark *mark)
+{
+    HuskState *state = &self->state;
+    HuskGoal goal = {mark->event, mark->frame, mark->line, .tensor = mark->tensor};
+    guint index;
+
+    husk_lanes_init(&goal.lanes, HUSK_ALL_LANES);
+    husk_finding_choose_lanes(finding, state->trace, &goal.lanes);
+    husk_session_go(self, &goal);
+    if (g_ptr_array_find(state->findings->found, finding, &index) && index != state->finding) {
+        state->finding = index;
+        husk_session_changed(self, HUSK_CHANGED_PROGRESS);
+    }
 }
 
 int husk_session_live_lanes(HuskSession *self, int64_t lanes[HUSK_TRACE_MAX_LEVELS])
@@ -249,6 +407,8 @@ static void husk_session_finalize(GObject *object)
     HuskSession *self = HUSK_SESSION(object);
 
     husk_worker_cancel(&self->searcher);
+    g_clear_handle_id(&self->follow_timer, g_source_remove);
+    g_clear_pointer(&self->threads, g_array_unref);
     clear_state(&self->state);
     clear_state(&self->parked);
     G_OBJECT_CLASS(husk_session_parent_class)->finalize(object);

@@ -10,7 +10,8 @@
 #pragma once
 
 #include "gui/worker.h"
-#include "recorder/read/cursor.h"
+#include "recorder/findings/stops.h"
+#include "recorder/read/follow.h"
 
 typedef enum {
     HUSK_CHANGED_TRACE = 1 << 0, /* comes with all the others */
@@ -21,7 +22,22 @@ typedef enum {
     HUSK_CHANGED_STYLE = 1 << 5,
     HUSK_CHANGED_ASIDE = 1 << 6,
     HUSK_CHANGED_SEARCH = 1 << 7,
+    HUSK_CHANGED_EXTENT = 1 << 8, /* a recording has added events, or discarded some */
+    HUSK_CHANGED_RECORDING = 1 << 9,
+    HUSK_CHANGED_FINDINGS = 1 << 10,
+    HUSK_CHANGED_PROGRESS = 1 << 11, /* of the analysis, or of the user through its findings */
 } HuskChanges;
+
+/* Where to go, and what to show there. Only @event is needed. */
+typedef struct {
+    HuskId event;
+    HuskId frame;    /* whose line to show in place of the event's */
+    int line;        /* another line of that frame's file */
+    HuskId tensor;   /* the operand to show; else the result */
+    HuskLanes lanes; /* HUSK_ALL_LANES leaves a level's index open */
+    int ndim;        /* of @index, the element to pick. On axes left open, a NaN or Inf is picked. */
+    int64_t index[HUSK_TRACE_MAX_DIMS];
+} HuskGoal;
 
 /* Whoever changes one of these calls husk_session_changed(). */
 typedef struct {
@@ -32,6 +48,17 @@ typedef struct {
     GArray *bookmarks;  /* of HuskId, in order */
     const char *search; /* what a long search is doing; NULL if none is running */
     HuskId aside;       /* a frame whose line is shown until the cursor moves */
+    int aside_line;     /* another line of its file, or 0 */
+    const HuskGoal *goal; /* only while the move to it is being announced */
+
+    HuskRecordingState recording;
+    bool was_followed; /* the recording was running when the trace was opened */
+
+    HuskFindings *findings; /* NULL until they are found */
+    guint finding;          /* the one that the banner tells of */
+    const char *analysis;   /* what a slow search for them is doing; else NULL */
+    double analysed;        /* how far that has got, from 0 to 1 */
+    char *no_findings;      /* why there will be none, if the search failed or was stopped */
 
     bool lanes_unchosen; /* until the first values are shown, unless the trace or a reload chose */
 
@@ -61,6 +88,15 @@ void husk_session_jump(HuskSession *self, HuskId event);
 
 /* The same without the history, for moves that come in quick succession. */
 void husk_session_move(HuskSession *self, HuskId event);
+
+/* Jumps to @goal, also if the cursor is at its event already. */
+void husk_session_go(HuskSession *self, const HuskGoal *goal);
+
+/* Goes to @mark of @finding, in that finding's lane. */
+void husk_session_go_to_mark(HuskSession *self, const HuskFinding *finding, const HuskMark *mark);
+
+/* Takes in what a running recording has written. The session does so by itself twice a second. */
+void husk_session_catch_up(HuskSession *self);
 
 /* Starts a job that any move of the cursor cancels. The session is its owner, and its finish
  * function begins with husk_session_stop_search(). @activity must be a constant. */

@@ -1,5 +1,6 @@
 #include "gui/window.h"
 
+#include "gui/analysis.h"
 #include "gui/application.h"
 #include "gui/commands.h"
 #include "gui/export-dialog.h"
@@ -78,7 +79,7 @@ static const char *failure_title(const GError *error)
     }
 }
 
-static void set_titles(HuskWindow *self, GFile *file, const char *subtitle)
+static void set_title(HuskWindow *self, GFile *file)
 {
     g_autofree char *path = g_file_get_parse_name(file);
     g_autofree char *basename = g_path_get_basename(path);
@@ -87,7 +88,6 @@ static void set_titles(HuskWindow *self, GFile *file, const char *subtitle)
 
     gtk_window_set_title(GTK_WINDOW(self), title);
     adw_window_title_set_title(self->title, name);
-    adw_window_title_set_subtitle(self->title, subtitle);
 }
 
 /* "vmap(grad(loss)) · 140 events" */
@@ -128,9 +128,7 @@ static bool load(HuskWindow *self, GFile *file, HuskId event, GError **error)
     g_autoptr(GError) failure = NULL;
 
     if (path && husk_session_open(self->session, path, event, &failure)) {
-        g_autofree char *summary = summarise(husk_session_state(self->session)->trace);
-
-        set_titles(self, file, summary);
+        set_title(self, file);
         gtk_stack_set_visible_child(self->pages, self->workspace);
         return true;
     }
@@ -140,7 +138,7 @@ static bool load(HuskWindow *self, GFile *file, HuskId event, GError **error)
     if (has_trace(self)) {
         husk_session_notify(self->session, "%s", failure->message);
     } else {
-        set_titles(self, file, "");
+        set_title(self, file);
         husk_status_page_set(self->failure, failure_title(failure), failure->message);
         gtk_stack_set_visible_child(self->pages, self->failure);
     }
@@ -153,6 +151,9 @@ static void on_reload_timer(gpointer data)
     HuskWindow *self = data;
 
     self->reload_timer = 0;
+    husk_session_catch_up(self->session);
+    if (has_trace(self) && husk_follow_is_current(husk_session_state(self->session)->trace))
+        return;
     if (g_file_query_exists(self->file, NULL) && load(self, self->file, 0, NULL))
         on_notice(self, "Reloaded: the trace was recorded again");
 }
@@ -263,7 +264,13 @@ static void on_changed(HuskWindow *self, HuskChanges changes)
         gtk_widget_set_visible(self->step_buttons, state->trace != NULL);
         husk_commands_enable(G_ACTION_MAP(self), "export", state->trace != NULL);
         husk_commands_enable(G_ACTION_MAP(self), "choose-level", state->trace != NULL);
-        if (state->trace)
+    }
+    if ((changes & HUSK_CHANGED_EXTENT) && state->trace) {
+        g_autofree char *summary = summarise(state->trace);
+        GtkWidget *menu = GTK_WIDGET(gtk_menu_button_get_popover(self->filter_button));
+
+        adw_window_title_set_subtitle(self->title, summary);
+        if ((changes & HUSK_CHANGED_TRACE) || !gtk_widget_get_visible(menu))
             list_levels(self, state->trace);
     }
     if ((changes & HUSK_CHANGED_FILTER) && state->trace) {
@@ -326,6 +333,7 @@ static void husk_window_init(HuskWindow *self)
     gtk_widget_init_template(GTK_WIDGET(self));
     g_action_map_add_action_entries(G_ACTION_MAP(self), actions, G_N_ELEMENTS(actions), self);
     husk_commands_install(G_ACTION_MAP(self), self->session);
+    husk_analysis_install(G_ACTION_MAP(self), self->session);
     husk_commands_enable(G_ACTION_MAP(self), "reload", false);
     husk_workspace_add_actions(HUSK_WORKSPACE(self->workspace), G_ACTION_MAP(self));
     husk_welcome_list_recent(self->recent_menu);

@@ -1,5 +1,7 @@
 #include "gui/worker.h"
 
+#include "recorder/read/follow.h"
+
 struct HuskPool {
     char *path;
     GAsyncQueue *spare; /* of HuskTrace */
@@ -50,6 +52,7 @@ static void work(GTask *task, void *source, void *data, GCancellable *unused)
     if (!trace)
         trace = husk_trace_open(job->pool->path, &job->error);
     if (trace) {
+        husk_follow_refresh(trace);
         husk_trace_set_cancellable(trace, job->cancellable);
         husk_trace_begin_reads(trace);
         job->type->work(trace, job->data, job->cancellable, &job->error);

@@ -6,6 +6,7 @@
 #include "gui/events/event-pane.h"
 #include "gui/panes/banner.h"
 #include "gui/panes/find-bar.h"
+#include "gui/panes/finding-pane.h"
 #include "gui/panes/graph-pane.h"
 #include "gui/panes/mark-pane.h"
 #include "gui/panes/source-pane.h"
@@ -23,6 +24,7 @@ struct _HuskWorkspace {
     GtkLabel *busy_label;
     GtkSpinner *spinner;
     GtkStack *tabs;
+    GtkStackPage *findings_page;
     GtkMenuButton *go_to_button;
     GtkLabel *position;
     GtkEditable *go_to_entry;
@@ -145,6 +147,13 @@ void husk_workspace_add_actions(HuskWorkspace *self, GActionMap *window)
                             G_CONNECT_SWAPPED);
 }
 
+static void count_findings(HuskWorkspace *self, guint count)
+{
+    g_autofree char *title = g_strdup_printf("Findings %u", count);
+
+    gtk_stack_page_set_title(self->findings_page, count ? title : "Findings");
+}
+
 static void husk_workspace_update(HuskPane *pane, HuskState *state, HuskChanges changes)
 {
     HuskWorkspace *self = HUSK_WORKSPACE(pane);
@@ -155,6 +164,8 @@ static void husk_workspace_update(HuskPane *pane, HuskState *state, HuskChanges 
                                  (state->trace && actions[i].activate == focus));
     gtk_widget_set_visible(GTK_WIDGET(self->go_to_button), state->event.id != 0);
     husk_label_printf(self->position, "#%" G_GINT64_FORMAT, state->event.id);
+    if (changes & HUSK_CHANGED_FINDINGS)
+        count_findings(self, state->findings ? state->findings->found->len : 0);
 
     gtk_widget_set_visible(self->busy, state->search != NULL);
     gtk_spinner_set_spinning(self->spinner, state->search != NULL);
@@ -164,16 +175,17 @@ static void husk_workspace_update(HuskPane *pane, HuskState *state, HuskChanges 
 
 static void husk_workspace_class_init(HuskWorkspaceClass *class)
 {
-    static const char *const panes[] = {"events", "marks", "sql",      "source",
+    static const char *const panes[] = {"events", "findings", "marks", "sql",      "source",
                                         "graph",  "stack", "timeline", "attention"};
     GtkWidgetClass *widget_class = GTK_WIDGET_CLASS(class);
 
     HUSK_PANE_CLASS(class)->update = husk_workspace_update;
-    HUSK_PANE_CLASS(class)->interests = HUSK_CHANGED_CURSOR | HUSK_CHANGED_SEARCH;
+    HUSK_PANE_CLASS(class)->interests = HUSK_CHANGED_CURSOR | HUSK_CHANGED_SEARCH | HUSK_CHANGED_FINDINGS;
     g_type_ensure(HUSK_TYPE_ATTENTION_PANE);
     g_type_ensure(HUSK_TYPE_BANNER);
     g_type_ensure(HUSK_TYPE_EVENT_PANE);
     g_type_ensure(HUSK_TYPE_FIND_BAR);
+    g_type_ensure(HUSK_TYPE_FINDING_PANE);
     g_type_ensure(HUSK_TYPE_GRAPH_PANE);
     g_type_ensure(HUSK_TYPE_MARK_PANE);
     g_type_ensure(HUSK_TYPE_SOURCE_PANE);
@@ -187,6 +199,7 @@ static void husk_workspace_class_init(HuskWorkspaceClass *class)
     gtk_widget_class_bind_template_child(widget_class, HuskWorkspace, busy_label);
     gtk_widget_class_bind_template_child(widget_class, HuskWorkspace, spinner);
     gtk_widget_class_bind_template_child(widget_class, HuskWorkspace, tabs);
+    gtk_widget_class_bind_template_child(widget_class, HuskWorkspace, findings_page);
     gtk_widget_class_bind_template_child(widget_class, HuskWorkspace, go_to_button);
     gtk_widget_class_bind_template_child(widget_class, HuskWorkspace, position);
     gtk_widget_class_bind_template_child(widget_class, HuskWorkspace, go_to_entry);

@@ -337,6 +337,7 @@ static void zoom(GSimpleAction *action, GVariant *parameter, gpointer self)
 static void show_line(GSimpleAction *action, GVariant *frame, gpointer self)
 {
     husk_pane_state(self)->aside = g_variant_get_int64(frame);
+    husk_pane_state(self)->aside_line = 0;
     husk_session_changed(husk_pane_session(self), HUSK_CHANGED_ASIDE);
 }
 

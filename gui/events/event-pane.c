@@ -157,6 +157,27 @@ static void follow_cursor(HuskEventPane *self, const HuskState *state)
         select_row(self, position, focus);
 }
 
+static bool is_cursor_selected(HuskEventPane *self, const HuskState *state)
+{
+    guint position;
+
+    return husk_outline_find(outline_of(self), state->event.id, &position) &&
+           position == gtk_single_selection_get_selected(self->selection);
+}
+
+/* The list stays where the user scrolled it, unless the cursor's row has had to go elsewhere. */
+static void take_in_new_events(HuskEventPane *self, const HuskState *state)
+{
+    bool shown = is_cursor_selected(self, state);
+    guint position;
+
+    husk_outline_refresh(outline_of(self));
+    if (shown && !is_cursor_selected(self, state) &&
+        husk_outline_reveal(outline_of(self), state->event.id, &position))
+        select_row(self, position, has_focus(self));
+    redraw_rows(self);
+}
+
 static void husk_event_pane_update(HuskPane *pane, HuskState *state, HuskChanges changes)
 {
     HuskEventPane *self = HUSK_EVENT_PANE(pane);
@@ -168,6 +189,8 @@ static void husk_event_pane_update(HuskPane *pane, HuskState *state, HuskChanges
         husk_outline_model_reset(self->model, state->trace,
                                  state->trace ? state->cursor->stops.level : 0);
         gtk_stack_set_visible_child(self->pages, state->event.id ? self->scroller : self->empty);
+    } else if (changes & HUSK_CHANGED_EXTENT) {
+        take_in_new_events(self, state);
     }
     if ((changes & HUSK_CHANGED_CURSOR) && state->event.id && !moved_by_list)
         follow_cursor(self, state);
@@ -262,7 +285,7 @@ static void husk_event_pane_class_init(HuskEventPaneClass *class)
     G_OBJECT_CLASS(class)->finalize = husk_event_pane_finalize;
     HUSK_PANE_CLASS(class)->update = husk_event_pane_update;
     HUSK_PANE_CLASS(class)->interests =
-        HUSK_CHANGED_CURSOR | HUSK_CHANGED_FILTER | HUSK_CHANGED_MARKS | HUSK_CHANGED_STYLE;
+        HUSK_CHANGED_CURSOR | HUSK_CHANGED_FILTER | HUSK_CHANGED_MARKS | HUSK_CHANGED_STYLE | HUSK_CHANGED_EXTENT;
     widget_class->snapshot = husk_event_pane_snapshot;
     widget_class->grab_focus = husk_event_pane_grab_focus;
     gtk_widget_class_install_action(widget_class, "events.toggle", "u", on_toggle);

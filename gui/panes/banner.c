@@ -1,85 +1,162 @@
 #include "gui/panes/banner.h"
 
-#include "gui/application.h"
+#include "gui/widgets/bar.h"
 #include "gui/widgets/markup.h"
 #include "recorder/read/opening.h"
 
 struct _HuskBanner {
     HuskPane parent_instance;
 
-    GtkWidget *box;
-    GtkImage *icon;
-    GtkLabel *title;
-    GtkLabel *message;
-    GtkWidget *details_button;
-    GtkLabel *details;
-    GtkButton *go_button;
+    HuskBar *recording;
+    HuskBar *trouble;
 };
 
 G_DEFINE_FINAL_TYPE(HuskBanner, husk_banner, HUSK_TYPE_PANE)
 
-static void set_goal(HuskBanner *self, const char *label, HuskId event)
-{
-    gtk_button_set_label(self->go_button, label);
-    gtk_actionable_set_action_target(GTK_ACTIONABLE(self->go_button), "x", event);
-    gtk_actionable_set_action_name(GTK_ACTIONABLE(self->go_button), "win.jump");
-    gtk_widget_set_visible(GTK_WIDGET(self->go_button), event != 0);
-}
+/* ---- The recording ---- */
 
-static void show_exception(HuskBanner *self, HuskTrace *trace, const HuskEvent *event,
-                           const HuskErrorDetails *error)
+static void show_recording(HuskBanner *self, const HuskState *state)
 {
     g_autoptr(HuskText) text = husk_text_new();
-    HuskId failing = husk_opening_failing_op(trace, event->id);
-
-    if (event->frame)
-        husk_text_dim(text, "%s:%d   ", husk_frame_basename(event->frame), event->frame->line);
-    husk_describe_event(text, trace, event, HUSK_DESCRIBE_INPUTS);
-    husk_label_printf(self->title, "%s", event->name);
-    husk_label_set_styled(self->message, text);
-    gtk_label_set_text(self->details, error->traceback ? error->traceback : error->message);
-    set_goal(self, failing == event->id ? "Go to Error" : "Go to Failing Op", failing);
-}
-
-static void show_cut(HuskBanner *self, HuskTrace *trace)
-{
-    g_autoptr(HuskText) text = husk_text_new();
+    bool is_running = state->recording == HUSK_RECORDING_RUNNING;
+    HuskBarContent bar = {HUSK_TONE_CALM, .message = text};
     HuskEvent last;
 
-    if (husk_event_next(trace, G_MAXINT64, HUSK_BACKWARDS, 0, &last)) {
-        husk_text_plain(text, "It ends at event %" G_GINT64_FORMAT ", ", last.id);
-        husk_describe_event(text, trace, &last, HUSK_DESCRIBE_NAME);
+    if (husk_event_next(state->trace, G_MAXINT64, HUSK_BACKWARDS, 0, &last)) {
+        husk_text_plain(text, "It %s event %" G_GINT64_FORMAT ", ",
+                        is_running ? "has got to" : "ends at", last.id);
+        husk_describe_event(text, state->trace, &last, HUSK_DESCRIBE_NAME);
         if (last.frame)
             husk_text_plain(text, " at %s:%d", husk_frame_basename(last.frame), last.frame->line);
+        husk_text_plain(text, ".");
+        bar.button = is_running ? "Follow the End" : "Go to End";
+        bar.action = "banner.end";
     } else {
-        husk_text_plain(text, "It ends before the first event");
-        last.id = 0;
+        husk_text_plain(text, is_running ? "No op has run yet." : "It ends before the first event.");
     }
-    husk_text_plain(text, ". The program was killed, or is still running.");
-    gtk_label_set_text(self->title, "Recording cut short");
-    husk_label_set_styled(self->message, text);
-    set_goal(self, "Go to End", last.id);
+
+    if (is_running) {
+        bar.title = "Still recording";
+        bar.icon = "media-record-symbolic";
+    } else if (state->recording == HUSK_RECORDING_COMPLETE) {
+        bar.title = "Recording complete";
+        bar.icon = "object-select-symbolic";
+    } else {
+        bar.title = "Recording cut short";
+        bar.tone = HUSK_TONE_WARNING;
+        husk_text_plain(text, " The program was killed, or the disk was full.");
+    }
+    husk_bar_show(self->recording, &bar);
+}
+
+static void go_to_end(GtkWidget *self, const char *action, GVariant *parameter)
+{
+    HuskEvent last;
+
+    if (husk_event_next(husk_pane_state(self)->trace, G_MAXINT64, HUSK_BACKWARDS, 0, &last))
+        husk_session_jump(husk_pane_session(self), last.id);
+}
+
+/* ---- What went wrong ---- */
+
+static const HuskFinding *finding_on_show(const HuskState *state)
+{
+    const GPtrArray *found = state->findings ? state->findings->found : NULL;
+
+    return found && state->finding < found->len ? found->pdata[state->finding] : NULL;
+}
+
+static void show_finding(HuskBanner *self, const HuskState *state, const char *traceback)
+{
+    const HuskFinding *finding = finding_on_show(state);
+    g_autoptr(HuskText) text = husk_text_new();
+    g_autofree char *count =
+        g_strdup_printf("%u of %u", state->finding + 1, state->findings->found->len);
+    HuskTone silent =
+        finding->kind == HUSK_FINDING_NON_FINITE ? HUSK_TONE_NON_FINITE : HUSK_TONE_WARNING;
+
+    husk_describe_finding(text, state->trace, finding);
+    husk_bar_show(self->trouble, &(HuskBarContent){traceback ? HUSK_TONE_ERROR : silent,
+                                                   husk_finding_kind_name(finding->kind), text,
+                                                   .count = count, .details = traceback,
+                                                   .button = "Go to Cause", .action = "banner.cause"});
+}
+
+static void show_progress(HuskBanner *self, const HuskState *state)
+{
+    g_autoptr(HuskText) text = husk_text_new();
+
+    husk_text_dim(text, "%s", state->analysis);
+    husk_bar_show(self->trouble,
+                  &(HuskBarContent){HUSK_TONE_CALM, "Looking for findings…", text,
+                                    "edit-find-symbolic", &state->analysed, .button = "Stop",
+                                    .action = "win.stop-analysis"});
+}
+
+/* This much is known without a search. */
+static void show_exception(HuskBanner *self, HuskTrace *trace, const HuskEvent *error,
+                           const char *traceback)
+{
+    g_autoptr(HuskText) text = husk_text_new();
+
+    if (error->frame)
+        husk_text_dim(text, "%s:%d   ", husk_frame_basename(error->frame), error->frame->line);
+    husk_describe_event(text, trace, error, HUSK_DESCRIBE_INPUTS);
+    husk_bar_show(self->trouble,
+                  &(HuskBarContent){HUSK_TONE_ERROR, error->name, text, .details = traceback,
+                                    .button = "Go to Error", .action = "banner.cause"});
+}
+
+static void show_trouble(HuskBanner *self, const HuskState *state)
+{
+    HuskTrace *trace = state->trace;
+    const char *traceback = NULL;
+    HuskErrorDetails details;
+    HuskEvent error;
+
+    if (husk_event_get(trace, husk_event_fatal_error(trace), &error) &&
+        husk_event_error(trace, error.id, &details))
+        traceback = details.traceback ? details.traceback : details.message;
+
+    /* The error that ended the program is the first finding. */
+    if (state->analysis && !traceback)
+        show_progress(self, state);
+    else if (finding_on_show(state))
+        show_finding(self, state, state->finding == 0 ? traceback : NULL);
+    else if (traceback)
+        show_exception(self, trace, &error, traceback);
+    else
+        husk_bar_show(self->trouble, NULL);
+}
+
+static void go_to_cause(GtkWidget *self, const char *action, GVariant *parameter)
+{
+    const HuskState *state = husk_pane_state(self);
+    const HuskFinding *finding = finding_on_show(state);
+
+    if (finding)
+        husk_session_go_to_mark(husk_pane_session(self), finding,
+                                husk_finding_get_mark(finding, HUSK_MARK_CAUSE));
+    else
+        husk_session_jump(husk_pane_session(self),
+                          husk_opening_failing_op(state->trace, husk_event_fatal_error(state->trace)));
 }
 
 static void husk_banner_update(HuskPane *pane, HuskState *state, HuskChanges changes)
 {
     HuskBanner *self = HUSK_BANNER(pane);
-    HuskTrace *trace = state->trace;
-    HuskErrorDetails error;
-    HuskEvent event;
-    bool raised = trace && husk_event_get(trace, husk_event_fatal_error(trace), &event) &&
-                  husk_event_error(trace, event.id, &error);
-    bool cut = trace && !husk_trace_is_complete(trace);
 
-    if (raised)
-        show_exception(self, trace, &event, &error);
-    else if (cut)
-        show_cut(self, trace);
-    gtk_image_set_from_icon_name(self->icon,
-                                 raised ? "dialog-error-symbolic" : "dialog-warning-symbolic");
-    husk_widget_set_class(self->box, "raised", raised);
-    gtk_widget_set_visible(self->details_button, raised);
-    gtk_widget_set_visible(GTK_WIDGET(self), raised || cut);
+    if (changes & HUSK_CHANGED_TRACE) {
+        husk_bar_show(self->recording, NULL);
+        husk_bar_show(self->trouble, NULL);
+    }
+    if (!state->trace)
+        return;
+    if ((changes & HUSK_CHANGED_EXTENT) &&
+        (state->was_followed || state->recording != HUSK_RECORDING_COMPLETE))
+        show_recording(self, state);
+    if (changes & HUSK_CHANGED_PROGRESS)
+        show_trouble(self, state);
 }
 
 static void husk_banner_class_init(HuskBannerClass *class)
@@ -87,20 +164,15 @@ static void husk_banner_class_init(HuskBannerClass *class)
     GtkWidgetClass *widget_class = GTK_WIDGET_CLASS(class);
 
     HUSK_PANE_CLASS(class)->update = husk_banner_update;
-    HUSK_PANE_CLASS(class)->interests = HUSK_CHANGED_TRACE;
-    gtk_widget_class_set_accessible_role(widget_class, GTK_ACCESSIBLE_ROLE_ALERT);
-    gtk_widget_class_set_template_from_resource(widget_class, HUSK_RESOURCES "banner.ui");
-    gtk_widget_class_bind_template_child(widget_class, HuskBanner, box);
-    gtk_widget_class_bind_template_child(widget_class, HuskBanner, icon);
-    gtk_widget_class_bind_template_child(widget_class, HuskBanner, title);
-    gtk_widget_class_bind_template_child(widget_class, HuskBanner, message);
-    gtk_widget_class_bind_template_child(widget_class, HuskBanner, details_button);
-    gtk_widget_class_bind_template_child(widget_class, HuskBanner, details);
-    gtk_widget_class_bind_template_child(widget_class, HuskBanner, go_button);
-    gtk_widget_class_bind_template_callback(widget_class, gtk_widget_hide);
+    HUSK_PANE_CLASS(class)->interests = HUSK_CHANGED_EXTENT | HUSK_CHANGED_PROGRESS;
+    gtk_widget_class_install_action(widget_class, "banner.end", NULL, go_to_end);
+    gtk_widget_class_install_action(widget_class, "banner.cause", NULL, go_to_cause);
 }
 
 static void husk_banner_init(HuskBanner *self)
 {
-    gtk_widget_init_template(GTK_WIDGET(self));
+    self->recording = g_object_new(HUSK_TYPE_BAR, NULL);
+    self->trouble = g_object_new(HUSK_TYPE_BAR, NULL);
+    gtk_widget_set_parent(GTK_WIDGET(self->recording), GTK_WIDGET(self));
+    gtk_widget_set_parent(GTK_WIDGET(self->trouble), GTK_WIDGET(self));
 }

@@ -1,4 +1,4 @@
-/* Says how a recording went wrong: the exception, or where it was cut short. */
+/* Says in a sentence each how the recording stands, and what went wrong in it. */
 #pragma once
 
 #include "gui/panes/pane.h"

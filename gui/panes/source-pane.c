@@ -48,7 +48,8 @@ static void show_frame(HuskSourcePane *self, const HuskFrame *frame)
     bool has_text = frame && husk_source_text(state->trace, frame->source);
 
     for (guint i = 0; i < self->buttons->len; i++)
-        husk_widget_set_class(self->buttons->pdata[i], "shown", frame == frame_at(state, i));
+        husk_widget_set_class(self->buttons->pdata[i], "shown", 
+ frame && frame_at(state, i) && frame->id == frame_at(state, i)->id);
     husk_label_printf(self->file, "%s", frame ? husk_frame_basename(frame) : "Source");
     if (!frame || frame->source != state->source)
         gtk_widget_set_tooltip_text(GTK_WIDGET(self->file), frame ? frame->file : NULL);
@@ -115,7 +116,9 @@ static void husk_source_pane_update(HuskPane *pane, HuskState *state, HuskChange
         list_frames(self, state);
         show_frame(self, state->event.frame);
     } else if (changes & HUSK_CHANGED_ASIDE) {
-        show_frame(self, husk_frame_get(state->trace, state->aside));
+        HuskMark aside = {.frame = state->aside, .line = state->aside_line};
+
+        show_frame(self, husk_mark_place(state->trace, &aside, &(HuskFrame){0}));
     }
     if (changes & HUSK_CHANGED_MARKS)
         gtk_widget_queue_draw(GTK_WIDGET(self->view));

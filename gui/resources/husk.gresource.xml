@@ -2,10 +2,11 @@
 <gresources>
   <gresource prefix="/org/husk/Viewer">
     <file>attention-pane.ui</file>
-    <file>banner.ui</file>
+    <file>bar.ui</file>
     <file>event-pane.ui</file>
     <file>export-dialog.ui</file>
     <file>find-bar.ui</file>
+    <file>finding-pane.ui</file>
     <file>graph-pane.ui</file>
     <file>gtk/help-overlay.ui</file>
     <file>mark-pane.ui</file>

@@ -305,6 +305,21 @@ static void choose_moment(GSimpleAction *action, GVariant *before, gpointer data
     refresh(self);
 }
 
+/* A goal may name any ring of an operand, or a tensor that the event does not handle. */
+static void aim_at(HuskTensorPane *self, const HuskState *state, HuskId tensor)
+{
+    self->wanted = (HuskOperand){.role = HUSK_ROLE_OUT};
+    self->top_level = HUSK_UNPEELED;
+    self->derivative_level = 0;
+    for (int i = 0; tensor && i < MIN((int)self->operands->len, MAX_MENU_ITEMS); i++) {
+        g_autoptr(HuskOnion) onion =
+            husk_onion_read(state->trace, outermost(state, operand_at(self, i)), NULL);
+
+        if (onion && husk_onion_find(onion, tensor) >= 0)
+            self->wanted = *operand_at(self, i);
+    }
+}
+
 static void husk_tensor_pane_update(HuskPane *pane, HuskState *state, HuskChanges changes)
 {
     HuskTensorPane *self = HUSK_TENSOR_PANE(pane);
@@ -314,6 +329,8 @@ static void husk_tensor_pane_update(HuskPane *pane, HuskState *state, HuskChange
     g_array_unref(self->operands);
     self->operands = state->event.id ? husk_event_operands(state->trace, state->event.id)
                                      : g_array_new(FALSE, FALSE, sizeof(HuskOperand));
+    if (state->goal)
+        aim_at(self, state, state->goal->tensor);
     refresh(self);
 }
 

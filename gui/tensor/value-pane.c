@@ -184,6 +184,7 @@ typedef enum {
     HUNT_NONE,
     HUNT_FIRST,
     HUNT_NEXT,
+    HUNT_GOAL, /* the first among those that a goal leaves open; else the goal's own element */
 } Hunt;
 
 typedef struct {
@@ -191,17 +192,51 @@ typedef struct {
     HuskChoice choice;
     HuskBatch *batch; /* read only if it is missing */
     Hunt hunt;
+    HuskGoal goal;
     int64_t index[HUSK_TRACE_MAX_DIMS]; /* of the element to pick */
     HuskSlice *slice;
 } Reading;
 
-static void choose_next_non_finite(Reading *reading, GCancellable *cancellable)
+/* The index that the goal fixes on @axis, or -1. Its own are those of the last axes. */
+static int64_t fixed_by_goal(const HuskGoal *goal, const HuskValues *values, int axis)
+{
+    int own = axis - (values->ndim - goal->ndim), level = values->level[axis];
+    int64_t index = own >= 0 ? goal->index[own] : -1;
+
+    if (index < 0 && level && goal->lanes.index[level] >= 0)
+        index = goal->lanes.index[level] - values->first_lane[axis];
+    return index >= 0 && index < values->shape[axis] ? index : -1;
+}
+
+/* Returns false if the goal leaves axes open, and all is finite there. */
+static bool find_goal(Reading *reading)
+{
+    const HuskValues *values = reading->batch->values;
+    g_autoptr(HuskValues) open = husk_values_copy(values);
+    int64_t found[HUSK_TRACE_MAX_DIMS];
+
+    for (int axis = values->ndim - 1; axis >= 0; axis--) {
+        reading->index[axis] = fixed_by_goal(&reading->goal, values, axis);
+        if (reading->index[axis] >= 0) {
+            g_autoptr(HuskValues) wider = open;
+
+            open = husk_values_select(wider, axis, reading->index[axis]);
+        }
+    }
+    if (open->ndim > 0 && !husk_values_find(open, HUSK_HOLDS_NAN | HUSK_HOLDS_INF, found))
+        return false;
+    for (int axis = 0, i = 0; axis < values->ndim; axis++)
+        reading->index[axis] = reading->index[axis] >= 0 ? reading->index[axis] : found[i++];
+    return true;
+}
+
+static void choose_quarry(Reading *reading, GCancellable *cancellable)
 {
     g_autoptr(HuskSlice) slice = husk_slice_new(reading->batch, &reading->choice, cancellable);
 
     if (reading->hunt == HUNT_FIRST)
         husk_values_find(reading->batch->values, HUSK_HOLDS_NAN | HUSK_HOLDS_INF, reading->index);
-    else
+    else if (reading->hunt == HUNT_NEXT)
         husk_batch_next_non_finite(reading->batch, reading->index);
     for (guint i = 0; slice && i < slice->selections->len; i++) {
         const HuskSelection *selection = &g_array_index(slice->selections, HuskSelection, i);
@@ -218,10 +253,11 @@ static void read_values(HuskTrace *trace, void *data, GCancellable *cancellable,
 
     if (!reading->batch)
         reading->batch = husk_batch_read(trace, &reading->subject, error);
-    if (!reading->batch || husk_batch_is_finite(reading->batch))
+    if (!reading->batch || !reading->batch->values ||
+        (reading->hunt == HUNT_GOAL ? !find_goal(reading) : husk_batch_is_finite(reading->batch)))
         reading->hunt = HUNT_NONE;
     if (reading->hunt)
-        choose_next_non_finite(reading, cancellable);
+        choose_quarry(reading, cancellable);
     if (reading->batch && reading->batch->values)
         reading->slice = husk_slice_new(reading->batch, &reading->choice, cancellable);
 }
@@ -289,6 +325,8 @@ static void start_reading(HuskValuePane *self, Hunt hunt)
     reading->choice = self->choice;
     reading->batch = self->batch ? husk_batch_ref(self->batch) : NULL;
     reading->hunt = hunt;
+    if (hunt == HUNT_GOAL)
+        reading->goal = *state->goal;
     if (self->slice) {
         husk_heatmap_get_pick(self->heatmap, &row, &column);
         husk_slice_index(self->slice, row, column, reading->index);
@@ -301,7 +339,7 @@ static void start_reading(HuskValuePane *self, Hunt hunt)
 void husk_value_pane_show(HuskValuePane *self, const HuskSubject *subject)
 {
     HuskState *state = husk_pane_state(self);
-    Hunt hunt = state->lanes_unchosen ? HUNT_FIRST : HUNT_NONE;
+    Hunt hunt = state->goal ? HUNT_GOAL : state->lanes_unchosen ? HUNT_FIRST : HUNT_NONE;
 
     state->lanes_unchosen = false;
     g_clear_pointer(&self->batch, husk_batch_unref);
@@ -314,14 +352,14 @@ void husk_value_pane_show(HuskValuePane *self, const HuskSubject *subject)
     }
 }
 
-/* With a new trace, the tensor pane names a new subject. */
+/* With a new trace or a goal, the tensor pane names a new subject. */
 static void husk_value_pane_update(HuskPane *pane, HuskState *state, HuskChanges changes)
 {
     HuskValuePane *self = HUSK_VALUE_PANE(pane);
 
     if (!state->trace)
         husk_worker_cancel(&self->saver);
-    if (!(changes & HUSK_CHANGED_TRACE) && self->subject.tensor)
+    if (!(changes & HUSK_CHANGED_TRACE) && !state->goal && self->subject.tensor)
         start_reading(self, HUNT_NONE);
 }
 

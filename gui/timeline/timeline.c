@@ -224,18 +224,23 @@ static gboolean on_seek_key(GtkWidget *widget, GVariant *share, gpointer unused)
     return TRUE;
 }
 
+static HuskIdRange thread_of_cursor(const HuskState *state)
+{
+    g_autoptr(GArray) threads = husk_trace_threads(state->trace);
+    HuskIdRange thread = {state->event.id, state->event.id};
+
+    for (guint i = 0;
+         i < threads->len && g_array_index(threads, HuskIdRange, i).first <= state->event.id; i++)
+        thread = g_array_index(threads, HuskIdRange, i);
+    return thread;
+}
+
 static void follow_cursor(HuskTimelinePane *self, const HuskState *state)
 {
     HuskId cursor = state->event.id;
 
     if (cursor < self->thread.first || cursor > self->thread.last) {
-        g_autoptr(GArray) threads = husk_trace_threads(state->trace);
-
-        self->thread = (HuskIdRange){cursor, cursor};
-        for (guint i = 0;
-             i < threads->len && g_array_index(threads, HuskIdRange, i).first <= cursor; i++)
-            self->thread = g_array_index(threads, HuskIdRange, i);
-        self->range = self->thread;
+        self->range = self->thread = thread_of_cursor(state);
         reread_chart(self);
     } else if (cursor < self->range.first || cursor > self->range.last) {
         show_range(self, cursor - length_of(self->range) / 2, length_of(self->range));
@@ -246,11 +251,31 @@ static void follow_cursor(HuskTimelinePane *self, const HuskState *state)
                                    (double)cursor, -1);
 }
 
-static void forget_trace(HuskTimelinePane *self, const HuskState *state)
+static void forget_trace(HuskTimelinePane *self)
 {
     husk_worker_cancel(&self->chart_reader);
     g_clear_pointer(&self->chart, husk_chart_free);
     self->thread = self->range = (HuskIdRange){0};
+}
+
+/* A view of the whole thread grows with it, and one that was zoomed in stays. */
+static void take_in_new_events(HuskTimelinePane *self, const HuskState *state)
+{
+    bool was_whole = length_of(self->range) == length_of(self->thread);
+
+    self->thread = thread_of_cursor(state);
+    if (was_whole || self->range.last < self->thread.first || self->range.first > self->thread.last)
+        self->range = self->thread;
+
+    /* Starting a slow reading afresh each time would never let one finish. */
+    if (state->recording == HUSK_RECORDING_RUNNING && husk_worker_is_busy(&self->chart_reader))
+        redraw(self);
+    else
+        reread_chart(self);
+}
+
+static void fit_levels(HuskTimelinePane *self, const HuskState *state)
+{
     self->n_levels = state->trace ? husk_trace_max_level(state->trace) : 0;
     gtk_widget_set_visible(GTK_WIDGET(self), state->event.id != 0);
     gtk_widget_set_size_request(GTK_WIDGET(self), -1,
@@ -263,8 +288,12 @@ static void husk_timeline_pane_update(HuskPane *pane, HuskState *state, HuskChan
     static const HuskJobType type = {find_partners, take_partners, free_job, .delay_ms = 120};
     HuskTimelinePane *self = HUSK_TIMELINE_PANE(pane);
 
+    if (changes & HUSK_CHANGED_EXTENT)
+        fit_levels(self, state);
     if (changes & HUSK_CHANGED_TRACE)
-        forget_trace(self, state);
+        forget_trace(self);
+    else if ((changes & HUSK_CHANGED_EXTENT) && state->event.id)
+        take_in_new_events(self, state);
     if (changes & HUSK_CHANGED_STYLE)
         redraw(self);
     if (changes & HUSK_CHANGED_CURSOR) {
@@ -363,6 +392,34 @@ static void draw_partners(HuskTimelinePane *self, GtkSnapshot *snapshot,
     }
 }
 
+/* A line through the tracks at each finding's cause, and its kind in the ruler if there is room. */
+static void draw_findings(HuskTimelinePane *self, GtkSnapshot *snapshot,
+                          const HuskChartFrame *frame, GArray *flags)
+{
+    const HuskState *state = husk_pane_state(self);
+    g_autoptr(PangoLayout) layout = husk_draw_new_layout(GTK_WIDGET(self), 0.76, PANGO_WEIGHT_BOLD);
+
+    for (guint i = 0; state->findings && i < state->findings->found->len; i++) {
+        const HuskFinding *finding = state->findings->found->pdata[i];
+        HuskId event = husk_finding_stop(finding)->event;
+        uint32_t color = finding->kind == HUSK_FINDING_NON_FINITE ? husk_palette_non_finite()
+                                                                  : husk_palette_error();
+        HuskBox flag = flag_box(frame, layout, husk_finding_kind_name(finding->kind), event);
+        double x = husk_chart_middle(frame, event);
+
+        if (!is_in_range(frame, event))
+            continue;
+        if (event != state->event.id)
+            husk_draw_box(snapshot, (HuskBox){x - 1, 18, 2, frame->plot.height - 20}, 0, color);
+        husk_draw_box(snapshot, (HuskBox){x - 4, frame->plot.height - 9, 8, 8}, 4, color);
+        if (husk_chart_is_taken(flags, flag))
+            continue;
+        husk_draw_box(snapshot, flag, 5, color);
+        husk_draw_layout(snapshot, layout, flag, 0.5, husk_palette_background());
+        g_array_append_val(flags, flag);
+    }
+}
+
 static void draw_cursor(HuskTimelinePane *self, GtkSnapshot *snapshot, const HuskChartFrame *frame,
                         GArray *flags)
 {
@@ -400,6 +457,7 @@ static void husk_timeline_pane_snapshot(GtkWidget *widget, GtkSnapshot *snapshot
         gtk_snapshot_append_node(snapshot, self->picture);
     draw_labels(self, snapshot, &frame);
     draw_cursor(self, snapshot, &frame, flags);
+    draw_findings(self, snapshot, &frame, flags);
     draw_partners(self, snapshot, &frame, flags);
     husk_chart_draw_numbers(widget, snapshot, &frame, flags);
 }
@@ -430,7 +488,7 @@ static void husk_timeline_pane_class_init(HuskTimelinePaneClass *class)
 
     HUSK_PANE_CLASS(class)->update = husk_timeline_pane_update;
     HUSK_PANE_CLASS(class)->interests =
-        HUSK_CHANGED_CURSOR | HUSK_CHANGED_STYLE | HUSK_CHANGED_MARKS;
+        HUSK_CHANGED_CURSOR | HUSK_CHANGED_STYLE | HUSK_CHANGED_MARKS | HUSK_CHANGED_EXTENT | HUSK_CHANGED_FINDINGS;
     widget_class->snapshot = husk_timeline_pane_snapshot;
     widget_class->size_allocate = husk_timeline_pane_size_allocate;
     widget_class->query_tooltip = husk_timeline_pane_query_tooltip;

@@ -4,6 +4,7 @@
 
 #include <adwaita.h>
 
+#define MAX_LINES 12
 #define NO_BREAK_SPACE "\u00a0"
 
 static void open_span(GString *markup, const HuskSpan *span)
@@ -66,6 +67,16 @@ GtkWidget *husk_label_new_styled(const HuskText *text)
                                     PANGO_ELLIPSIZE_END, "max-width-chars", 60, NULL);
 
     husk_label_set_styled(GTK_LABEL(label), text);
+    return label;
+}
+
+GtkWidget *husk_label_new_wrapped(const HuskText *text, const char *css_class)
+{
+    GtkWidget *label = husk_label_new_styled(text);
+
+    g_object_set(label, "wrap", TRUE, "wrap-mode", PANGO_WRAP_WORD_CHAR, "lines", MAX_LINES, NULL);
+    if (css_class)
+        gtk_widget_add_css_class(label, css_class);
     return label;
 }
 

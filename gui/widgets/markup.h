@@ -11,6 +11,9 @@ char *husk_markup_from_text(const HuskText *text);
 void husk_label_set_styled(GtkLabel *label, const HuskText *text);
 GtkWidget *husk_label_new_styled(const HuskText *text);
 
+/* One that breaks into lines, a dozen at most. @css_class may be NULL. */
+GtkWidget *husk_label_new_wrapped(const HuskText *text, const char *css_class);
+
 /* @scale multiplies the size of the font. */
 void husk_layout_set_styled(PangoLayout *layout, const HuskText *text, double scale);
 

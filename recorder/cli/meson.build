@@ -7,6 +7,7 @@ cli_sources = files(
   'launch.c',
   'main.c',
   'print-events.c',
+  'print-findings.c',
   'print-json.c',
   'print-tensor.c',
   'print-values.c',

@@ -1,6 +1,7 @@
 /* The commands of `husk step` that show what is at the cursor. */
 #include <stdio.h>
 
+#include "recorder/cli/print-findings.h"
 #include "recorder/cli/print-tensor.h"
 #include "recorder/cli/prompt.h"
 #include "recorder/read/graph.h"
@@ -93,6 +94,15 @@ static bool show(HuskPrompt *prompt, const HuskPromptCommand *command, const cha
     if (*operand && !husk_parse_number(operand, "the depth", 1, G_MAXINT, &depth, error))
         return false;
     husk_print_tree(prompt->trace, (HuskIdRange){event.id, event.last}, (int)depth, 0);
+    return true;
+}
+
+static bool why(HuskPrompt *prompt, const HuskPromptCommand *command, const char *operand,
+                GError **error)
+{
+    if (!husk_prompt_find(prompt, error))
+        return false;
+    husk_print_findings(prompt->trace, prompt->findings);
     return true;
 }
 
@@ -301,6 +311,7 @@ static bool lane(HuskPrompt *prompt, const HuskPromptCommand *command, const cha
 const HuskPromptCommand husk_prompt_looks[] = {
     {"stack", "bt", NULL, "what each level received, did and sent down", .run = stack},
     {"where", "w", NULL, "the events around the cursor, outermost first", .run = where},
+    {"why", NULL, NULL, "what went wrong, and where it began", .run = why},
     {"show", NULL, "[DEPTH]", "the tree of events inside the cursor", .run = show},
     {"source", NULL, NULL, "the source around the cursor, with shapes", .run = source},
     {"graph", NULL, NULL, "the graph that runs or is captured at the cursor", .run = graph},

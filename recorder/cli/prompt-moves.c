@@ -1,4 +1,5 @@
 /* The commands of `husk step` that move the cursor, or say where it may stop. */
+#include "recorder/cli/print-findings.h"
 #include "recorder/cli/prompt.h"
 #include "recorder/read/provenance.h"
 
@@ -31,6 +32,32 @@ static bool step(HuskPrompt *prompt, const HuskPromptCommand *command, const cha
     if (done < count)
         husk_print_plain("No %s stop for '%s'.", forwards(prompt) ? "later" : "earlier",
                          command->name);
+    return true;
+}
+
+bool husk_prompt_find(HuskPrompt *prompt, GError **error)
+{
+    if (!prompt->findings)
+        prompt->findings = husk_find_with_progress(prompt->trace, error);
+    husk_findings_set_stops(prompt->findings, prompt->cursor);
+    return prompt->findings != NULL;
+}
+
+static bool run(HuskPrompt *prompt, const HuskPromptCommand *command, const char *operand,
+                GError **error)
+{
+    HuskId from = prompt->cursor->event;
+    guint index;
+
+    if (!husk_prompt_find(prompt, error) || !step(prompt, command, operand, error))
+        return false;
+    if (prompt->cursor->event != from &&
+        husk_findings_at(prompt->findings, prompt->cursor->event, &index)) {
+        const HuskFinding *finding = prompt->findings->found->pdata[index];
+
+        husk_finding_choose_lanes(finding, prompt->trace, &prompt->cursor->lanes);
+        husk_print_finding_briefly(prompt->trace, finding);
+    }
     return true;
 }
 
@@ -200,7 +227,7 @@ const HuskPromptCommand husk_prompt_moves[] = {
     {"out", "o", "[N]", "past the end of the parent; backwards, to the parent", step, true,
      HUSK_STEP_OUT},
     {"line", "l", "[N]", "the first op of the next source line", step, true, HUSK_STEP_LINE},
-    {"run", "c", "[N]", "the next breakpoint or error, or else the end", step, true, HUSK_STEP_RUN},
+    {"run", "c", "[N]", "the next breakpoint, finding or error, or else the end", run, true, HUSK_STEP_RUN},
     {"find", "f", "[TEXT]", "the next op, variable or module with TEXT in its name, or FILE:LINE",
      find, .reversible = true},
     {"goto", "g", "EVENT", "the event with this id", .run = go_to},

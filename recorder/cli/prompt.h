@@ -3,13 +3,14 @@
 
 #include "recorder/cli/command.h"
 #include "recorder/cli/print-events.h"
-#include "recorder/read/cursor.h"
+#include "recorder/findings/stops.h"
 
 typedef struct {
     HuskTrace *trace;
     HuskCursor *cursor;
     HuskDirection direction; /* of the command being run */
     char *search;            /* the text of the last find, or NULL */
+    HuskFindings *findings;  /* NULL until a command needs them */
     bool quit;
 } HuskPrompt;
 
@@ -29,6 +30,9 @@ struct HuskPromptCommand {
 
 extern const HuskPromptCommand husk_prompt_moves[];
 extern const HuskPromptCommand husk_prompt_looks[];
+
+/* Looks for the findings, unless that is done, and has runs stop at them. */
+bool husk_prompt_find(HuskPrompt *prompt, GError **error);
 
 /* Prints the event at the cursor, with its source line. */
 void husk_prompt_print_cursor(const HuskPrompt *prompt);

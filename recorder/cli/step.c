@@ -173,6 +173,7 @@ static int step(char **operands, GError **error)
 
     bool all_done = converse(&prompt, interactive);
     g_free(prompt.search);
+    husk_findings_free(prompt.findings);
     return all_done || interactive ? EXIT_SUCCESS : HUSK_EXIT_TROUBLE;
 }
 

@@ -1,9 +1,8 @@
 /* husk why: what went wrong, and where it began. */
 #include "recorder/cli/command.h"
+#include "recorder/cli/print-findings.h"
 #include "recorder/cli/print-json.h"
 #include "recorder/cli/terminal.h"
-#include "recorder/findings/diagnostic.h"
-#include "recorder/findings/findings.h"
 
 static struct {
     gboolean json;
@@ -43,46 +42,10 @@ static void print_json(HuskTrace *trace, const HuskFindings *findings)
     husk_print_json(json_builder_end_object(json));
 }
 
-static void print_diagnostics(HuskTrace *trace, GPtrArray *list, const char *heading,
-                              bool *is_first)
-{
-    for (guint i = 0; i < list->len; i++) {
-        g_autoptr(GPtrArray) lines = husk_diagnostic_lines(trace, list->pdata[i], heading);
-
-        if (!*is_first)
-            husk_print_plain("%s", "");
-        *is_first = false;
-        for (guint j = 0; j < lines->len; j++)
-            husk_print(lines->pdata[j]);
-    }
-}
-
-static void print_all(HuskTrace *trace, const HuskFindings *findings)
-{
-    bool is_first = findings->found->len > 0;
-
-    if (findings->found->len == 0)
-        husk_print_plain("No findings.");
-    print_diagnostics(trace, findings->found, NULL, &is_first);
-    print_diagnostics(trace, findings->notes, "note", &is_first);
-    for (guint i = 0; i < findings->gaps->len; i++) {
-        if (i == 0)
-            husk_print_plain("%s", "");
-        husk_print_plain("%s", (const char *)findings->gaps->pdata[i]);
-    }
-}
-
 static void print_briefly(HuskTrace *trace, const HuskFindings *findings)
 {
-    g_autoptr(HuskText) line = husk_text_new();
-
-    for (guint i = 0; i < findings->found->len; i++) {
-        const HuskFinding *finding = findings->found->pdata[i];
-
-        husk_describe_finding(line, trace, finding);
-        husk_text_dim(line, " [%s]", husk_finding_kind_name(finding->kind));
-        husk_print(line);
-    }
+    for (guint i = 0; i < findings->found->len; i++)
+        husk_print_finding_briefly(trace, findings->found->pdata[i]);
 }
 
 /* The last words of `husk record`. */
@@ -104,10 +67,8 @@ static int why(char **operands, GError **error)
 
     if (!trace)
         return HUSK_EXIT_TROUBLE;
-    husk_trace_set_progress(trace, husk_show_progress, NULL);
 
-    g_autoptr(HuskFindings) findings = husk_findings_find(trace, error);
-    husk_hide_progress();
+    g_autoptr(HuskFindings) findings = husk_find_with_progress(trace, error);
     if (!findings)
         return HUSK_EXIT_TROUBLE;
     if (given.after_record)
@@ -117,7 +78,7 @@ static int why(char **operands, GError **error)
     else if (given.brief)
         print_briefly(trace, findings);
     else
-        print_all(trace, findings);
+        husk_print_findings(trace, findings);
     return husk_trace_check(trace, error) ? EXIT_SUCCESS : HUSK_EXIT_TROUBLE;
 }
 

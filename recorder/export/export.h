@@ -26,7 +26,7 @@ typedef struct {
     bool no_source;
 
     /* A report is about this event, and a trace stores it as the fact 'cursor'. With 0, a report is
-     * about the error that ended the run, or else the last op. */
+     * about the error that ended the run, or else the first finding or the last op. */
     HuskId cursor;
 
     /* An index per vmap level, outermost first. A report and an npz give that lane's values, and a

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <stdio.h>
 
+#include "recorder/findings/stops.h"
 #include "recorder/read/describe.h"
 #include "recorder/read/save.h"
 #include "recorder/read/scan.h"
@@ -256,16 +257,31 @@ static HuskEvent what_failed(HuskTrace *trace, const HuskEvent *error)
                                                                                    : *error;
 }
 
+/* Where the user chose nothing and nothing was raised, a finding says more than the last op. */
+static HuskId choose_focus(HuskExportJob *job, const HuskFindings *findings)
+{
+    bool is_open = !job->options.cursor && !job->options.last && !job->is_partial &&
+                   !husk_event_fatal_error(job->trace) && findings->found->len > 0;
+    HuskId cause = is_open ? husk_finding_stop(findings->found->pdata[0])->event : 0;
+
+    return cause ? cause : husk_job_focus(job);
+}
+
 char *husk_report_compose(HuskExportJob *job, GError **error)
 {
     g_autoptr(GString) out = g_string_new("## husk report\n\n");
     Report report = {.job = job, .trace = job->trace, .out = out};
-    bool has_events = husk_event_get(job->trace, husk_job_focus(job), &report.focus);
+    g_autoptr(HuskFindings) findings = husk_report_find(job, error);
 
+    if (!findings)
+        return NULL;
+
+    bool has_events = husk_event_get(job->trace, choose_focus(job, findings), &report.focus);
     if (!husk_job_lanes_at(job, report.focus.id, &report.lanes, error))
         return NULL;
     report.op = report.focus.kind == HUSK_EVENT_ERROR ? what_failed(job->trace, &report.focus)
                                                       : report.focus;
+    husk_report_findings(job, findings, out);
     add_error(&report);
     if (has_events) {
         add_place(&report);

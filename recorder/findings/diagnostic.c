@@ -83,9 +83,9 @@ static void add_location(GPtrArray *lines, const HuskFrame *frame, const HuskMar
 }
 
 static void add_mark(GPtrArray *lines, HuskTrace *trace, const HuskMark *mark,
-                     const HuskFrame *frame, const HuskFrame *previous)
+                     const HuskFrame *frame, const HuskFrame *previous, bool quotes)
 {
-    const char *source = frame ? husk_source_line(trace, frame->source, frame->line) : NULL;
+    const char *source = frame && quotes ? husk_source_line(trace, frame->source, frame->line) : NULL;
     HuskText *line;
 
     if (!frame || !previous || frame->source != previous->source || frame->line != previous->line) {
@@ -102,7 +102,7 @@ static void add_mark(GPtrArray *lines, HuskTrace *trace, const HuskMark *mark,
     add_onion(lines, trace, mark);
 }
 
-GPtrArray *husk_diagnostic_lines(HuskTrace *trace, const HuskFinding *finding, const char *heading)
+GPtrArray *husk_diagnostic_lines(HuskTrace *trace, const HuskFinding *finding, const char *heading, bool quotes)
 {
     GPtrArray *lines = g_ptr_array_new_with_free_func((GDestroyNotify)husk_text_free);
     HuskText *line = new_line(lines);
@@ -125,7 +125,7 @@ GPtrArray *husk_diagnostic_lines(HuskTrace *trace, const HuskFinding *finding, c
         const HuskMark *mark = &g_array_index(finding->marks, HuskMark, i);
         const HuskFrame *frame = husk_mark_place(trace, mark, &places[i % 2]);
 
-        add_mark(lines, trace, mark, frame, previous);
+        add_mark(lines, trace, mark, frame, previous, quotes);
         previous = frame;
     }
     for (guint i = 0; i < finding->details->len; i++)

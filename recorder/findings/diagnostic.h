@@ -3,5 +3,6 @@
 
 #include "recorder/findings/finding.h"
 
-/* Returns the lines, as an array of HuskText. @heading comes first: "note". It may be NULL. */
-GPtrArray *husk_diagnostic_lines(HuskTrace *trace, const HuskFinding *finding, const char *heading);
+/* Returns the lines, as an array of HuskText. @heading comes first: "note". It may be NULL. The
+ * source is quoted only if @quotes. */
+GPtrArray *husk_diagnostic_lines(HuskTrace *trace, const HuskFinding *finding, const char *heading, bool quotes);

@@ -24,6 +24,7 @@ findings_sources = files(
   'origins.c',
   'wrong-rules.c',
   'pass.c',
+  'stops.c',
   'zero-gradient/ties.c',
   'zero-gradient/zero-gradient.c',
 )

@@ -21,6 +21,7 @@ void husk_cursor_free(HuskCursor *cursor)
     if (!cursor)
         return;
     g_array_unref(cursor->stops.breakpoints);
+    g_clear_pointer(&cursor->stops.findings, g_array_unref);
     g_array_unref(cursor->earlier);
     g_array_unref(cursor->later);
     g_free(cursor);

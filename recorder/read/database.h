@@ -2,6 +2,7 @@
 #pragma once
 
 #include <sqlite3.h>
+#include <sys/stat.h>
 
 #include "recorder/read/trace.h"
 
@@ -38,6 +39,10 @@ typedef struct {
 struct HuskTrace {
     char *path;
     sqlite3 *db;
+    struct stat file; /* as it was when the connection was made */
+    bool has_log;     /* it is in WAL mode, so a recording may be adding to it */
+    int64_t version;  /* SQLite's data_version at the last refresh */
+    HuskKeep shown;   /* how much of the values to let be seen */
     GHashTable *statements; /* by the address of their SQL */
     GHashTable *caches[HUSK_N_CACHES];
     HuskRecentSlot recent[HUSK_N_RECENT][HUSK_RECENT_SLOTS];
@@ -109,6 +114,9 @@ void *husk_recent_find(HuskTrace *trace, HuskRecent kind, HuskId id);
 void husk_recent_keep(HuskTrace *trace, HuskRecent kind, HuskId id, void *row, GDestroyNotify free);
 
 void husk_recent_clear(HuskTrace *trace);
+
+/* Swaps the connections of two traces that hold the same recording. */
+void husk_database_adopt(HuskTrace *trace, HuskTrace *other);
 
 /* The last event so far of the thread that @event is in; at least @event. */
 HuskId husk_database_thread_end(HuskTrace *trace, HuskId event);

@@ -11,6 +11,7 @@ reader_sources = files(
   'device.c',
   'event-details.c',
   'event.c',
+  'follow.c',
   'fused-call.c',
   'graph.c',
   'lanes.c',

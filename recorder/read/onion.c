@@ -211,7 +211,12 @@ HuskOnion *husk_onion_read(HuskTrace *trace, HuskId tensor, GError **error)
             explain_missing(trace, tensor, error);
         return NULL;
     }
-    read_value(trace, onion);
+    if (trace->shown != HUSK_KEEP_NONE)
+        read_value(trace, onion);
+    if (trace->shown != HUSK_KEEP_ALL && onion->value) {
+        onion->has_bytes = false;
+        onion->absent = "export";
+    }
     if (!trace->failure && (!onion->value || onion->stored.known))
         husk_recent_keep(trace, HUSK_RECENT_ONIONS, tensor, copy_onion(onion),
                          (GDestroyNotify)husk_onion_free);

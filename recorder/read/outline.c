@@ -224,3 +224,50 @@ bool husk_outline_reveal(HuskOutline *outline, HuskId event, guint *position)
     }
     return true;
 }
+
+/* A group lies above the row of its first event, and perhaps above smaller groups. */
+static void expand_again(HuskOutline *outline, const HuskOutlineRow *old)
+{
+    const HuskOutlineRow *row;
+    guint position;
+
+    if (!old->is_group) {
+        if (husk_outline_reveal(outline, old->event, &position))
+            husk_outline_expand(outline, position);
+    } else if ((row = nearest_row(outline, old->last, &position)) && row->is_group) {
+        husk_outline_expand(outline, position);
+    }
+}
+
+/* Whether @a comes before @b, which is NULL past the end. */
+static bool precedes(const HuskOutlineRow *a, const HuskOutlineRow *b)
+{
+    return a && (!b || (a->event != b->event ? a->event < b->event : a->depth < b->depth));
+}
+
+void husk_outline_refresh(HuskOutline *outline)
+{
+    g_autoptr(HuskOutline) fresh = husk_outline_new(outline->trace, outline->level, NULL, NULL);
+
+    for (guint i = 0; i < outline->rows->len; i++) {
+        if (row_at(outline, i)->expanded)
+            expand_again(fresh, row_at(outline, i));
+    }
+    for (guint at = 0; at < MAX(outline->rows->len, fresh->rows->len);) {
+        guint removed = 0, added = 0;
+
+        while (precedes(row_at(outline, at + removed), row_at(fresh, at)))
+            removed++;
+        while (precedes(row_at(fresh, at + added), row_at(outline, at)))
+            added++;
+        if (removed)
+            g_array_remove_range(outline->rows, at, removed);
+        else if (added)
+            g_array_insert_vals(outline->rows, at, row_at(fresh, at), added);
+        else
+            *row_at(outline, at) = *row_at(fresh, at);
+        if ((removed || added) && outline->changed)
+            outline->changed(at, removed, added, outline->data);
+        at += removed ? 0 : MAX(added, 1);
+    }
+}

@@ -38,6 +38,10 @@ const HuskOutlineRow *husk_outline_row(const HuskOutline *outline, guint positio
 void husk_outline_expand(HuskOutline *outline, guint position);
 void husk_outline_collapse(HuskOutline *outline, guint position);
 
+/* Brings the rows up to date with a trace that has grown, or lost its start. What was expanded
+ * stays so, and only rows that come or go are reported. */
+void husk_outline_refresh(HuskOutline *outline);
+
 /* Finds the row of @event. Returns false if it is folded away or filtered out. */
 bool husk_outline_find(const HuskOutline *outline, HuskId event, guint *position);
 

@@ -6,6 +6,7 @@ typedef struct {
     HuskTrace *trace;
     const HuskStops *stops;
     const char *text; /* of a find */
+    HuskId finding;   /* of a run: it need look no further */
 } Search;
 
 typedef bool (*Predicate)(const Search *search, const HuskEvent *event);
@@ -157,7 +158,7 @@ static bool stops_a_run(const Search *search, const HuskEvent *event)
         if (hits(search, event, &g_array_index(breakpoints, HuskBreakpoint, i)))
             return true;
     }
-    return event->kind == HUSK_EVENT_ERROR;
+    return event->kind == HUSK_EVENT_ERROR || event->id == search->finding;
 }
 
 /* Without breakpoints only errors stop a run, and they have a table of their own. */
@@ -169,15 +170,40 @@ static HuskId next_error(HuskTrace *trace, HuskId id, HuskDirection direction)
     return husk_rows_single(husk_rows(trace, "SELECT max(event) FROM error WHERE event < ?", id));
 }
 
+/* Either may be 0 for none. */
+static HuskId nearer(HuskId a, HuskId b, HuskDirection direction)
+{
+    return !a || (b && (direction == HUSK_FORWARDS ? b < a : b > a)) ? b : a;
+}
+
+/* The level filter does not hide a finding. */
+static HuskId next_finding(const Search *search, HuskId from, HuskDirection direction)
+{
+    const GArray *findings = search->stops->findings;
+    HuskId next = 0;
+
+    for (guint i = 0; findings && i < findings->len; i++) {
+        HuskId id = g_array_index(findings, HuskId, i);
+
+        if (direction == HUSK_FORWARDS ? id > from : id < from)
+            next = nearer(next, id, direction);
+    }
+    return next;
+}
+
 static HuskId run(const Search *search, HuskId from, HuskDirection direction)
 {
     const HuskStops *stops = search->stops;
-    HuskId hit = 0;
+    HuskId hit = next_finding(search, from, direction);
 
-    if (stops->breakpoints && stops->breakpoints->len > 0)
-        hit = next_match(search, from, direction, stops_a_run);
-    else if (!stops->level)
-        hit = next_error(search->trace, from, direction);
+    if (stops->breakpoints && stops->breakpoints->len > 0) {
+        Search bounded = *search;
+
+        bounded.finding = hit;
+        hit = nearer(hit, next_match(&bounded, from, direction, stops_a_run), direction);
+    } else if (!stops->level) {
+        hit = nearer(hit, next_error(search->trace, from, direction), direction);
+    }
     if (hit || search->trace->failure)
         return hit;
 

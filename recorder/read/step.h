@@ -12,12 +12,13 @@ typedef enum {
     HUSK_STEP_OVER, /* the next stop that is no deeper */
     HUSK_STEP_OUT,  /* forwards, the first stop after the parent; backwards, the parent */
     HUSK_STEP_LINE, /* the first op of the next line of the user's code */
-    HUSK_STEP_RUN,  /* the next breakpoint or error, or else the end of the trace */
+    HUSK_STEP_RUN,  /* the next breakpoint, finding or error, or else the end of the trace */
 } HuskStep;
 
 typedef struct {
     int level;           /* if not 0, only this level's events are stops */
     GArray *breakpoints; /* of HuskBreakpoint; may be NULL */
+    GArray *findings;    /* of HuskId: their causes; may be NULL */
 } HuskStops;
 
 /* Returns 0 if there is nowhere to go: steps never wrap around. */

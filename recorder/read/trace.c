@@ -12,21 +12,19 @@
 
 G_DEFINE_QUARK(husk_trace_error, husk_trace_error)
 
-static bool check_file(const char *path, GError **error)
+static bool check_file(const char *path, struct stat *file, GError **error)
 {
-    GStatBuf status;
-
-    if (g_stat(path, &status) != 0 || g_access(path, R_OK) != 0) {
+    if (stat(path, file) != 0 || g_access(path, R_OK) != 0) {
         int cause = errno;
         g_set_error(error, HUSK_TRACE_ERROR,
                     cause == ENOENT ? HUSK_TRACE_ERROR_MISSING : HUSK_TRACE_ERROR_UNREADABLE,
                     "cannot open %s: %s", path, g_strerror(cause));
         return false;
     }
-    if (!S_ISREG(status.st_mode)) {
+    if (!S_ISREG(file->st_mode)) {
         g_set_error(error, HUSK_TRACE_ERROR, HUSK_TRACE_ERROR_UNREADABLE,
                     "cannot open %s: it is %s", path,
-                    S_ISDIR(status.st_mode) ? "a folder" : "not a regular file");
+                    S_ISDIR(file->st_mode) ? "a folder" : "not a regular file");
         return false;
     }
     return true;
@@ -86,9 +84,11 @@ static bool connect_to_trace(HuskTrace *trace, GError **error)
 {
     int status = connect_with(trace, "");
 
+    trace->has_log = status == SQLITE_OK && is_in_wal_mode(trace);
+
     /* SQLite finds a log by its name, so when the program is recorded again, a reader of the
      * finished trace would start reading the new one's log over the old pages. */
-    if (status == SQLITE_OK && !is_in_wal_mode(trace))
+    if (status == SQLITE_OK && !trace->has_log)
         status = connect_with(trace, "?immutable=1");
 
     /* A recording that was cut short is still in WAL mode, which wants an index file beside it.
@@ -175,7 +175,7 @@ HuskTrace *husk_trace_open(const char *path, GError **error)
     for (int i = 0; i < HUSK_N_CACHES; i++)
         trace->caches[i] = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, g_free);
 
-    if (!check_file(path, error) || !connect_to_trace(trace, error) ||
+    if (!check_file(path, &trace->file, error) || !connect_to_trace(trace, error) ||
         !check_format(trace, error) || !check_columns(trace, error) || !create_views(trace, error))
         return NULL;
     return g_steal_pointer(&trace);
@@ -184,6 +184,21 @@ HuskTrace *husk_trace_open(const char *path, GError **error)
 HuskTrace *husk_trace_reopen(const HuskTrace *trace, GError **error)
 {
     return husk_trace_open(trace->path, error);
+}
+
+void husk_database_adopt(HuskTrace *trace, HuskTrace *other)
+{
+    sqlite3 *db = trace->db;
+    GHashTable *statements = trace->statements;
+
+    trace->db = other->db;
+    trace->statements = other->statements;
+    trace->file = other->file;
+    trace->has_log = other->has_log;
+    other->db = db;
+    other->statements = statements;
+    distrust(trace);
+    distrust(other);
 }
 
 void husk_trace_free(HuskTrace *trace)
@@ -223,6 +238,12 @@ void husk_trace_report_progress(HuskTrace *trace, const char *task, double fract
 {
     if (trace->progress)
         trace->progress(task, CLAMP(fraction, 0, 1), trace->progress_data);
+}
+
+void husk_trace_withhold(HuskTrace *trace, HuskKeep shown)
+{
+    trace->shown = shown;
+    husk_recent_clear(trace);
 }
 
 void husk_trace_begin_reads(HuskTrace *trace)

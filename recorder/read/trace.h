@@ -52,6 +52,9 @@ typedef void (*HuskProgress)(const char *task, double fraction, void *data);
 void husk_trace_set_progress(HuskTrace *trace, HuskProgress progress, void *data);
 void husk_trace_report_progress(HuskTrace *trace, const char *task, double fraction);
 
+/* From now on tensors read as if only @shown of their values had been recorded. */
+void husk_trace_withhold(HuskTrace *trace, HuskKeep shown);
+
 /* Between these two the file is locked once, rather than for each lookup. Pairs may nest. */
 void husk_trace_begin_reads(HuskTrace *trace);
 void husk_trace_end_reads(HuskTrace *trace);
