@@ -49,6 +49,7 @@ gui_sources = files(
   'panes/find-bar.c',
   'panes/finding-pane.c',
   'panes/graph-pane.c',
+  'panes/history-pane.c',
   'panes/mark-pane.c',
   'panes/pane.c',
   'panes/source-pane.c',

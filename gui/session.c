@@ -423,6 +423,8 @@ static void husk_session_class_init(HuskSessionClass *class)
                                  NULL, G_TYPE_NONE, 1, G_TYPE_STRING);
     g_signal_new("not-found", HUSK_TYPE_SESSION, G_SIGNAL_RUN_LAST, 0, NULL, NULL, NULL,
                  G_TYPE_NONE, 0);
+    g_signal_new("history", HUSK_TYPE_SESSION, G_SIGNAL_RUN_LAST, 0, NULL, NULL, NULL, G_TYPE_NONE,
+                 1, G_TYPE_POINTER);
     choice_signal = g_signal_new("choice", HUSK_TYPE_SESSION, G_SIGNAL_RUN_LAST, 0, NULL, NULL,
                                  NULL, G_TYPE_NONE, 2, G_TYPE_STRING, G_TYPE_ARRAY);
 }

@@ -5,6 +5,7 @@
  *   "changed" (HuskChanges)
  *   "notice" (const char *text): something to tell the user in passing
  *   "not-found" (): a search for text had no match
+ *   "history" (const HuskPick *pick): the user asks where an element came from
  *   "choice" (const char *title, GArray *events): the user has several events to choose from
  */
 #pragma once
@@ -38,6 +39,13 @@ typedef struct {
     int ndim;        /* of @index, the element to pick. On axes left open, a NaN or Inf is picked. */
     int64_t index[HUSK_TRACE_MAX_DIMS];
 } HuskGoal;
+
+/* An element of what husk_values_read() gives for all lanes of a tensor. */
+typedef struct {
+    HuskId tensor;
+    int ndim;
+    int64_t index[HUSK_TRACE_MAX_DIMS];
+} HuskPick;
 
 /* Whoever changes one of these calls husk_session_changed(). */
 typedef struct {

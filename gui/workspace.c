@@ -8,6 +8,7 @@
 #include "gui/panes/find-bar.h"
 #include "gui/panes/finding-pane.h"
 #include "gui/panes/graph-pane.h"
+#include "gui/panes/history-pane.h"
 #include "gui/panes/mark-pane.h"
 #include "gui/panes/source-pane.h"
 #include "gui/panes/sql-pane.h"
@@ -34,6 +35,7 @@ struct _HuskWorkspace {
     GtkListBox *choices;
     GtkStack *subjects;
     GtkWidget *tensor;
+    GtkWidget *history;
 
     GActionMap *window;
 };
@@ -121,6 +123,8 @@ static void focus(GSimpleAction *action, GVariant *parameter, gpointer data)
     const char *name = g_variant_get_string(parameter, NULL);
     GObject *pane = gtk_widget_get_template_child(data, HUSK_TYPE_WORKSPACE, name);
 
+    if (g_str_equal(name, "stack") && gtk_widget_get_visible(self->history))
+        pane = G_OBJECT(self->history);
     if (gtk_stack_get_child_by_name(self->tabs, name))
         gtk_stack_set_visible_child_name(self->tabs, name);
     if (gtk_stack_get_child_by_name(self->subjects, name))
@@ -145,6 +149,8 @@ void husk_workspace_add_actions(HuskWorkspace *self, GActionMap *window)
     g_action_map_add_action_entries(window, actions, G_N_ELEMENTS(actions), self);
     g_signal_connect_object(husk_pane_session(self), "choice", G_CALLBACK(on_choice), self,
                             G_CONNECT_SWAPPED);
+    g_signal_connect_object(husk_pane_session(self), "history", G_CALLBACK(husk_history_pane_open),
+                            self->history, G_CONNECT_SWAPPED);
 }
 
 static void count_findings(HuskWorkspace *self, guint count)
@@ -187,6 +193,7 @@ static void husk_workspace_class_init(HuskWorkspaceClass *class)
     g_type_ensure(HUSK_TYPE_FIND_BAR);
     g_type_ensure(HUSK_TYPE_FINDING_PANE);
     g_type_ensure(HUSK_TYPE_GRAPH_PANE);
+    g_type_ensure(HUSK_TYPE_HISTORY_PANE);
     g_type_ensure(HUSK_TYPE_MARK_PANE);
     g_type_ensure(HUSK_TYPE_SOURCE_PANE);
     g_type_ensure(HUSK_TYPE_SQL_PANE);
@@ -209,6 +216,7 @@ static void husk_workspace_class_init(HuskWorkspaceClass *class)
     gtk_widget_class_bind_template_child(widget_class, HuskWorkspace, choices);
     gtk_widget_class_bind_template_child(widget_class, HuskWorkspace, subjects);
     gtk_widget_class_bind_template_child(widget_class, HuskWorkspace, tensor);
+    gtk_widget_class_bind_template_child(widget_class, HuskWorkspace, history);
     for (size_t i = 0; i < G_N_ELEMENTS(panes); i++)
         gtk_widget_class_bind_template_child_full(widget_class, panes[i], FALSE, 0);
     gtk_widget_class_bind_template_callback(widget_class, on_go_to);

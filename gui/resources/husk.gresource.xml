@@ -9,6 +9,7 @@
     <file>finding-pane.ui</file>
     <file>graph-pane.ui</file>
     <file>gtk/help-overlay.ui</file>
+    <file>history-pane.ui</file>
     <file>mark-pane.ui</file>
     <file>ring-box.ui</file>
     <file>selector.ui</file>

@@ -187,8 +187,10 @@ static bool fill(HuskTrace *trace, const HuskSubject *subject, const HuskOnion *
         return true;
     }
 
-    batch->values =
-        husk_values_read(trace, onion, husk_subject_ring(onion, subject->top_level), NULL, error);
+    int peel = husk_subject_ring(onion, subject->top_level);
+
+    batch->tensor = onion->rings[peel].tensor;
+    batch->values = husk_values_read(trace, onion, peel, NULL, error);
     if (!batch->values)
         return false;
     if (batch->values->count == 0) {

@@ -51,6 +51,7 @@ HuskElementType husk_part_type(const HuskElementType *type, HuskPart part);
 /* Never changes once read, so threads may share it. */
 typedef struct {
     HuskValues *values; /* NULL if there is nothing to draw */
+    HuskId tensor;      /* the ring that they are of; 0 if they are not in the trace */
     const char *absence;
     char *reason; /* for that absence */
 

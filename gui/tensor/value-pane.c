@@ -164,6 +164,7 @@ static void show_slice(HuskValuePane *self, HuskSlice *slice)
     husk_commands_enable(self->actions, "next-part", has_parts);
     husk_legend_show(self->legend, slice);
     husk_commands_enable(self->actions, "save", slice != NULL);
+    husk_commands_enable(self->actions, "history", slice != NULL);
     husk_commands_enable(self->actions, "zoom-in", has_cells);
     husk_commands_enable(self->actions, "zoom-out", has_cells);
     if (!slice) {
@@ -463,6 +464,17 @@ static void next_non_finite(GSimpleAction *action, GVariant *parameter, gpointer
         start_reading(self, HUNT_NEXT);
 }
 
+static void ask_for_history(GSimpleAction *action, GVariant *parameter, gpointer data)
+{
+    HuskValuePane *self = data;
+    HuskPick pick = {self->slice->batch->tensor, .ndim = self->slice->batch->values->ndim};
+    int64_t row, column;
+
+    husk_heatmap_get_pick(self->heatmap, &row, &column);
+    husk_slice_index(self->slice, row, column, pick.index);
+    g_signal_emit_by_name(husk_pane_session(self), "history", &pick);
+}
+
 static void lock_scale(GSimpleAction *action, GVariant *state, gpointer data)
 {
     HuskValuePane *self = data;
@@ -556,6 +568,7 @@ static void husk_value_pane_init(HuskValuePane *self)
         {.name = "previous-lane", .activate = change_lane},
         {.name = "tile", .activate = change_lane},
         {.name = "next-non-finite", .activate = next_non_finite},
+        {.name = "history", .activate = ask_for_history},
         {.name = "lock", .state = "false", .change_state = lock_scale},
         {.name = "part", .parameter_type = "u", .state = "uint32 0", .change_state = choose_part},
         {.name = "next-part", .activate = next_part},

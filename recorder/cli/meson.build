@@ -8,6 +8,7 @@ cli_sources = files(
   'main.c',
   'print-events.c',
   'print-findings.c',
+  'print-history.c',
   'print-json.c',
   'print-tensor.c',
   'print-values.c',

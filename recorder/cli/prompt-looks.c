@@ -2,7 +2,7 @@
 #include <stdio.h>
 
 #include "recorder/cli/print-findings.h"
-#include "recorder/cli/print-tensor.h"
+#include "recorder/cli/print-history.h"
 #include "recorder/cli/prompt.h"
 #include "recorder/read/graph.h"
 #include "recorder/read/line-results.h"
@@ -261,8 +261,9 @@ HuskId husk_prompt_tensor(const HuskPrompt *prompt, const char *text, HuskRole u
     return tensor;
 }
 
-static bool tensor(HuskPrompt *prompt, const HuskPromptCommand *command, const char *operand,
-                   GError **error)
+/* Prints the tensor that @operand names or, unless @indices is NULL, the history of an element. */
+static bool print_tensor(HuskPrompt *prompt, const char *operand, const char *indices,
+                         GError **error)
 {
     HuskId id = husk_prompt_tensor(prompt, operand, HUSK_ROLE_OUT, error);
     HuskId event = prompt->cursor->event;
@@ -278,7 +279,25 @@ static bool tensor(HuskPrompt *prompt, const HuskPromptCommand *command, const c
     HuskTensorView view = {onion, husk_onion_find(onion, id), prompt->cursor->lanes, event};
     g_autoptr(GArray) levels = husk_lane_levels(prompt->trace, onion);
     husk_lanes_clamp(&view.lanes, levels);
-    return husk_print_tensor(prompt->trace, &view, error);
+    return indices ? husk_print_history(prompt->trace, &view, indices, error)
+                   : husk_print_tensor(prompt->trace, &view, error);
+}
+
+static bool tensor(HuskPrompt *prompt, const HuskPromptCommand *command, const char *operand,
+                   GError **error)
+{
+    return print_tensor(prompt, operand, NULL, error);
+}
+
+/* "1,2", "in[1,2]", or "in" for a tensor with no axes. */
+static bool history(HuskPrompt *prompt, const HuskPromptCommand *command, const char *operand,
+                    GError **error)
+{
+    bool names_tensor = strchr(operand, '[') || !g_ascii_isdigit(*operand);
+    size_t length = names_tensor ? strcspn(operand, "[") : 0;
+    g_autofree char *name = g_strstrip(g_strndup(operand, length));
+
+    return print_tensor(prompt, name, operand + length, error);
 }
 
 static bool lane(HuskPrompt *prompt, const HuskPromptCommand *command, const char *operand,
@@ -317,6 +336,8 @@ const HuskPromptCommand husk_prompt_looks[] = {
     {"graph", NULL, NULL, "the graph that runs or is captured at the cursor", .run = graph},
     {"tensor", "p", "[TENSOR]", "the wrappers and values of the tensor (the output)",
      .run = tensor},
+    {"history", NULL, "in[I,J]", "where that element of a TENSOR came from; I,J is the output's",
+     .run = history},
     {"lane", NULL, "[I,J|all]", "choose the lane that 'tensor' prints", .run = lane},
     {0},
 };

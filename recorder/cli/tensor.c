@@ -1,17 +1,20 @@
 /* husk tensor: one tensor's wrappers and values. */
 #include "recorder/cli/command.h"
-#include "recorder/cli/print-tensor.h"
+#include "recorder/cli/print-history.h"
 #include "recorder/read/npy.h"
 #include "recorder/read/save.h"
 
 static char *peel_option;
 static char *lane_option;
+static char *history_option;
 static char *output_option;
 
 static const GOptionEntry options[] = {
     {"peel", 0, 0, G_OPTION_ARG_FILENAME, &peel_option, "Take off only N wrappers", "N"},
     {"lane", 0, 0, G_OPTION_ARG_FILENAME, &lane_option,
      "The value as the code saw it at these indices, one per vmap level, outermost first", "I,J"},
+    {"history", 0, 0, G_OPTION_ARG_FILENAME, &history_option,
+     "Follow the element at these indices back through the ops that made it", "I,J"},
     {"output", 'o', 0, G_OPTION_ARG_FILENAME, &output_option,
      "Save the value for NumPy instead of printing", "FILE.npy"},
     {0},
@@ -68,6 +71,15 @@ static bool save(HuskTrace *trace, const HuskTensorView *view, GError **error)
     return true;
 }
 
+static bool present(HuskTrace *trace, const HuskTensorView *view, GError **error)
+{
+    if (history_option && output_option)
+        return husk_misuse(error, "a history is only printed; leave out -o or --history");
+    if (history_option)
+        return husk_print_history(trace, view, history_option, error);
+    return output_option ? save(trace, view, error) : husk_print_tensor(trace, view, error);
+}
+
 static int tensor(char **operands, GError **error)
 {
     g_autoptr(HuskTrace) trace = husk_trace_open(operands[0], error);
@@ -76,7 +88,7 @@ static int tensor(char **operands, GError **error)
 
     bool done =
         onion && choose_view(trace, &view, error) &&
-        (output_option ? save(trace, &view, error) : husk_print_tensor(trace, &view, error)) &&
+        present(trace, &view, error) &&
         husk_trace_check(trace, error);
     return done ? EXIT_SUCCESS : HUSK_EXIT_TROUBLE;
 }

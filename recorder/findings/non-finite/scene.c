@@ -1,11 +1,8 @@
 #include "recorder/findings/non-finite/scene.h"
 
-#include "recorder/findings/op-traits.h"
 #include "recorder/read/scan.h"
-#include "recorder/read/text.h"
 
 enum {
-    DIGITS = 4,
     MAX_ORDER = 8,
     MAX_OPERANDS = 64,
     MAX_HOPS_TRIED = 256,
@@ -215,54 +212,4 @@ bool husk_scene_gradient_is_zero(HuskTrace *trace, const HuskPass *pass, const H
 void husk_scene_clear(HuskScene *scene)
 {
     g_clear_pointer(&scene->lane, g_array_unref);
-}
-
-/* ---- Operands ---- */
-
-/* Returns the next argument that is a number. Those fill the positions that hold no tensor. */
-static const char *next_number(const GArray *arguments, guint *next)
-{
-    while (*next < arguments->len) {
-        const HuskArgument *argument = &g_array_index(arguments, HuskArgument, (*next)++);
-        char *end = argument->value;
-
-        g_ascii_strtod(argument->value, &end);
-        if (end > argument->value && !*end && !g_str_equal(argument->name, "alpha"))
-            return argument->value;
-    }
-    return NULL;
-}
-
-char *husk_scene_sum(HuskTrace *trace, HuskId op, HuskElement element)
-{
-    g_autoptr(HuskOnion) output = husk_output_around(trace, op, element.tensor);
-    char text[HUSK_NUMBER_TEXT_SIZE];
-    HuskEvent event;
-    HuskSpot spot, there;
-
-    if (!output || element.index < 0 || !husk_event_get(trace, op, &event) ||
-        !(husk_op_traits(event.name) & HUSK_OP_POINTWISE))
-        return NULL;
-
-    g_autoptr(GArray) arguments = husk_event_arguments(trace, &event);
-    g_autoptr(GString) sum = g_string_new(event.name);
-    guint next = 0;
-
-    husk_spot_of(output, element.index, &spot);
-    for (int position = 0; position < MAX_OPERANDS; position++) {
-        HuskId tensor = husk_event_operand(trace, op, HUSK_ROLE_IN, position);
-        g_autoptr(HuskOnion) input = tensor ? husk_onion_read(trace, tensor, NULL) : NULL;
-        const char *operand = input ? "?" : next_number(arguments, &next);
-
-        if (!operand)
-            break;
-        if (input) {
-            husk_spot_broadcast(input, &spot, &there);
-            element = husk_element_at(trace, input, &there);
-            if (element.tensor)
-                operand = husk_format_real(element.value, DIGITS, text);
-        }
-        g_string_append_printf(sum, "%s%s", position ? ", " : "(", operand);
-    }
-    return strchr(sum->str, '(') ? g_strconcat(sum->str, ")", NULL) : NULL;
 }

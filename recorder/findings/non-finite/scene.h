@@ -19,9 +19,5 @@ void husk_scene_read(HuskTrace *trace, const HuskTrail *trail, guint hop, HuskSc
 void husk_scene_clear(HuskScene *scene);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(HuskScene, husk_scene_clear)
 
-/* Returns "div(1.0, 0.0)" for a pointwise @op, with its operands at @element of its result; else
- * NULL. */
-char *husk_scene_sum(HuskTrace *trace, HuskId op, HuskElement element);
-
 /* Whether the gradient that came into the backward node of @pass is 0 where @hop lies. */
 bool husk_scene_gradient_is_zero(HuskTrace *trace, const HuskPass *pass, const HuskHop *hop);

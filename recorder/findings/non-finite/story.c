@@ -3,7 +3,7 @@
 #include <math.h>
 
 #include "recorder/findings/non-finite/scene.h"
-#include "recorder/findings/op-traits.h"
+#include "recorder/read/op-reach.h"
 #include "recorder/read/provenance.h"
 #include "recorder/read/scan.h"
 
@@ -103,7 +103,7 @@ static const char *name_of(HuskTrace *trace, HuskId op)
 /* Returns "log(0.0)", or just the name. */
 static char *sum_of(HuskTrace *trace, HuskId op, HuskElement element)
 {
-    char *sum = husk_scene_sum(trace, op, element);
+    char *sum = husk_reach_formula(trace, op, element);
 
     return sum ? sum : g_strdup(name_of(trace, op));
 }

@@ -3,9 +3,9 @@
 
 #include <math.h>
 
-#include "recorder/findings/non-finite/op-reach.h"
+#include "recorder/findings/non-finite/culprit.h"
 #include "recorder/findings/non-finite/score-mod.h"
-#include "recorder/findings/op-traits.h"
+#include "recorder/read/op-traits.h"
 #include "recorder/read/provenance.h"
 #include "recorder/read/scan.h"
 #include "recorder/read/suspects.h"

@@ -1,7 +1,7 @@
 /* The way of one NaN or Inf, from a result back to where it began. */
 #pragma once
 
-#include "recorder/findings/non-finite/element.h"
+#include "recorder/findings/non-finite/suspicion.h"
 
 typedef struct {
     HuskElement element;

@@ -5,7 +5,7 @@
  */
 #include "recorder/findings/zero-gradient/ties.h"
 
-#include "recorder/findings/op-traits.h"
+#include "recorder/read/op-traits.h"
 #include "recorder/findings/pass.h"
 #include "recorder/read/onion.h"
 #include "recorder/read/scan.h"

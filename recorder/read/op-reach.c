@@ -1,20 +1,12 @@
-#include "recorder/findings/non-finite/op-reach.h"
+#include "recorder/read/op-reach.h"
 
-#include "recorder/findings/op-traits.h"
-
-/* One element of an op's result, and what is known of the op. */
-typedef struct {
-    HuskTrace *trace;
-    const HuskEvent *op;
-    HuskOpTraits traits;
-    const HuskSpot *spot;
-    int n_dims; /* of its argument `dim` */
-    int64_t dims[HUSK_TRACE_MAX_DIMS];
-    int64_t joined; /* of cat and stack: how much of the result the inputs so far have filled */
-} Reach;
+enum {
+    DIGITS = 4,
+    MAX_OPERANDS = 64,
+};
 
 /* Reads "1" or "[0, -1]". Returns the count. */
-static int read_integers(const Reach *reach, const char *name, int64_t *integers)
+static int read_integers(const HuskReach *reach, const char *name, int64_t *integers)
 {
     g_autofree char *text = husk_event_argument(reach->trace, reach->op, name);
     int count = 0;
@@ -30,7 +22,7 @@ static int read_integers(const Reach *reach, const char *name, int64_t *integers
     return count;
 }
 
-static int64_t read_integer(const Reach *reach, const char *name, int64_t otherwise)
+static int64_t read_integer(const HuskReach *reach, const char *name, int64_t otherwise)
 {
     int64_t integers[HUSK_TRACE_MAX_DIMS];
 
@@ -38,7 +30,7 @@ static int64_t read_integer(const Reach *reach, const char *name, int64_t otherw
 }
 
 /* The op's first `dim` as an axis of its result, or -1. */
-static int result_axis(const Reach *reach)
+static int result_axis(const HuskReach *reach)
 {
     int64_t axis = reach->n_dims ? reach->dims[0] : 0;
 
@@ -46,7 +38,7 @@ static int result_axis(const Reach *reach)
     return axis >= 0 && axis < reach->spot->ndim ? (int)axis : -1;
 }
 
-static bool is_named(const Reach *reach, int axis, int ndim)
+static bool is_named(const HuskReach *reach, int axis, int ndim)
 {
     for (int i = 0; i < reach->n_dims; i++) {
         if (reach->dims[i] == axis || reach->dims[i] == axis - ndim)
@@ -56,7 +48,7 @@ static bool is_named(const Reach *reach, int axis, int ndim)
 }
 
 /* Fixes the axes that the op does not work along. Either side may lack those that it does. */
-static void fix_other_axes(const Reach *reach, HuskSpot *part)
+static void fix_other_axes(const HuskReach *reach, HuskSpot *part)
 {
     const HuskSpot *spot = reach->spot;
     int ndim = MAX(spot->ndim, part->ndim);
@@ -71,7 +63,7 @@ static void fix_other_axes(const Reach *reach, HuskSpot *part)
     }
 }
 
-static HuskElement input_at(const Reach *reach, int position, const HuskSpot *spot)
+static HuskElement input_at(const HuskReach *reach, int position, const HuskSpot *spot)
 {
     HuskId tensor = husk_event_operand(reach->trace, reach->op->id, HUSK_ROLE_IN, position);
     g_autoptr(HuskOnion) onion = husk_onion_read(reach->trace, tensor, NULL);
@@ -85,7 +77,7 @@ static HuskElement input_at(const Reach *reach, int position, const HuskSpot *sp
 
 /* Each of the next functions narrows @part, and returns false if the input has no share at all. */
 
-static bool narrow_pointwise(const Reach *reach, int position)
+static bool narrow_pointwise(const HuskReach *reach, int position)
 {
     bool is_where = husk_op_is(reach->op->name, "where");
 
@@ -97,7 +89,7 @@ static bool narrow_pointwise(const Reach *reach, int position)
     return !condition.tensor || position == (is_where ? (holds ? 1 : 2) : (holds ? 2 : 0));
 }
 
-static bool narrow_join(Reach *reach, int axis, HuskSpot *part)
+static bool narrow_join(HuskReach *reach, int axis, HuskSpot *part)
 {
     bool keeps_axis = part->ndim == reach->spot->ndim;
     int64_t within = reach->spot->at[axis] - reach->joined;
@@ -110,7 +102,7 @@ static bool narrow_join(Reach *reach, int axis, HuskSpot *part)
 }
 
 /* For an op that puts a tensor at one index, or a range of them, among zeros or input 0. */
-static bool narrow_insertion(const Reach *reach, int axis, bool is_inserted, HuskSpot *part)
+static bool narrow_insertion(const HuskReach *reach, int axis, bool is_inserted, HuskSpot *part)
 {
     bool is_select = g_str_has_prefix(reach->op->name, "select");
     int64_t size = reach->spot->shape[axis], step = MAX(read_integer(reach, "step", 1), 1);
@@ -124,7 +116,7 @@ static bool narrow_insertion(const Reach *reach, int axis, bool is_inserted, Hus
     return is_inserted == (at >= start && at < end && (at - start) % step == 0);
 }
 
-static void narrow_lookup(const Reach *reach, int axis, HuskSpot *part)
+static void narrow_lookup(const HuskReach *reach, int axis, HuskSpot *part)
 {
     HuskSpot among_indices = *reach->spot;
 
@@ -139,7 +131,7 @@ static void narrow_lookup(const Reach *reach, int axis, HuskSpot *part)
         part->at[axis] = (int64_t)index.value;
 }
 
-static bool narrow_along(Reach *reach, int position, HuskSpot *part)
+static bool narrow_along(HuskReach *reach, int position, HuskSpot *part)
 {
     const char *name = reach->op->name;
     int axis = result_axis(reach);
@@ -159,7 +151,7 @@ static bool narrow_along(Reach *reach, int position, HuskSpot *part)
 }
 
 /* A row of the left factor, and a column of the right. A vector counts whole. */
-static void narrow_product(const Reach *reach, int position, const HuskOnion *input, HuskSpot *part)
+static void narrow_product(const HuskReach *reach, int position, const HuskOnion *input, HuskSpot *part)
 {
     int factor = position - husk_op_is(reach->op->name, "addmm baddbmm");
 
@@ -183,7 +175,18 @@ static void narrow_reshape(const HuskSpot *spot, HuskSpot *part)
         part->at[i] = index % part->shape[i];
 }
 
-static bool narrow(Reach *reach, int position, const HuskOnion *input, HuskSpot *part)
+HuskReach husk_reach_of(HuskTrace *trace, const HuskEvent *op, const HuskSpot *spot)
+{
+    HuskReach reach = {trace, op, husk_op_traits(op->name), spot, .n_dims = 0};
+
+    if (reach.traits & HUSK_OP_ALONG)
+        reach.n_dims = read_integers(&reach, "dim", reach.dims);
+    if (reach.n_dims == 0 && husk_op_is(op->name, "cat stack select_scatter slice_scatter"))
+        reach.n_dims = 1;
+    return reach;
+}
+
+bool husk_reach_narrow(HuskReach *reach, int position, const HuskOnion *input, HuskSpot *part)
 {
     if (reach->traits & HUSK_OP_SHAPE_ONLY && position == 0)
         return false;
@@ -201,54 +204,52 @@ static bool narrow(Reach *reach, int position, const HuskOnion *input, HuskSpot 
     return true;
 }
 
-/* Where the op's reach is not known exactly, the same index is still the likeliest. */
-static HuskElement search_input(const Reach *reach, const HuskOnion *input, const HuskSpot *part,
-                                HuskElement effect)
-{
-    bool exact = reach->traits & HUSK_OP_MOVES;
-    HuskElement found = {0};
-    HuskSpot same;
+/* ---- Operands ---- */
 
-    husk_spot_broadcast(input, reach->spot, &same);
-    if (!(reach->traits & ~(HUSK_OP_MOVES | HUSK_OP_MASKS)) ||
-        husk_op_is(reach->op->name, "log_softmax"))
-        found = husk_element_suspect(reach->trace, input, &same, effect, true);
-    return found.tensor ? found : husk_element_suspect(reach->trace, input, part, effect, exact);
+/* Returns the next argument that is a number. Those fill the positions that hold no tensor. */
+static const char *next_number(const GArray *arguments, guint *next)
+{
+    while (*next < arguments->len) {
+        const HuskArgument *argument = &g_array_index(arguments, HuskArgument, (*next)++);
+        char *end = argument->value;
+
+        g_ascii_strtod(argument->value, &end);
+        if (end > argument->value && !*end && !g_str_equal(argument->name, "alpha"))
+            return argument->value;
+    }
+    return NULL;
 }
 
-HuskElement husk_op_culprit(HuskTrace *trace, const HuskEvent *op, const HuskSpot *spot,
-                            HuskElement effect, bool newest)
+char *husk_reach_formula(HuskTrace *trace, HuskId op, HuskElement element)
 {
-    g_autoptr(GArray) operands = husk_event_operands(trace, op->id);
-    Reach reach = {trace, op, husk_op_traits(op->name), spot, .n_dims = 0};
-    HuskElement best = {0};
-    int most = 0;
+    g_autoptr(HuskOnion) output = husk_output_around(trace, op, element.tensor);
+    char text[HUSK_NUMBER_TEXT_SIZE];
+    HuskEvent event;
+    HuskSpot spot, there;
 
-    if (reach.traits & HUSK_OP_ALONG)
-        reach.n_dims = read_integers(&reach, "dim", reach.dims);
-    if (reach.n_dims == 0 && husk_op_is(op->name, "cat stack select_scatter slice_scatter"))
-        reach.n_dims = 1;
-    for (guint i = 0; i < operands->len; i++) {
-        const HuskOperand *operand = &g_array_index(operands, HuskOperand, i);
-        g_autoptr(HuskOnion) input =
-            operand->role == HUSK_ROLE_IN ? husk_onion_read(trace, operand->tensor, NULL) : NULL;
-        HuskSpot part;
+    if (!output || element.index < 0 || !husk_event_get(trace, op, &event) ||
+        !(husk_op_traits(event.name) & HUSK_OP_POINTWISE))
+        return NULL;
 
-        if (!input || husk_onion_core(input)->tensor >= effect.tensor)
-            continue;
+    g_autoptr(GArray) arguments = husk_event_arguments(trace, &event);
+    g_autoptr(GString) sum = g_string_new(event.name);
+    guint next = 0;
 
-        HuskElement viewed = husk_element_within(trace, effect, input);
-        if (viewed.tensor)
-            return viewed;
-        if (!narrow(&reach, operand->position, input, &part))
-            continue;
+    husk_spot_of(output, element.index, &spot);
+    for (int position = 0; position < MAX_OPERANDS; position++) {
+        HuskId tensor = husk_event_operand(trace, op, HUSK_ROLE_IN, position);
+        g_autoptr(HuskOnion) input = tensor ? husk_onion_read(trace, tensor, NULL) : NULL;
+        const char *operand = input ? "?" : next_number(arguments, &next);
 
-        HuskElement found = search_input(&reach, input, &part, effect);
-        int suspicion = found.tensor ? husk_element_suspicion(found.value, effect, false) : 0;
-        if (suspicion > most || (suspicion == most && (found.tensor > best.tensor) == newest)) {
-            best = found;
-            most = suspicion;
+        if (!operand)
+            break;
+        if (input) {
+            husk_spot_broadcast(input, &spot, &there);
+            element = husk_element_at(trace, input, &there);
+            if (element.tensor)
+                operand = husk_format_real(element.value, DIGITS, text);
         }
+        g_string_append_printf(sum, "%s%s", position ? ", " : "(", operand);
     }
-    return best;
+    return strchr(sum->str, '(') ? g_strconcat(sum->str, ")", NULL) : NULL;
 }

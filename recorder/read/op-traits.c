@@ -1,4 +1,4 @@
-#include "recorder/findings/op-traits.h"
+#include "recorder/read/op-traits.h"
 
 static const struct {
     HuskOpTraits traits;
@@ -15,6 +15,9 @@ static const struct {
      "remainder round rsqrt rsub selu sigmoid sigmoid_backward silu silu_backward sin sinc sinh "
      "softplus softplus_backward sqrt square tan tanh tanh_backward threshold threshold_backward "
      "trunc xlogy"},
+    {HUSK_OP_POINTWISE,
+     "bitwise_and bitwise_not bitwise_or bitwise_xor eq ge gt isfinite isinf isnan le logical_and "
+     "logical_not logical_or logical_xor lt ne sgn sign"},
     {HUSK_OP_POINTWISE | HUSK_OP_MOVES | HUSK_OP_MASKS, "where masked_fill"},
     {HUSK_OP_POINTWISE | HUSK_OP_MOVES,
      "alias clone contiguous detach expand expand_copy lift_fresh lift_fresh_copy to to_copy tril "
