@@ -305,7 +305,8 @@ void husk_session_move(HuskSession *self, HuskId event)
     husk_session_changed(self, HUSK_CHANGED_CURSOR);
 }
 
-void husk_session_go(HuskSession *self, const HuskGoal *goal)
+/* Also if the cursor is at its event already. */
+static void go(HuskSession *self, const HuskGoal *goal)
 {
     HuskState *state = &self->state;
     HuskEvent event;
@@ -329,15 +330,43 @@ void husk_session_go(HuskSession *self, const HuskGoal *goal)
     }
 }
 
+static void aim(HuskGoal *goal, HuskTrace *trace, const HuskOnion *onion, const HuskPlace *place)
+{
+    husk_place_choose_lanes(trace, onion, place, &goal->lanes);
+    goal->tensor = onion->rings->tensor;
+    for (goal->ndim = 0; goal->ndim < onion->rings->ndim; goal->ndim++)
+        goal->index[goal->ndim] = place->at[onion->rings->axes[goal->ndim].physical];
+}
+
+void husk_session_go_to_place(HuskSession *self, HuskId event, const HuskPlace *place)
+{
+    g_autoptr(HuskOnion) onion = husk_onion_read(self->state.trace, place->tensor, NULL);
+    HuskGoal goal = {.event = event};
+
+    husk_lanes_init(&goal.lanes, HUSK_ALL_LANES);
+    if (onion)
+        aim(&goal, self->state.trace, onion, place);
+    go(self, &goal);
+}
+
 void husk_session_go_to_mark(HuskSession *self, const HuskFinding *finding, const HuskMark *mark)
 {
     HuskState *state = &self->state;
     HuskGoal goal = {mark->event, mark->frame, mark->line, .tensor = mark->tensor};
+    g_autoptr(HuskOnion) result = husk_output_around(state->trace, mark->event, mark->element.tensor);
     guint index;
 
     husk_lanes_init(&goal.lanes, HUSK_ALL_LANES);
     husk_finding_choose_lanes(finding, state->trace, &goal.lanes);
-    husk_session_go(self, &goal);
+    if (result) {
+        HuskPlace place;
+        HuskSpot spot;
+
+        husk_spot_of(result, mark->element.index, &spot);
+        husk_spot_to_core(result, &spot, place.at);
+        aim(&goal, state->trace, result, &place);
+    }
+    go(self, &goal);
     if (g_ptr_array_find(state->findings->found, finding, &index) && index != state->finding) {
         state->finding = index;
         husk_session_changed(self, HUSK_CHANGED_PROGRESS);

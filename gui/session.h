@@ -13,6 +13,7 @@
 #include "gui/worker.h"
 #include "recorder/findings/stops.h"
 #include "recorder/read/follow.h"
+#include "recorder/read/place.h"
 
 typedef enum {
     HUSK_CHANGED_TRACE = 1 << 0, /* comes with all the others */
@@ -97,8 +98,8 @@ void husk_session_jump(HuskSession *self, HuskId event);
 /* The same without the history, for moves that come in quick succession. */
 void husk_session_move(HuskSession *self, HuskId event);
 
-/* Jumps to @goal, also if the cursor is at its event already. */
-void husk_session_go(HuskSession *self, const HuskGoal *goal);
+/* Jumps to @event, and shows @place among its operands. */
+void husk_session_go_to_place(HuskSession *self, HuskId event, const HuskPlace *place);
 
 /* Goes to @mark of @finding, in that finding's lane. */
 void husk_session_go_to_mark(HuskSession *self, const HuskFinding *finding, const HuskMark *mark);

@@ -188,17 +188,8 @@ static void follow(GtkWidget *widget, const char *action, GVariant *parameter)
 static void on_activated(HuskHistoryPane *self, GtkListBoxRow *row)
 {
     const HuskHistoryStep *step = step_at(self, gtk_list_box_row_get_index(row));
-    const HuskPlace *place = &step->result.place;
-    HuskTrace *trace = husk_pane_state(self)->trace;
-    g_autoptr(HuskOnion) onion = husk_onion_read(trace, place->tensor, NULL);
-    HuskGoal goal = {step->event, .tensor = place->tensor};
 
-    husk_lanes_init(&goal.lanes, HUSK_ALL_LANES);
-    if (onion)
-        husk_place_lanes(trace, onion, place, &goal.lanes);
-    for (; onion && goal.ndim < onion->rings->ndim; goal.ndim++)
-        goal.index[goal.ndim] = place->at[onion->rings->axes[goal.ndim].physical];
-    husk_session_go(husk_pane_session(self), &goal);
+    husk_session_go_to_place(husk_pane_session(self), step->event, &step->result.place);
 }
 
 static void husk_history_pane_update(HuskPane *pane, HuskState *state, HuskChanges changes)

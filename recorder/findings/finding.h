@@ -2,7 +2,7 @@
  */
 #pragma once
 
-#include "recorder/read/lanes.h"
+#include "recorder/read/element.h"
 #include "recorder/read/text.h"
 
 /* Each is (constant, the name that `husk why --json` gives it). */
@@ -54,6 +54,7 @@ typedef struct {
     HuskId tensor; /* whose wrappers are worth showing there */
     int line;      /* another line of the frame's file, on which no op ran; 0 for the frame's own */
     char *label;   /* what happened there, in lower case with no full stop */
+    HuskElement element; /* of the event's result, if it is about a single one */
 } HuskMark;
 
 typedef struct {

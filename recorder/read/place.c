@@ -159,10 +159,9 @@ HuskPlace husk_place_before_write(HuskTrace *trace, const HuskOnion *onion, cons
 
 /* ---- In words ---- */
 
-void husk_place_lanes(HuskTrace *trace, const HuskOnion *onion, const HuskPlace *place,
+void husk_place_choose_lanes(HuskTrace *trace, const HuskOnion *onion, const HuskPlace *place,
                       HuskLanes *lanes)
 {
-    husk_lanes_init(lanes, HUSK_ALL_LANES);
     for (const HuskRing *ring = onion->rings; ring->wrapper; ring++) {
         int64_t at = ring->batch_dim < 0 ? -1 : place->at[ring[1].axes[ring->batch_dim].physical];
         HuskTransformDetails vmap;
@@ -191,7 +190,8 @@ static void add_indices(HuskText *text, HuskTrace *trace, const HuskOnion *onion
     HuskLanes lanes;
     int count = 0;
 
-    husk_place_lanes(trace, onion, place, &lanes);
+    husk_lanes_init(&lanes, HUSK_ALL_LANES);
+    husk_place_choose_lanes(trace, onion, place, &lanes);
     for (int r = onion->n_rings - 2; r >= 0; r--) {
         if (onion->rings[r].batch_dim >= 0)
             add_index(text, count++, onion->rings[r].level, lanes.index[onion->rings[r].level]);

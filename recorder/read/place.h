@@ -28,6 +28,6 @@ HuskPlace husk_place_before_write(HuskTrace *trace, const HuskOnion *onion, cons
 bool husk_describe_place(HuskText *text, HuskTrace *trace, const HuskOnion *onion,
                          const HuskPlace *place);
 
-/* The lanes of @place in the whole batch, with HUSK_ALL_LANES where it has none. */
-void husk_place_lanes(HuskTrace *trace, const HuskOnion *onion, const HuskPlace *place,
+/* Puts the lanes of @place, counted in the whole batch, into @lanes. It leaves the others. */
+void husk_place_choose_lanes(HuskTrace *trace, const HuskOnion *onion, const HuskPlace *place,
                       HuskLanes *lanes);

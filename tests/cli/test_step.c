@@ -27,7 +27,7 @@ Test(step, takes_each_step_both_ways)
     cr_expect_str_eq(events_of("goto 16\nover\nback over 2\n"), "16 21 7");
     cr_expect_str_eq(events_of("goto 16\nout\nback out\n"), "16 27 3");
     cr_expect_str_eq(events_of("line 3\nback line\n"), "16 7");
-    cr_expect_str_eq(events_of("run\nback run\n"), "62 1");
+    cr_expect_str_eq(events_of("run 3\nback run 3\n"), "62 1");
     cr_expect_str_eq(events_of("s 4\nn\nback 2\n"), "5 27 25");
 }
 
@@ -40,9 +40,22 @@ Test(step, stays_at_the_ends)
 Test(step, runs_to_breakpoints)
 {
     cr_expect_str_eq(events_of("break 6\nbreak div\nrun\nrun\nrun\nrun\n"), "16 50 51 62");
-    cr_expect_str_eq(events_of("break level 3\nrun 2\nbreak level 3\nrun\n"), "8 62");
+    cr_expect_str_eq(events_of("break level 3\nrun 2\nbreak level 3\nrun 3\n"), "8 62");
     expect_words(output_of(run_script("b train.py:6\nb log\nb log\nbreak\n")),
                  "Cleared the breakpoint at op log\nBreakpoint at train.py:6\n");
+}
+
+/* The backward pass divides by s, which is 0 in lane 3, and then multiplies that by x = 0. */
+Test(step, runs_to_findings_and_explains_them)
+{
+    expect_words(output_of(run_script("run\nlane\n")), "vmap 1  lane 3");
+    expect_words(output_of(run_script("why\n")), "z = torch.log(s)");
+}
+
+Test(step, follows_an_element_back)
+{
+    expect_words(output_of(run_script("goto 16\nlane 1,1\nhistory 2\n")), "log(-36.0)");
+    expect_words(output_of(run_script("goto 16\nhistory in[2, 0, 1]\n")), "mul(8.0, 2.0)");
 }
 
 Test(step, follows_tensors_and_the_tape)

@@ -37,6 +37,22 @@ Test(report, without_an_error_is_about_the_last_op_and_names_its_bad_lanes)
     expect_contains(report, "bad lanes   vmap 1 at 1, 3\n");
 }
 
+/* In lane 3 the first x is 0, and the gradient that arrives at its log is 0.5. */
+Test(report, leads_with_the_findings_as_far_as_the_options_allow)
+{
+    sample_per_sample(TRACE, HUSK_KEEP_ALL);
+    expect_contains(report_of(0), "## husk report\n\n### Findings\n\n```text\nnon-finite in lane [3");
+    expect_contains(report_of(0), "div(0.5, 0.0)");
+    expect_contains(report_of(0), "6 | z = torch.log(s)");
+
+    expect_contains(report_of(.no_source = true), "div(0.5, 0.0)");
+    expect_lacks(report_of(.no_source = true), "torch.log");
+    expect_contains(report_of(.values = HUSK_KEEP_STATS), "non-finite");
+    expect_lacks(report_of(.values = HUSK_KEEP_STATS), "div(0.5");
+    expect_lacks(report_of(.values = HUSK_KEEP_NONE), "non-finite");
+    expect_lacks(report_of(.first = 7, .last = 15), "non-finite");
+}
+
 Test(report, is_about_the_cursor_and_gives_the_chosen_lane)
 {
     HuskId log = write_sample_and_choose_log(HUSK_EXPORT_REPORT).first;

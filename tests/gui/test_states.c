@@ -49,10 +49,10 @@ Scenario(states, an_exception_opens_on_the_failing_op)
     sample_failure(driver_path());
     driver_open(0);
     cr_expect_str_eq(driver_state()->event.name, "add");
-    expect_text(banner, "RuntimeError | broken.py:3");
+    expect_text(banner, "shape-mismatch | broken.py:3");
 
     driver_press("ctrl+F10");
-    driver_click(look_find_text(banner, "Go to Failing Op"), 0.5, 0.5);
+    driver_click(look_find_text(banner, "Go to Cause"), 0.5, 0.5);
     cr_expect_str_eq(driver_state()->event.name, "add");
 }
 
@@ -120,7 +120,7 @@ Scenario(states, recording_again_reloads_and_keeps_the_place)
     cr_expect(driver_state()->cursor->stops.breakpoints->len == 1);
 
     sample_failure(driver_path());
-    driver_wait_for_text("RuntimeError");
+    driver_wait_for_text("shape-mismatch");
     cr_expect_str_eq(driver_state()->event.name, "add");
 }
 
@@ -129,12 +129,12 @@ Scenario(states, the_place_outlasts_a_recording_that_has_yet_to_reach_it)
     driver_open_per_sample(AT_LOG_BACKWARD);
     driver_act(driver_window(), "win.bookmark");
     toy_start(driver_path(), HUSK_KEEP_ALL, HUSK_WRITER_DEFAULT_BUDGET);
-    driver_wait_for_text("Recording cut short");
+    driver_wait_for_text("Still recording");
 
     toy_source("/home/ada/work/train.py", sample_train_source);
     sample_run_per_sample();
     toy_finish();
-    while (look_find_text(driver_window(), "Recording cut short"))
+    while (look_find_text(driver_window(), "Still recording"))
         driver_settle();
     expect_cursor(AT_LOG_BACKWARD);
     cr_expect(driver_state()->bookmarks->len == 1);

@@ -27,9 +27,10 @@ Scenario(stepping, keys_step_both_ways)
         {"ctrl+F7", AT_LOG},
         {"ctrl+F10", AT_MUL},
         {"shift+F11", AT_SCALING},
-        {"F5", AT_END},
+        {"F5", AT_LOG_BACKWARD + 1},
+        {"F5 F5", AT_END},
         {"F11", AT_END},
-        {"ctrl+F5", AT_VMAP_1},
+        {"ctrl+F5 ctrl+F5 ctrl+F5", AT_VMAP_1},
     };
 
     driver_open_per_sample(0);
@@ -211,9 +212,9 @@ Scenario(stepping, reaches_any_event_of_a_long_trace_through_groups)
 {
     sample_long_run(driver_path(), 100000, 8);
     driver_open(0);
-    driver_press("F5");
+    driver_press("alt+7 End");
     cr_expect(driver_state()->event.id >= 100000);
     cr_expect(count_rows() < 3000, "%u rows", count_rows());
-    driver_press("ctrl+F5");
+    driver_press("Home");
     expect_cursor(1);
 }

@@ -16,6 +16,7 @@ foreach name : [
   'docs',
   'eager_traces',
   'front',
+  'history',
   'install',
   'kernels',
   'launch',

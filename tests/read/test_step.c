@@ -39,6 +39,15 @@ static const char *repeat(HuskId from, HuskStep step, HuskDirection direction)
     return ids_as_text(stops);
 }
 
+Test(step, a_run_stops_at_findings_between_breakpoints)
+{
+    cursor->stops.findings = g_array_new(FALSE, FALSE, sizeof(HuskId));
+    g_array_append_vals(cursor->stops.findings, (HuskId[]){HALVE, MUL}, 2);
+    cr_expect_str_eq(repeat(1, HUSK_STEP_RUN, HUSK_FORWARDS), "7 27 62");
+    husk_cursor_toggle_breakpoint(cursor, &(HuskBreakpoint){HUSK_BREAK_AT_OP, .name = "log"});
+    cr_expect_str_eq(repeat(HALVE + 1, HUSK_STEP_RUN, HUSK_BACKWARDS), "27 16 7 1");
+}
+
 static const char *find_all(HuskId from, const char *text, HuskDirection direction)
 {
     GArray *stops = g_array_new(FALSE, FALSE, sizeof(HuskId));

@@ -144,7 +144,9 @@ static void mark_cause(Story *story)
 
     if (pass->custom)
         mark(story, HUSK_MARK_CONTEXT, pass->forward.id, "the custom function is applied here");
-    mark(story, HUSK_MARK_CAUSE, story->hop->op, label);
+    husk_finding_mark(story->finding, story->trace,
+                      (HuskMark){HUSK_MARK_CAUSE, story->hop->op, .element = story->hop->element},
+                      "%s", label);
 }
 
 /* ", which reaches a result as NaN" */
@@ -188,7 +190,7 @@ static void mark_spoiling(Story *story)
     HuskPass pass;
     bool is_derivative = husk_pass_at(story->trace, hop->op, &pass);
 
-    husk_finding_mark(story->finding, story->trace, (HuskMark){HUSK_MARK_CONTEXT, .event = hop->op},
+    husk_finding_mark(story->finding, story->trace, (HuskMark){HUSK_MARK_CONTEXT, hop->op, .element = hop->element},
                       "%s turns it into NaN%s%s", sum, is_derivative ? " in " : "",
                       is_derivative ? name_of_pass(&pass) : "");
 }
