@@ -1,12 +1,10 @@
 #include "recorder/write/database.h"
 
+#include "recorder/write/discard.h"
 #include "recorder/write/failure.h"
 
 /* More than doubles the rate of single rows; longer statements gain nothing. */
 #define ROWS_PER_STATEMENT 64
-
-/* SQLite's length limit is on a whole row. */
-#define ROW_OVERHEAD 1024
 
 /* OR FAIL spares SQLite a statement journal. The transaction is rolled back anyway. */
 static const struct {
@@ -27,6 +25,7 @@ static const struct {
     [HUSK_TABLE_LAYOUT] = {"INSERT OR FAIL INTO layout", 8},
     [HUSK_TABLE_TENSOR] = {"INSERT OR FAIL INTO tensor", 7},
     [HUSK_TABLE_VALUE] = {"INSERT OR FAIL INTO value", 9},
+    [HUSK_TABLE_VALUE_PART] = {"INSERT OR FAIL INTO value_part", 3},
     [HUSK_TABLE_LINK] = {"INSERT OR IGNORE INTO link", 3},
     [HUSK_TABLE_LEVEL] = {"INSERT OR REPLACE INTO level", 6},
     [HUSK_TABLE_GRAPH] = {"INSERT OR REPLACE INTO graph", 4},
@@ -64,7 +63,7 @@ static bool connect_to(HuskDatabase *database, const char *path)
     return sqlite3_open_v2(path, &database->connection, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX,
                            NULL) == SQLITE_OK &&
            sqlite3_busy_timeout(database->connection, 5000) == SQLITE_OK &&
-           run(database, "PRAGMA synchronous = OFF");
+           run(database, "PRAGMA synchronous = OFF; PRAGMA secure_delete = OFF");
 }
 
 static void disconnect(HuskDatabase *database)
@@ -94,12 +93,10 @@ static bool start_trace(HuskDatabase *database, HuskWriterError *error)
 {
     if (!husk_claim_replace(&database->claim, write_empty_trace, database, error))
         return false;
-    /* The log is folded in at 16 MiB, and shrinks again after a huge value. */
+    /* The log is folded in at 16 MiB, and shrinks again after a reader has held that up. */
     if (!connect_to(database, database->claim.path) ||
         !run(database, "PRAGMA wal_autocheckpoint = 256; PRAGMA journal_size_limit = 67108864"))
         return failed(database, error);
-    database->largest_blob =
-        sqlite3_limit(database->connection, SQLITE_LIMIT_LENGTH, -1) - ROW_OVERHEAD;
     return true;
 }
 
@@ -156,7 +153,8 @@ static int bind(sqlite3_stmt *statement, int index, const HuskCell *cell, const 
     }
 }
 
-/* Left to choose the id, SQLite takes the largest plus one and appends without a search. */
+/* Left to choose the id, SQLite takes the largest plus one and appends without a search. After a
+ * deletion, the largest may be gone. */
 static bool is_next_id(HuskDatabase *database, HuskTable table, HuskId id)
 {
     HuskId largest = database->largest_id[table];
@@ -165,7 +163,7 @@ static bool is_next_id(HuskDatabase *database, HuskTable table, HuskId id)
         return false;
     if (id > largest)
         database->largest_id[table] = id;
-    return id == largest + 1;
+    return id == largest + 1 && !database->has_discarded;
 }
 
 static bool execute(HuskDatabase *database, sqlite3_stmt *statement, const HuskBatch *batch,
@@ -213,8 +211,10 @@ bool husk_database_commit(HuskDatabase *database, const HuskBatch *batch, HuskWr
     husk_forks_pause();
     bool committed = run(database, "BEGIN IMMEDIATE");
 
-    for (HuskTable table = 0; committed && table < HUSK_N_TABLES; table++)
+    for (HuskTable table = 0; committed && table < HUSK_TABLE_OLD_EVENTS; table++)
         committed = insert(database, batch, table);
+    database->has_discarded |= husk_batch_count_cells(batch, HUSK_TABLE_OLD_ROWS) > 0;
+    committed = committed && husk_discard(database->connection, batch);
     committed = committed && run(database, "COMMIT");
     if (!committed) {
         failed(database, error);
@@ -240,8 +240,10 @@ static bool write_copy(const char *path, void *data, HuskWriterError *error)
 static bool fold(HuskDatabase *database, HuskWriterError *error)
 {
     sqlite3_busy_timeout(database->connection, 0);
+    if (database->has_discarded && !husk_discard_references(database->connection))
+        return failed(database, error);
     if (run(database, "PRAGMA journal_mode = DELETE"))
-        return true;
+        return !database->has_discarded || run(database, "VACUUM") || failed(database, error);
     /* A file cannot leave WAL mode while a viewer has it open. The viewer keeps the old one. */
     if (sqlite3_errcode(database->connection) == SQLITE_BUSY)
         return husk_claim_replace(&database->claim, write_copy, database, error);
