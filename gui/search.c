@@ -1,5 +1,6 @@
 #include "gui/search.h"
 
+#include "recorder/read/opening.h"
 #include "recorder/read/provenance.h"
 
 #define MAX_CONSUMERS 100
@@ -73,9 +74,11 @@ static void find_step(HuskTrace *trace, Search *search)
 static void end_run(HuskSession *session, HuskId event)
 {
     const HuskFindings *findings = husk_session_state(session)->findings;
+    HuskTrace *trace = husk_session_state(session)->trace;
     guint index;
 
-    if (husk_findings_at(findings, event, &index))
+    /* The mark of an error leads to the op before it, from where a run would never get on. */
+    if (husk_findings_at(findings, event, &index) && husk_opening_failing_op(trace, event) == event)
         husk_session_go_to_mark(session, findings->found->pdata[index],
                                 husk_finding_stop(findings->found->pdata[index]));
     else

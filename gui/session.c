@@ -352,7 +352,7 @@ void husk_session_go_to_place(HuskSession *self, HuskId event, const HuskPlace *
 void husk_session_go_to_mark(HuskSession *self, const HuskFinding *finding, const HuskMark *mark)
 {
     HuskState *state = &self->state;
-    HuskGoal goal = {mark->event, mark->frame, mark->line, .tensor = mark->tensor};
+    HuskGoal goal = {husk_opening_failing_op(state->trace, mark->event), mark->frame, mark->line, .tensor = mark->tensor};
     g_autoptr(HuskOnion) result = husk_output_around(state->trace, mark->event, mark->element.tensor);
     guint index;
 

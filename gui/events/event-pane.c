@@ -183,8 +183,12 @@ static void husk_event_pane_update(HuskPane *pane, HuskState *state, HuskChanges
     HuskEventPane *self = HUSK_EVENT_PANE(pane);
     bool moved_by_list = self->syncing;
 
+    /* A cursor that a recording carries along would leave ever more rows unfolded behind it. */
+    bool is_carried = (changes & HUSK_CHANGED_EXTENT) && (changes & HUSK_CHANGED_CURSOR) &&
+                      !(changes & HUSK_CHANGED_TRACE) && !is_cursor_selected(self, state);
+
     self->syncing = true;
-    if (changes & HUSK_CHANGED_FILTER) {
+    if (is_carried || (changes & HUSK_CHANGED_FILTER)) {
         g_array_set_size(self->revealed, 0);
         husk_outline_model_reset(self->model, state->trace,
                                  state->trace ? state->cursor->stops.level : 0);

@@ -12,6 +12,8 @@ enum {
     MAX_MOVES = 16 * HUSK_HISTORY_MAX_STEPS,
 };
 
+#define DIVISIONS "div true_divide remainder fmod"
+
 const char husk_history_widening[] =
     "A single element cannot be followed through this op, so the history goes on with a slice.";
 
@@ -200,7 +202,8 @@ static void add_shares(const Walk *walk, HuskHistoryStep *step, HuskReach *reach
 
         const HuskElementType *type = husk_element_type_find(input->rings->dtype);
         bool explains = add_operand(walk, step, input, &share) && is_spoiled;
-        int rank = 2 * explains + (type && husk_element_type_is_inexact(type));
+        bool divides = is_spoiled && operand->position == 1 && husk_op_is(reach->op->name, DIVISIONS);
+        int rank = 4 * explains + 2 * divides + (type && husk_element_type_is_inexact(type));
 
         if (rank > best_rank || (rank == best_rank && husk_onion_core(input)->tensor > newest)) {
             step->followed = (int)step->operands->len - 1;

@@ -3,7 +3,7 @@
 
 #include "recorder/read/cursor.h"
 
-/* The op that @error ended, or @error itself if it was raised between ops. */
+/* The op that @error ended, or @error itself if it was raised between ops or is no error. */
 HuskId husk_opening_failing_op(HuskTrace *trace, HuskId error);
 
 /**

@@ -59,3 +59,16 @@ Scenario(findings, a_history_moves_the_cursor_and_can_take_the_other_operand)
     driver_press("alt+5 Escape");
     cr_expect(!gtk_widget_get_visible(pane));
 }
+
+Scenario(findings, a_search_can_be_stopped_and_started_again)
+{
+    GtkWidget *pane = driver_find(HUSK_TYPE_FINDING_PANE);
+
+    driver_open_per_sample(AT_MUL);
+    gtk_widget_activate_action(driver_window(), "win.analyse", NULL);
+    driver_act(driver_window(), "win.stop-analysis");
+    driver_press("alt+0");
+    expect_text(pane, "The search was stopped");
+    driver_click(look_find_text(pane, "Search Again"), 0.5, 0.5);
+    expect_text(pane, "non-finite");
+}
