@@ -20,6 +20,7 @@ foreach name : [
   'install',
   'kernels',
   'launch',
+  'long_runs',
   'modules',
   'on_pytorch',
   'provenance',
