@@ -352,8 +352,10 @@ void husk_session_go_to_place(HuskSession *self, HuskId event, const HuskPlace *
 void husk_session_go_to_mark(HuskSession *self, const HuskFinding *finding, const HuskMark *mark)
 {
     HuskState *state = &self->state;
-    HuskGoal goal = {husk_opening_failing_op(state->trace, mark->event), mark->frame, mark->line, .tensor = mark->tensor};
-    g_autoptr(HuskOnion) result = husk_output_around(state->trace, mark->event, mark->element.tensor);
+    HuskGoal goal = {husk_opening_failing_op(state->trace, mark->event), mark->frame, mark->line,
+                     .tensor = mark->tensor};
+    g_autoptr(HuskOnion) result =
+        husk_output_around(state->trace, mark->event, mark->element.tensor);
     guint index;
 
     husk_lanes_init(&goal.lanes, HUSK_ALL_LANES);

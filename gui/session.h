@@ -37,7 +37,7 @@ typedef struct {
     int line;        /* another line of that frame's file */
     HuskId tensor;   /* the operand to show; else the result */
     HuskLanes lanes; /* HUSK_ALL_LANES leaves a level's index open */
-    int ndim;        /* of @index, the element to pick. On axes left open, a NaN or Inf is picked. */
+    int ndim; /* of @index, the element to pick. On axes left open, a NaN or Inf is picked. */
     int64_t index[HUSK_TRACE_MAX_DIMS];
 } HuskGoal;
 
@@ -53,11 +53,11 @@ typedef struct {
     HuskTrace *trace; /* these three are NULL while no trace is open */
     HuskPool *pool;
     HuskCursor *cursor;
-    HuskEvent event;    /* at the cursor; its id is 0 if there is none */
-    GArray *bookmarks;  /* of HuskId, in order */
-    const char *search; /* what a long search is doing; NULL if none is running */
-    HuskId aside;       /* a frame whose line is shown until the cursor moves */
-    int aside_line;     /* another line of its file, or 0 */
+    HuskEvent event;      /* at the cursor; its id is 0 if there is none */
+    GArray *bookmarks;    /* of HuskId, in order */
+    const char *search;   /* what a long search is doing; NULL if none is running */
+    HuskId aside;         /* a frame whose line is shown until the cursor moves */
+    int aside_line;       /* another line of its file, or 0 */
     const HuskGoal *goal; /* only while the move to it is being announced */
 
     HuskRecordingState recording;

@@ -181,12 +181,13 @@ static void husk_workspace_update(HuskPane *pane, HuskState *state, HuskChanges 
 
 static void husk_workspace_class_init(HuskWorkspaceClass *class)
 {
-    static const char *const panes[] = {"events", "findings", "marks", "sql",      "source",
-                                        "graph",  "stack", "timeline", "attention"};
+    static const char *const panes[] = {"events", "findings", "marks",    "sql",      "source",
+                                        "graph",  "stack",    "timeline", "attention"};
     GtkWidgetClass *widget_class = GTK_WIDGET_CLASS(class);
 
     HUSK_PANE_CLASS(class)->update = husk_workspace_update;
-    HUSK_PANE_CLASS(class)->interests = HUSK_CHANGED_CURSOR | HUSK_CHANGED_SEARCH | HUSK_CHANGED_FINDINGS;
+    HUSK_PANE_CLASS(class)->interests =
+        HUSK_CHANGED_CURSOR | HUSK_CHANGED_SEARCH | HUSK_CHANGED_FINDINGS;
     g_type_ensure(HUSK_TYPE_ATTENTION_PANE);
     g_type_ensure(HUSK_TYPE_BANNER);
     g_type_ensure(HUSK_TYPE_EVENT_PANE);

@@ -288,8 +288,9 @@ static void husk_event_pane_class_init(HuskEventPaneClass *class)
 
     G_OBJECT_CLASS(class)->finalize = husk_event_pane_finalize;
     HUSK_PANE_CLASS(class)->update = husk_event_pane_update;
-    HUSK_PANE_CLASS(class)->interests =
-        HUSK_CHANGED_CURSOR | HUSK_CHANGED_FILTER | HUSK_CHANGED_MARKS | HUSK_CHANGED_STYLE | HUSK_CHANGED_EXTENT;
+    HUSK_PANE_CLASS(class)->interests = HUSK_CHANGED_CURSOR | HUSK_CHANGED_FILTER |
+                                        HUSK_CHANGED_MARKS | HUSK_CHANGED_STYLE |
+                                        HUSK_CHANGED_EXTENT;
     widget_class->snapshot = husk_event_pane_snapshot;
     widget_class->grab_focus = husk_event_pane_grab_focus;
     gtk_widget_class_install_action(widget_class, "events.toggle", "u", on_toggle);

@@ -32,7 +32,8 @@ static void show_recording(HuskBanner *self, const HuskState *state)
         bar.button = is_running ? "Follow the End" : "Go to End";
         bar.action = "banner.end";
     } else {
-        husk_text_plain(text, is_running ? "No op has run yet." : "It ends before the first event.");
+        husk_text_plain(text,
+                        is_running ? "No op has run yet." : "It ends before the first event.");
     }
 
     if (is_running) {
@@ -76,10 +77,11 @@ static void show_finding(HuskBanner *self, const HuskState *state, const char *t
         finding->kind == HUSK_FINDING_NON_FINITE ? HUSK_TONE_NON_FINITE : HUSK_TONE_WARNING;
 
     husk_describe_finding(text, state->trace, finding);
-    husk_bar_show(self->trouble, &(HuskBarContent){traceback ? HUSK_TONE_ERROR : silent,
-                                                   husk_finding_kind_name(finding->kind), text,
-                                                   .count = count, .details = traceback,
-                                                   .button = "Go to Cause", .action = "banner.cause"});
+    husk_bar_show(self->trouble,
+                  &(HuskBarContent){traceback ? HUSK_TONE_ERROR : silent,
+                                    husk_finding_kind_name(finding->kind), text, .count = count,
+                                    .details = traceback, .button = "Go to Cause",
+                                    .action = "banner.cause"});
 }
 
 static void show_progress(HuskBanner *self, const HuskState *state)
@@ -138,8 +140,9 @@ static void go_to_cause(GtkWidget *self, const char *action, GVariant *parameter
         husk_session_go_to_mark(husk_pane_session(self), finding,
                                 husk_finding_get_mark(finding, HUSK_MARK_CAUSE));
     else
-        husk_session_jump(husk_pane_session(self),
-                          husk_opening_failing_op(state->trace, husk_event_fatal_error(state->trace)));
+        husk_session_jump(
+            husk_pane_session(self),
+            husk_opening_failing_op(state->trace, husk_event_fatal_error(state->trace)));
 }
 
 static void husk_banner_update(HuskPane *pane, HuskState *state, HuskChanges changes)

@@ -67,8 +67,9 @@ static GtkWidget *mark_row_new(HuskTrace *trace, const HuskMark *mark, GVariant 
 static GtkWidget *card_new(HuskTrace *trace, const HuskFinding *finding, bool is_note, guint index)
 {
     GtkBox *card = GTK_BOX(gtk_box_new(GTK_ORIENTATION_VERTICAL, 6));
-    GtkWidget *marks = g_object_new(GTK_TYPE_LIST_BOX, "selection-mode", GTK_SELECTION_NONE,
-                                    "css-classes", (const char *[]){"boxed-list", "story", NULL}, NULL);
+    GtkWidget *marks =
+        g_object_new(GTK_TYPE_LIST_BOX, "selection-mode", GTK_SELECTION_NONE, "css-classes",
+                     (const char *[]){"boxed-list", "story", NULL}, NULL);
     g_autoptr(HuskText) title = husk_text_new();
 
     husk_text_plain(title, "%s%s", is_note ? "Note: " : "", husk_finding_kind_name(finding->kind));
@@ -93,7 +94,8 @@ static GtkWidget *card_new(HuskTrace *trace, const HuskFinding *finding, bool is
     return GTK_WIDGET(card);
 }
 
-static void add_cards(HuskFindingPane *self, HuskTrace *trace, const GPtrArray *list, bool are_notes)
+static void add_cards(HuskFindingPane *self, HuskTrace *trace, const GPtrArray *list,
+                      bool are_notes)
 {
     for (guint i = 0; i < MIN(list->len, MAX_LISTED); i++)
         gtk_box_append(self->cards, card_new(trace, list->pdata[i], are_notes, i));
@@ -146,7 +148,8 @@ static void husk_finding_pane_update(HuskPane *pane, HuskState *state, HuskChang
 static gboolean husk_finding_pane_grab_focus(GtkWidget *widget)
 {
     return gtk_widget_get_focus_child(widget) ||
-           gtk_widget_child_focus(GTK_WIDGET(HUSK_FINDING_PANE(widget)->cards), GTK_DIR_TAB_FORWARD);
+           gtk_widget_child_focus(GTK_WIDGET(HUSK_FINDING_PANE(widget)->cards),
+                                  GTK_DIR_TAB_FORWARD);
 }
 
 static void husk_finding_pane_class_init(HuskFindingPaneClass *class)

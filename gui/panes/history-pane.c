@@ -93,8 +93,10 @@ static void list_steps(HuskHistoryPane *self, guint n_kept)
     while ((row = gtk_list_box_get_row_at_index(self->steps, (int)n_kept)))
         gtk_list_box_remove(self->steps, GTK_WIDGET(row));
     for (guint i = n_kept; steps && i < steps->len; i++)
-        gtk_list_box_append(self->steps, step_new(husk_pane_state(self)->trace, step_at(self, i), i));
-    husk_label_set_styled(self->subtitle, steps && steps->len ? step_at(self, 0)->result.text : nothing);
+        gtk_list_box_append(self->steps,
+                            step_new(husk_pane_state(self)->trace, step_at(self, i), i));
+    husk_label_set_styled(self->subtitle,
+                          steps && steps->len ? step_at(self, 0)->result.text : nothing);
     husk_label_printf(self->ending, "%s", steps ? self->history->ending : "");
 }
 

@@ -48,8 +48,8 @@ static void show_frame(HuskSourcePane *self, const HuskFrame *frame)
     bool has_text = frame && husk_source_text(state->trace, frame->source);
 
     for (guint i = 0; i < self->buttons->len; i++)
-        husk_widget_set_class(self->buttons->pdata[i], "shown", 
- frame && frame_at(state, i) && frame->id == frame_at(state, i)->id);
+        husk_widget_set_class(self->buttons->pdata[i], "shown",
+                              frame && frame_at(state, i) && frame->id == frame_at(state, i)->id);
     husk_label_printf(self->file, "%s", frame ? husk_frame_basename(frame) : "Source");
     if (!frame || frame->source != state->source)
         gtk_widget_set_tooltip_text(GTK_WIDGET(self->file), frame ? frame->file : NULL);

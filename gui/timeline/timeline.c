@@ -487,8 +487,9 @@ static void husk_timeline_pane_class_init(HuskTimelinePaneClass *class)
     GtkWidgetClass *widget_class = GTK_WIDGET_CLASS(class);
 
     HUSK_PANE_CLASS(class)->update = husk_timeline_pane_update;
-    HUSK_PANE_CLASS(class)->interests =
-        HUSK_CHANGED_CURSOR | HUSK_CHANGED_STYLE | HUSK_CHANGED_MARKS | HUSK_CHANGED_EXTENT | HUSK_CHANGED_FINDINGS;
+    HUSK_PANE_CLASS(class)->interests = HUSK_CHANGED_CURSOR | HUSK_CHANGED_STYLE |
+                                        HUSK_CHANGED_MARKS | HUSK_CHANGED_EXTENT |
+                                        HUSK_CHANGED_FINDINGS;
     widget_class->snapshot = husk_timeline_pane_snapshot;
     widget_class->size_allocate = husk_timeline_pane_size_allocate;
     widget_class->query_tooltip = husk_timeline_pane_query_tooltip;

@@ -35,7 +35,8 @@ static void set_button(GtkButton *button, const char *label)
 
 static void set_tone(HuskBar *self, HuskTone tone, const char *icon)
 {
-    const char *usual = tone == HUSK_TONE_ERROR ? "dialog-error-symbolic" : "dialog-warning-symbolic";
+    const char *usual =
+        tone == HUSK_TONE_ERROR ? "dialog-error-symbolic" : "dialog-warning-symbolic";
 
     gtk_image_set_from_icon_name(self->icon, icon ? icon : usual);
     husk_widget_set_class(self->box, "calm", tone == HUSK_TONE_CALM);

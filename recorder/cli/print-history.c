@@ -18,7 +18,8 @@ static bool pick(HuskTrace *trace, const HuskTensorView *view, const char *indic
                                error))
             return false;
     }
-    return husk_place_pick(place, trace, view->onion, view->peel, &view->lanes, index, count, error);
+    return husk_place_pick(place, trace, view->onion, view->peel, &view->lanes, index, count,
+                           error);
 }
 
 static void print_step(HuskTrace *trace, const HuskHistoryStep *step, int margin)

@@ -86,10 +86,8 @@ static int tensor(char **operands, GError **error)
     g_autoptr(HuskOnion) onion = trace ? read_onion(trace, operands[1], error) : NULL;
     HuskTensorView view = {.onion = onion};
 
-    bool done =
-        onion && choose_view(trace, &view, error) &&
-        present(trace, &view, error) &&
-        husk_trace_check(trace, error);
+    bool done = onion && choose_view(trace, &view, error) && present(trace, &view, error) &&
+                husk_trace_check(trace, error);
     return done ? EXIT_SUCCESS : HUSK_EXIT_TROUBLE;
 }
 

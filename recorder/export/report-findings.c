@@ -73,7 +73,8 @@ void husk_report_findings(HuskExportJob *job, const HuskFindings *findings, GStr
     add_list(job, out, "Findings", findings->found, MAX_FINDINGS, add_in_full);
     add_list(job, out, "Notes", findings->notes, MAX_NOTES, add_briefly);
     if (job->options.values == HUSK_KEEP_NONE)
-        g_string_append(out, "Values were left out, and with them the findings that need them.\n\n");
+        g_string_append(out,
+                        "Values were left out, and with them the findings that need them.\n\n");
     for (guint i = 0; job->options.values != HUSK_KEEP_NONE && i < findings->gaps->len; i++)
         husk_block_row(gaps, findings->gaps->pdata[i]);
     husk_markdown_section(out, "What the findings cannot tell", gaps);

@@ -85,7 +85,8 @@ static void add_location(GPtrArray *lines, const HuskFrame *frame, const HuskMar
 static void add_mark(GPtrArray *lines, HuskTrace *trace, const HuskMark *mark,
                      const HuskFrame *frame, const HuskFrame *previous, bool quotes)
 {
-    const char *source = frame && quotes ? husk_source_line(trace, frame->source, frame->line) : NULL;
+    const char *source =
+        frame && quotes ? husk_source_line(trace, frame->source, frame->line) : NULL;
     HuskText *line;
 
     if (!frame || !previous || frame->source != previous->source || frame->line != previous->line) {
@@ -102,7 +103,8 @@ static void add_mark(GPtrArray *lines, HuskTrace *trace, const HuskMark *mark,
     add_onion(lines, trace, mark);
 }
 
-GPtrArray *husk_diagnostic_lines(HuskTrace *trace, const HuskFinding *finding, const char *heading, bool quotes)
+GPtrArray *husk_diagnostic_lines(HuskTrace *trace, const HuskFinding *finding, const char *heading,
+                                 bool quotes)
 {
     GPtrArray *lines = g_ptr_array_new_with_free_func((GDestroyNotify)husk_text_free);
     HuskText *line = new_line(lines);

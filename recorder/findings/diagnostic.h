@@ -5,4 +5,5 @@
 
 /* Returns the lines, as an array of HuskText. @heading comes first: "note". It may be NULL. The
  * source is quoted only if @quotes. */
-GPtrArray *husk_diagnostic_lines(HuskTrace *trace, const HuskFinding *finding, const char *heading, bool quotes);
+GPtrArray *husk_diagnostic_lines(HuskTrace *trace, const HuskFinding *finding, const char *heading,
+                                 bool quotes);

@@ -39,10 +39,10 @@ typedef struct {
 struct HuskTrace {
     char *path;
     sqlite3 *db;
-    struct stat file; /* as it was when the connection was made */
-    bool has_log;     /* it is in WAL mode, so a recording may be adding to it */
-    int64_t version;  /* SQLite's data_version at the last refresh */
-    HuskKeep shown;   /* how much of the values to let be seen */
+    struct stat file;       /* as it was when the connection was made */
+    bool has_log;           /* it is in WAL mode, so a recording may be adding to it */
+    int64_t version;        /* SQLite's data_version at the last refresh */
+    HuskKeep shown;         /* how much of the values to let be seen */
     GHashTable *statements; /* by the address of their SQL */
     GHashTable *caches[HUSK_N_CACHES];
     HuskRecentSlot recent[HUSK_N_RECENT][HUSK_RECENT_SLOTS];

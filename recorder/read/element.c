@@ -66,7 +66,8 @@ void husk_spot_to_core(const HuskOnion *onion, const HuskSpot *spot, int64_t *fi
     }
 }
 
-void husk_patch_read(HuskTrace *trace, const HuskOnion *onion, const HuskSpot *spot, HuskPatch *part)
+void husk_patch_read(HuskTrace *trace, const HuskOnion *onion, const HuskSpot *spot,
+                     HuskPatch *part)
 {
     const HuskRing *core = husk_onion_core(onion);
     int64_t fixed[HUSK_TRACE_MAX_DIMS] = {0};

@@ -41,7 +41,8 @@ typedef struct {
     int64_t steps[HUSK_TRACE_MAX_DIMS]; /* what each free axis adds to an index */
 } HuskPatch;
 
-void husk_patch_read(HuskTrace *trace, const HuskOnion *onion, const HuskSpot *spot, HuskPatch *part);
+void husk_patch_read(HuskTrace *trace, const HuskOnion *onion, const HuskSpot *spot,
+                     HuskPatch *part);
 
 void husk_patch_clear(HuskPatch *part);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(HuskPatch, husk_patch_clear)

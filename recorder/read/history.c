@@ -150,7 +150,8 @@ static bool find_share(HuskReach *reach, const HuskOnion *result, const HuskPlac
                        int position, const HuskOnion *input, HuskPlace *share)
 {
     bool is_lookup = husk_op_is(reach->op->name, "gather index_select");
-    bool is_mapped = reach->traits & (HUSK_OP_POINTWISE | HUSK_OP_MOVES) && !(is_lookup && position);
+    bool is_mapped =
+        reach->traits & (HUSK_OP_POINTWISE | HUSK_OP_MOVES) && !(is_lookup && position);
     HuskSpot spot;
 
     if (input->has_bytes && input->value == result->value &&
@@ -202,7 +203,8 @@ static void add_shares(const Walk *walk, HuskHistoryStep *step, HuskReach *reach
 
         const HuskElementType *type = husk_element_type_find(input->rings->dtype);
         bool explains = add_operand(walk, step, input, &share) && is_spoiled;
-        bool divides = is_spoiled && operand->position == 1 && husk_op_is(reach->op->name, DIVISIONS);
+        bool divides =
+            is_spoiled && operand->position == 1 && husk_op_is(reach->op->name, DIVISIONS);
         int rank = 4 * explains + 2 * divides + (type && husk_element_type_is_inexact(type));
 
         if (rank > best_rank || (rank == best_rank && husk_onion_core(input)->tensor > newest)) {

@@ -36,7 +36,8 @@ extern const char husk_history_widening[];
  * Follows @start back. It can be cancelled by the trace.
  *
  * Of several operands it takes the newest float. If the result holds a NaN or an Inf, one that
- * does too comes first, and then a divisor. @choices, an array of int that may be NULL, overrides that for the first steps.
+ * does too comes first, and then a divisor. @choices, an array of int that may be NULL, overrides
+ * that for the first steps.
  */
 HuskHistory *husk_history_read(HuskTrace *trace, const HuskPlace *start, const GArray *choices);
 

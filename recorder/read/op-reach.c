@@ -151,7 +151,8 @@ static bool narrow_along(HuskReach *reach, int position, HuskSpot *part)
 }
 
 /* A row of the left factor, and a column of the right. A vector counts whole. */
-static void narrow_product(const HuskReach *reach, int position, const HuskOnion *input, HuskSpot *part)
+static void narrow_product(const HuskReach *reach, int position, const HuskOnion *input,
+                           HuskSpot *part)
 {
     int factor = position - husk_op_is(reach->op->name, "addmm baddbmm");
 

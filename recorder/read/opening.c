@@ -7,8 +7,8 @@ HuskId husk_opening_failing_op(HuskTrace *trace, HuskId error)
 {
     HuskEvent event;
 
-    if (husk_event_get(trace, error, &event) && event.kind == HUSK_EVENT_ERROR && husk_event_get(trace, event.parent, &event) &&
-        event.kind != HUSK_EVENT_TRANSFORM)
+    if (husk_event_get(trace, error, &event) && event.kind == HUSK_EVENT_ERROR &&
+        husk_event_get(trace, event.parent, &event) && event.kind != HUSK_EVENT_TRANSFORM)
         return event.id;
     return error;
 }

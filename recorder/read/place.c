@@ -160,7 +160,7 @@ HuskPlace husk_place_before_write(HuskTrace *trace, const HuskOnion *onion, cons
 /* ---- In words ---- */
 
 void husk_place_choose_lanes(HuskTrace *trace, const HuskOnion *onion, const HuskPlace *place,
-                      HuskLanes *lanes)
+                             HuskLanes *lanes)
 {
     for (const HuskRing *ring = onion->rings; ring->wrapper; ring++) {
         int64_t at = ring->batch_dim < 0 ? -1 : place->at[ring[1].axes[ring->batch_dim].physical];

@@ -30,4 +30,4 @@ bool husk_describe_place(HuskText *text, HuskTrace *trace, const HuskOnion *onio
 
 /* Puts the lanes of @place, counted in the whole batch, into @lanes. It leaves the others. */
 void husk_place_choose_lanes(HuskTrace *trace, const HuskOnion *onion, const HuskPlace *place,
-                      HuskLanes *lanes);
+                             HuskLanes *lanes);

@@ -41,7 +41,8 @@ Test(report, without_an_error_is_about_the_last_op_and_names_its_bad_lanes)
 Test(report, leads_with_the_findings_as_far_as_the_options_allow)
 {
     sample_per_sample(TRACE, HUSK_KEEP_ALL);
-    expect_contains(report_of(0), "## husk report\n\n### Findings\n\n```text\nnon-finite in lane [3");
+    expect_contains(report_of(0),
+                    "## husk report\n\n### Findings\n\n```text\nnon-finite in lane [3");
     expect_contains(report_of(0), "div(0.5, 0.0)");
     expect_contains(report_of(0), "6 | z = torch.log(s)");
 

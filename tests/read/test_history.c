@@ -35,8 +35,8 @@ Test(history, gives_the_operands_of_each_element_in_each_lane)
     for (int n = 0; n < 4 * 2 * 3; n++) {
         int i = n / 6, j = n / 3 % 2, k = n % 3;
         double x = xs[i][k], w = 1 + 3 * j + k;
-        g_autofree char *expected =
-            g_strdup_printf("; mul(%.1f, %.1f) -> s[v1:%d, v3:%d, %d] = %.1f; wrap", x, w, i, j, k, x * w);
+        g_autofree char *expected = g_strdup_printf(
+            "; mul(%.1f, %.1f) -> s[v1:%d, v3:%d, %d] = %.1f; wrap", x, w, i, j, k, x * w);
         const char *told = tell(LOG, (int64_t[]){i, j, k}, 3);
 
         cr_expect(strstr(told, expected), "%s", told);
@@ -49,7 +49,8 @@ Test(history, goes_on_with_the_slice_of_its_lane_past_a_sum)
     fixture_open_per_sample();
 
     const char *told = tell(SUM, (int64_t[]){1, 1}, 2);
-    cr_expect(strstr(told, " = nan; log(f32[3]) -> z[v1:1, v3:1, :]: 2.773 to 3.219  1 NaN; "), "%s", told);
+    cr_expect(strstr(told, " = nan; log(f32[3]) -> z[v1:1, v3:1, :]: 2.773 to 3.219  1 NaN; "),
+              "%s", told);
     cr_expect(strstr(told, "=>") && strstr(told, "s[v1:1, v3:1, :]: -36.0 to 25.0"), "%s", told);
 }
 

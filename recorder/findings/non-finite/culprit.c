@@ -3,8 +3,8 @@
 #include "recorder/read/op-reach.h"
 
 /* Where the op's reach is not known exactly, the same index is still the likeliest. */
-static HuskElement search_input(const HuskReach *reach, const HuskOnion *input, const HuskSpot *part,
-                                HuskElement effect)
+static HuskElement search_input(const HuskReach *reach, const HuskOnion *input,
+                                const HuskSpot *part, HuskElement effect)
 {
     bool exact = reach->traits & HUSK_OP_MOVES;
     HuskElement found = {0};

@@ -4,8 +4,8 @@
 
 #include "recorder/findings/finders.h"
 #include "recorder/findings/non-finite/story.h"
-#include "recorder/read/op-traits.h"
 #include "recorder/findings/pass.h"
+#include "recorder/read/op-traits.h"
 #include "recorder/read/suspects.h"
 
 enum {

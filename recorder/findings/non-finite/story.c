@@ -190,7 +190,8 @@ static void mark_spoiling(Story *story)
     HuskPass pass;
     bool is_derivative = husk_pass_at(story->trace, hop->op, &pass);
 
-    husk_finding_mark(story->finding, story->trace, (HuskMark){HUSK_MARK_CONTEXT, hop->op, .element = hop->element},
+    husk_finding_mark(story->finding, story->trace,
+                      (HuskMark){HUSK_MARK_CONTEXT, hop->op, .element = hop->element},
                       "%s turns it into NaN%s%s", sum, is_derivative ? " in " : "",
                       is_derivative ? name_of_pass(&pass) : "");
 }

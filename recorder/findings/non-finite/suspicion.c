@@ -71,7 +71,8 @@ HuskElement husk_element_suspect(HuskTrace *trace, const HuskOnion *onion, const
         return (HuskElement){part.tensor, HUSK_ANYWHERE, by_nan ? NAN : inf};
     }
     husk_values_foreach(part.values, search_run, &search);
-    return search.suspicion ? husk_patch_element(&part, search.position, search.value) : (HuskElement){0};
+    return search.suspicion ? husk_patch_element(&part, search.position, search.value)
+                            : (HuskElement){0};
 }
 
 typedef struct {

@@ -5,9 +5,9 @@
  */
 #include "recorder/findings/zero-gradient/ties.h"
 
-#include "recorder/read/op-traits.h"
 #include "recorder/findings/pass.h"
 #include "recorder/read/onion.h"
+#include "recorder/read/op-traits.h"
 #include "recorder/read/scan.h"
 #include "recorder/read/suspects.h"
 

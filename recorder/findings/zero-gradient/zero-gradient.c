@@ -1,8 +1,8 @@
 /* Inputs of grad or jvp that no differentiable path joins to an output. */
 #include "recorder/findings/finders.h"
-#include "recorder/read/op-traits.h"
 #include "recorder/findings/pass.h"
 #include "recorder/findings/zero-gradient/ties.h"
+#include "recorder/read/op-traits.h"
 #include "recorder/read/provenance.h"
 #include "recorder/read/scan.h"
 #include "recorder/read/suspects.h"
