@@ -214,7 +214,7 @@ static bool find_goal(Reading *reading)
 {
     const HuskValues *values = reading->batch->values;
     g_autoptr(HuskValues) open = husk_values_copy(values);
-    int64_t found[HUSK_TRACE_MAX_DIMS];
+    int64_t found[HUSK_TRACE_MAX_DIMS] = {0};
 
     for (int axis = values->ndim - 1; axis >= 0; axis--) {
         reading->index[axis] = fixed_by_goal(&reading->goal, values, axis);
