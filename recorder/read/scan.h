@@ -17,6 +17,19 @@ HuskRows husk_scan_start(HuskTrace *trace, HuskId id, HuskDirection direction, i
 /* Only the calls and transforms in @range, the last first. */
 HuskRows husk_scan_calls_backwards(HuskTrace *trace, HuskIdRange range);
 
+/* The events in @range without the dispatches, kernels, wraps and internal calls. Unless
+ * @all_nodes, the only backward nodes are those of custom functions. */
+HuskRows husk_scan_landmarks(HuskTrace *trace, HuskIdRange range, bool all_nodes);
+
+/* The operands that come with an event at no further cost. */
+typedef struct {
+    HuskId in0, out0;
+    bool has_more; /* than inputs 0 and 1 and output 0 */
+} HuskFirstOperands;
+
+/* Of the landmark that @scan is at. */
+HuskFirstOperands husk_scan_first_operands(const HuskRows *scan);
+
 /* What a derivative through @transform depends on, the last first: its level's dispatches, wraps
  * and unwraps, the calls that convert a tensor, call a module or branch, and the grads and jvps
  * inside it. */
