@@ -8,7 +8,7 @@ if not have_gui
   subdir_done()
 endif
 
-gui_deps += [reader_dep, diff_dep, export_dep, recompute_dep]
+gui_deps += [reader_dep, findings_dep, export_dep, recompute_dep, diff_dep]
 # Newer versions deprecate calls that have no replacement in the oldest one supported.
 gui_args = [
   '-DGDK_VERSION_MIN_REQUIRED=GDK_VERSION_4_8',
@@ -22,6 +22,7 @@ resources = import('gnome').compile_resources('resources', 'resources/husk.greso
 )
 
 gui_sources = files(
+  'analysis.c',
   'application.c',
   'commands.c',
   'export-dialog.c',
@@ -50,7 +51,9 @@ gui_sources = files(
   'heatmap/raster.c',
   'panes/banner.c',
   'panes/find-bar.c',
+  'panes/finding-pane.c',
   'panes/graph-pane.c',
+  'panes/history-pane.c',
   'panes/mark-pane.c',
   'panes/pane.c',
   'panes/source-pane.c',
@@ -67,6 +70,7 @@ gui_sources = files(
   'tensor/value-pane.c',
   'timeline/chart.c',
   'timeline/timeline.c',
+  'widgets/bar.c',
   'widgets/draw.c',
   'widgets/file-chooser.c',
   'widgets/markup.c',

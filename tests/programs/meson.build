@@ -17,6 +17,7 @@ foreach name : [
   'docs',
   'eager_traces',
   'front',
+  'history',
   'install',
   'kernels',
   'launch',

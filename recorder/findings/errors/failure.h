@@ -2,8 +2,8 @@
 #pragma once
 
 #include "recorder/findings/finding.h"
-#include "recorder/findings/op-traits.h"
 #include "recorder/findings/origins.h"
+#include "recorder/read/op-traits.h"
 
 enum {
     HUSK_FAILURE_OPERANDS = 64

@@ -3,7 +3,7 @@
 #include <math.h>
 
 #include "recorder/findings/non-finite/scene.h"
-#include "recorder/findings/op-traits.h"
+#include "recorder/read/op-reach.h"
 #include "recorder/read/provenance.h"
 #include "recorder/read/scan.h"
 
@@ -103,7 +103,7 @@ static const char *name_of(HuskTrace *trace, HuskId op)
 /* Returns "log(0.0)", or just the name. */
 static char *sum_of(HuskTrace *trace, HuskId op, HuskElement element)
 {
-    char *sum = husk_scene_sum(trace, op, element);
+    char *sum = husk_reach_formula(trace, op, element);
 
     return sum ? sum : g_strdup(name_of(trace, op));
 }
@@ -144,7 +144,9 @@ static void mark_cause(Story *story)
 
     if (pass->custom)
         mark(story, HUSK_MARK_CONTEXT, pass->forward.id, "the custom function is applied here");
-    mark(story, HUSK_MARK_CAUSE, story->hop->op, label);
+    husk_finding_mark(story->finding, story->trace,
+                      (HuskMark){HUSK_MARK_CAUSE, story->hop->op, .element = story->hop->element},
+                      "%s", label);
 }
 
 /* ", which reaches a result as NaN" */
@@ -188,7 +190,8 @@ static void mark_spoiling(Story *story)
     HuskPass pass;
     bool is_derivative = husk_pass_at(story->trace, hop->op, &pass);
 
-    husk_finding_mark(story->finding, story->trace, (HuskMark){HUSK_MARK_CONTEXT, .event = hop->op},
+    husk_finding_mark(story->finding, story->trace,
+                      (HuskMark){HUSK_MARK_CONTEXT, hop->op, .element = hop->element},
                       "%s turns it into NaN%s%s", sum, is_derivative ? " in " : "",
                       is_derivative ? name_of_pass(&pass) : "");
 }
