@@ -181,7 +181,7 @@ static void write_rule_check(HuskPage *page)
         return;
     }
 
-    g_autoptr(JsonObject) facts = husk_json_arguments(script->trace, &verdict);
+    g_autoptr(JsonObject) facts = husk_json_of_event(script->trace, &verdict);
     g_autoptr(GPtrArray) operands = g_ptr_array_new();
     g_autoptr(GPtrArray) dims = g_ptr_array_new();
     const char *rule = husk_json_text(facts, "rule");

@@ -333,7 +333,7 @@ void husk_read_op(HuskScript *script, HuskStatement *statement)
 {
     const HuskEvent *call = &statement->event;
     g_autoptr(GArray) inputs = husk_read_operands(script, call->id, HUSK_ROLE_IN);
-    g_autoptr(JsonObject) arguments = husk_json_arguments(script->trace, call);
+    g_autoptr(JsonObject) arguments = husk_json_of_event(script->trace, call);
     g_autoptr(GString) code = g_string_new(NULL);
     Op op = {script, statement, call->name, inputs, arguments, code};
     HuskId first = inputs->len ? g_array_index(inputs, HuskId, 0) : 0;

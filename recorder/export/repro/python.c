@@ -164,7 +164,7 @@ JsonObject *husk_json_parse(const char *json)
     return root && JSON_NODE_HOLDS_OBJECT(root) ? json_node_dup_object(root) : json_object_new();
 }
 
-JsonObject *husk_json_arguments(HuskTrace *trace, const HuskEvent *event)
+JsonObject *husk_json_of_event(HuskTrace *trace, const HuskEvent *event)
 {
     g_autofree char *json = husk_event_arguments_json(trace, event);
 

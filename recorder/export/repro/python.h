@@ -32,7 +32,7 @@ const char *husk_python_literal(HuskScript *script, JsonNode *node);
 
 /* Gives an empty object unless @json, which may be NULL, is an object. */
 JsonObject *husk_json_parse(const char *json);
-JsonObject *husk_json_arguments(HuskTrace *trace, const HuskEvent *event);
+JsonObject *husk_json_of_event(HuskTrace *trace, const HuskEvent *event);
 
 /* Each gives NULL if @object is NULL, or the member is absent or of another type. */
 JsonNode *husk_json_member(JsonObject *object, const char *name);

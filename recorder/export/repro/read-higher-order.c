@@ -65,7 +65,7 @@ static void read_custom(HuskScript *script, HuskStatement *statement)
 {
     const HuskEvent *call = &statement->event;
     g_autoptr(GArray) inputs = husk_read_operands(script, call->id, HUSK_ROLE_IN);
-    g_autoptr(JsonObject) arguments = husk_json_arguments(script->trace, call);
+    g_autoptr(JsonObject) arguments = husk_json_of_event(script->trace, call);
     JsonArray *given = husk_json_array(arguments, "given");
     const HuskFrame *frame = frame_within(script->trace, call, call);
     g_autoptr(GString) holes = g_string_new(NULL);

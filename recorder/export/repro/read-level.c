@@ -39,7 +39,7 @@ static int read_wrap(HuskScript *script, HuskNestReader *reader, const HuskEvent
                      bool is_chunk)
 {
     HuskNest *nest = reader->statement->nest;
-    g_autoptr(JsonObject) label = husk_json_arguments(script->trace, wrap);
+    g_autoptr(JsonObject) label = husk_json_of_event(script->trace, wrap);
     HuskId given = husk_event_operand(script->trace, wrap->id, HUSK_ROLE_IN, 0);
     HuskId whole = is_chunk ? (HuskId)g_hash_table_lookup(reader->wholes, (void *)given) : 0;
     HuskId wrapper = husk_event_operand(script->trace, wrap->id, HUSK_ROLE_OUT, 0);
@@ -112,7 +112,7 @@ static void read_arguments(HuskScript *script, HuskNestReader *reader, const Hus
 
 static HuskLeaving leaving_by(HuskScript *script, const HuskEvent *unwrap)
 {
-    g_autoptr(JsonObject) label = husk_json_arguments(script->trace, unwrap);
+    g_autoptr(JsonObject) label = husk_json_of_event(script->trace, unwrap);
     const char *name = husk_json_text(label, "name");
 
     return (HuskLeaving){
@@ -281,7 +281,7 @@ void husk_read_level(HuskScript *script, HuskNestReader *reader, const HuskEvent
 {
     HuskStatement *statement = reader->statement;
     HuskNest *nest = statement->nest;
-    g_autoptr(JsonObject) options = husk_json_arguments(script->trace, level);
+    g_autoptr(JsonObject) options = husk_json_of_event(script->trace, level);
     HuskTransformDetails details;
 
     husk_event_transform(script->trace, level->id, &details);
