@@ -61,3 +61,52 @@ LOGSIGMOID_LOOP(float32)
 LOGSIGMOID_LOOP(float64)
 
 const HuskLoops husk_loops_logsigmoid = {.of = {HUSK_OF_FLOATS(logsigmoid)}};
+
+/* ---- gelu: x times the normal distribution's cumulative probability ---- */
+
+#define NORMAL_PEAK (M_2_SQRTPI * M_SQRT1_2 / 2)
+
+/* Formula 7.1.26 of Abramowitz and Stegun, which is within 1e-7 and needs only @bell, exp(-x²/2).
+ */
+static inline float cumulative(float x, float bell)
+{
+    float t = 1 / (1 + (float)(0.3275911 * M_SQRT1_2) * fabsf(x));
+    float series = 0.254829592F + t * (-0.284496736F +
+                                       t * (1.421413741F + t * (-1.453152027F + t * 1.061405429F)));
+    float tail = 0.5F * t * series * bell;
+
+    return 0.5F + copysignf(0.5F - tail, x);
+}
+
+HUSK_LOOP(half_square, float, float, float, -0.5F * a * a)
+HUSK_LOOP(gate, float, float, float, a *cumulative(a, b))
+HUSK_LOOP(gate_slope, float, float, float, a *(cumulative(b, c) + b * c * (float)NORMAL_PEAK))
+
+static void bell_curve(HuskBlock *bell, void *scratch, const void *x, int64_t count)
+{
+    half_square(scratch, (const void *[]){x, x, x}, count);
+    exp_float32(bell, (const void *[]){scratch, scratch, scratch}, count);
+}
+
+static void gelu_float32(void *out, const void *const *in, int64_t count)
+{
+    HuskBlock bell;
+
+    bell_curve(&bell, out, in[0], count);
+    gate(out, (const void *[]){in[0], &bell, &bell}, count);
+}
+
+static void gelu_backward_float32(void *out, const void *const *in, int64_t count)
+{
+    HuskBlock bell;
+
+    bell_curve(&bell, out, in[1], count);
+    gate_slope(out, (const void *[]){in[0], in[1], &bell}, count);
+}
+
+HUSK_LOOP(gelu_float64, double, double, double, a *erfc(-a *M_SQRT1_2) / 2)
+HUSK_LOOP(gelu_backward_float64, double, double, double,
+          a *(erfc(-b *M_SQRT1_2) / 2 + b * exp(-b * b / 2) * NORMAL_PEAK))
+
+const HuskLoops husk_loops_gelu = {.of = {HUSK_OF_FLOATS(gelu)}};
+const HuskLoops husk_loops_gelu_backward = {.of = {HUSK_OF_FLOATS(gelu_backward)}};

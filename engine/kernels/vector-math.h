@@ -11,4 +11,5 @@
     void husk_avx2_##name##_float64(double *out, const double *in, int64_t count);
 HUSK_VECTOR_FUNCTIONS(HUSK_DECLARE_VECTOR_FUNCTION)
 
-extern const HuskLoops husk_loops_sigmoid, husk_loops_logsigmoid;
+extern const HuskLoops husk_loops_sigmoid, husk_loops_logsigmoid, husk_loops_gelu,
+    husk_loops_gelu_backward;

@@ -11,7 +11,8 @@ static const struct {
      "exp exp2 expm1 reciprocal relu rsqrt sigmoid sqrt tan tanh"},
     {HUSK_OP_POINTWISE,
      "abs acos acosh addcdiv addcmul asin asinh atan atan2 atanh ceil celu copysign cos cosh "
-     "digamma elu elu_backward erf erfc erfinv floor floor_divide fmod frac gelu gelu_backward "
+     "digamma elu elu_backward erf erfc erfinv exact_gelu floor floor_divide fmod frac gelu "
+     "gelu_backward "
      "hardtanh hardtanh_backward hypot leaky_relu leaky_relu_backward lerp lgamma log log10 log1p "
      "log2 log_sigmoid logit mish nan_to_num neg polygamma pow remainder round rsub selu "
      "sigmoid_backward silu silu_backward sin sinc sinh softplus softplus_backward square "

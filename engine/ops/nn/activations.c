@@ -149,20 +149,51 @@ ACTIVATION(softplus, "Tensor self, float beta=1.0, float threshold=20.0",
 ACTIVATION(mish, "Tensor self", husk_mul(x, husk_tanh(soft_ramp(x, 1, SOFTPLUS_THRESHOLD))));
 ACTIVATION(silu, "Tensor self", husk_mul(x, husk_sigmoid(x)));
 
+static HuskTensor *exact_gelu_chain(const HuskCall *call, HuskTensor *seed, int arg)
+{
+    return husk_gelu_backward(seed, call->in[0]);
+}
+
+const HuskOp husk_op_exact_gelu = {
+    HUSK_NAMED(exact_gelu, "Tensor self"),
+    .home = HUSK_HIDDEN,
+    HUSK_POINTWISE(husk_loops_gelu, unary),
+    HUSK_CHAIN(exact_gelu_chain),
+    .saves = {HUSK_SAVE(0)},
+};
+
+/* The second derivative of gelu is (2 - x²) times the normal density. */
+static HuskTensor *gelu_backward_chain(const HuskCall *call, HuskTensor *seed, int arg)
+{
+    if (arg == 0)
+        return husk_gelu_backward(seed, call->in[1]);
+
+    HuskTensor *square = husk_mul(call->in[1], call->in[1]);
+    HuskTensor *density = husk_over(husk_exp(husk_times(square, -0.5)), sqrt(2 * M_PI));
+    HuskTensor *curvature = husk_mul(husk_rsub(square, husk_number(2)), density);
+
+    return husk_mul(seed, husk_mul(call->in[0], curvature));
+}
+
+const HuskOp husk_op_gelu_backward = {
+    HUSK_NAMED(gelu_backward, "Tensor grad_output, Tensor self"),
+    .home = HUSK_HIDDEN,
+    HUSK_POINTWISE(husk_loops_gelu_backward, pointwise),
+    HUSK_CHAIN(gelu_backward_chain),
+    .saves = {HUSK_SAVE(1), HUSK_SAVE_BOTH},
+};
+
 static HuskTensor *gaussian_unit(HuskTensor *x, const char *approximate)
 {
-    HuskTensor *odd;
-
-    if (strcmp(approximate, "none") == 0) {
-        odd = husk_erf(husk_times(x, M_SQRT1_2));
-    } else if (strcmp(approximate, "tanh") == 0) {
-        HuskTensor *cubic = husk_mul(x, husk_plus(husk_times(husk_mul(x, x), 0.044715), 1));
-
-        odd = husk_tanh(husk_times(cubic, M_2_SQRTPI * M_SQRT1_2));
-    } else {
+    if (strcmp(approximate, "none") == 0)
+        return husk_exact_gelu(x);
+    if (strcmp(approximate, "tanh") != 0)
         return husk_fail(HUSK_ERROR_RUNTIME, NULL,
                          "gelu: approximate is 'none' or 'tanh', not '%s'", approximate);
-    }
+
+    HuskTensor *cubic = husk_mul(x, husk_plus(husk_times(husk_mul(x, x), 0.044715), 1));
+    HuskTensor *odd = husk_tanh(husk_times(cubic, M_2_SQRTPI * M_SQRT1_2));
+
     return husk_mul(x, husk_times(husk_plus(odd, 1), 0.5));
 }
 ACTIVATION(gelu, "Tensor self, str approximate='none'", gaussian_unit(x, call->args[0].text));

@@ -1,6 +1,8 @@
 /* The ops of torch.nn.functional. */
 /* clang-format off */
 HUSK_UNARY(logsigmoid)
+HUSK_UNARY(exact_gelu)
+HUSK_BINARY(gelu_backward)
 HUSK_BINARY(surprise)
 HUSK_BINARY(weigh_gradient)
 HUSK_OP(dropout, (HuskTensor *self, double p, bool training),
