@@ -17,6 +17,7 @@ static struct {
     char *python;
     gboolean pytorch;
     gboolean check;
+    gboolean fake;
 } given;
 
 typedef struct {
@@ -38,7 +39,13 @@ static bool parse_program(char **operands, Program *program, GError **error)
     const char *for_scripts = given.python    ? "--python"
                               : given.pytorch ? "--pytorch"
                               : given.check   ? "--check"
+                              : given.fake    ? "--fake"
                                               : NULL;
+    if (given.fake && (given.pytorch || given.check))
+        return husk_misuse(error, "--fake cannot go with %s",
+                           given.check
+                               ? "--check, which needs values"
+                               : "--pytorch. Use PyTorch's own FakeTensorMode in the script");
     if (for_scripts && g_str_equal(program->kind, "executable"))
         return husk_misuse(error, "%s is for scripts, and '%s' is compiled", for_scripts,
                            program->target);
@@ -166,6 +173,7 @@ static int launch(const Program *program, const HuskLaunch *settings, GError **e
     add_setting(builder, "values", husk_keep_name(settings->keep));
     add_setting(builder, "budget", bytes);
     add_setting(builder, "last", last);
+    add_setting(builder, "fake", given.fake ? "yes" : NULL);
     add_setting(builder, "check", given.check ? "yes" : NULL);
     add_setting(builder, program->kind, program->target);
     g_strv_builder_add(builder, "--");
@@ -207,21 +215,10 @@ static int run(char **operands, GError **error)
     return launch(&program, &(HuskLaunch){.output = ""}, error);
 }
 
-static gboolean refuse(const char *option, const char *value, gpointer data, GError **error)
-{
-    return husk_misuse(error, "%s is not available in husk " HUSK_VERSION, option);
-}
-
 #define PYTHON_OPTION                                                                      \
     {                                                                                      \
         "python", 0, 0, G_OPTION_ARG_FILENAME, &given.python,                              \
             "The Python to use (default: the active virtual or conda environment's)", "PY" \
-    }
-
-#define UNAVAILABLE_OPTION(name)                                                                   \
-    {                                                                                              \
-        name, 0, G_OPTION_FLAG_HIDDEN | G_OPTION_FLAG_NO_ARG, G_OPTION_ARG_CALLBACK, refuse, NULL, \
-            NULL                                                                                   \
     }
 
 static const GOptionEntry record_options[] = {
@@ -238,8 +235,9 @@ static const GOptionEntry record_options[] = {
      "Compare the rules of custom functions with their forward", NULL},
     {"pytorch", 0, 0, G_OPTION_ARG_NONE, &given.pytorch,
      "Run on the Python's own PyTorch, not on husk's engine", NULL},
+    {"fake", 0, 0, G_OPTION_ARG_NONE, &given.fake,
+     "Give tensors shapes but no values, to trace a model that is too large to run", NULL},
     PYTHON_OPTION,
-    UNAVAILABLE_OPTION("fake"),
     {0},
 };
 

@@ -1,8 +1,10 @@
 /* An .npz with an array for each tensor that the range's events read or made. */
 #include "recorder/export/job.h"
 #include "recorder/export/zip-stream.h"
+#include "recorder/read/inner.h"
 
 #define MAX_NAME_LENGTH 60
+#define MAX_NESTING 8
 
 typedef struct {
     HuskZipStream *stream;
@@ -41,7 +43,7 @@ static int ring_to_save(const HuskExportJob *job, const HuskOnion *onion)
 }
 
 static bool add_tensor(HuskExportJob *job, Archive *archive, HuskId tensor, const HuskLanes *lanes,
-                       GError **error)
+                       int depth, GError **error)
 {
     g_autoptr(HuskOnion) onion = husk_onion_read(job->trace, tensor, error);
 
@@ -51,6 +53,15 @@ static bool add_tensor(HuskExportJob *job, Archive *archive, HuskId tensor, cons
     int ring = ring_to_save(job, onion);
     HuskId id = onion->rings[ring].tensor;
     if (!g_hash_table_add(archive->seen, g_memdup2(&id, sizeof id)))
+        return true;
+
+    g_autoptr(GArray) inners = depth < MAX_NESTING ? husk_inners_of(job->trace, onion) : NULL;
+    for (guint i = 0; inners && i < inners->len; i++) {
+        if (!add_tensor(job, archive, g_array_index(inners, HuskInner, i).tensor, lanes, depth + 1,
+                        error))
+            return false;
+    }
+    if (husk_onion_core(onion)->holder)
         return true;
     job->summary.tensors++;
 
@@ -103,7 +114,7 @@ static bool add_operands(HuskExportJob *job, const HuskEvent *event, void *data,
         const HuskOperand *operand = &g_array_index(operands, HuskOperand, i);
 
         if (is_wanted(job, event, operand->role) &&
-            !add_tensor(job, data, operand->tensor, &lanes, error))
+            !add_tensor(job, data, operand->tensor, &lanes, 0, error))
             return false;
     }
     return true;
