@@ -8,6 +8,8 @@ cli_sources = files(
   'launch.c',
   'main.c',
   'print-events.c',
+  'print-findings.c',
+  'print-history.c',
   'print-json.c',
   'print-tensor.c',
   'print-values.c',

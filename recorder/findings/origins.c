@@ -1,6 +1,6 @@
 #include "recorder/findings/origins.h"
 
-#include "recorder/findings/op-traits.h"
+#include "recorder/read/op-traits.h"
 #include "recorder/read/provenance.h"
 #include "recorder/read/scan.h"
 #include "recorder/read/search.h"

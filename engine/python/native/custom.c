@@ -4,13 +4,14 @@
  */
 #include "engine/python/native/wrappers.h"
 
-#include "engine/higher_order/context.h"
+#include "engine/higher_order/custom.h"
 
 #define DESCRIPTION "husk.custom"
 
 typedef struct {
     HuskCustom function;
-    char name[];
+    const char *arguments;
+    char name[]; /* and after it the arguments */
 } Description;
 
 static PyObject *call_method(PyObject *object, const char *method, HuskTensors first,
@@ -126,12 +127,13 @@ static PyObject *describe_custom(PyObject *module, PyObject *args)
 {
     int has_backward, has_jvp, has_vmap, generates;
     Description *description;
-    const char *name;
+    const char *name, *arguments;
     PyObject *capsule;
 
-    if (!PyArg_ParseTuple(args, "spppp", &name, &has_backward, &has_jvp, &has_vmap, &generates))
+    if (!PyArg_ParseTuple(args, "sspppp", &name, &arguments, &has_backward, &has_jvp, &has_vmap,
+                          &generates))
         return NULL;
-    description = PyMem_Malloc(sizeof *description + strlen(name) + 1);
+    description = PyMem_Malloc(sizeof *description + strlen(name) + strlen(arguments) + 2);
     if (!description)
         return PyErr_NoMemory();
     description->function = (HuskCustom){
@@ -143,6 +145,9 @@ static PyObject *describe_custom(PyObject *module, PyObject *args)
         .vmap = has_vmap ? vmap : NULL,
         .generate_vmap_rule = generates,
     };
+    description->arguments =
+        *arguments ? memcpy(description->name + strlen(name) + 1, arguments, strlen(arguments) + 1)
+                   : NULL;
     capsule = PyCapsule_New(description, DESCRIPTION, free_description);
     if (!capsule)
         PyMem_Free(description);
@@ -161,7 +166,9 @@ static PyObject *apply_custom(PyObject *module, PyObject *args)
     description = PyCapsule_GetPointer(capsule, DESCRIPTION);
     if (!description)
         return NULL;
-    husk_custom_apply(&description->function, invocation, inputs, &outputs);
+    husk_custom_start(&(HuskCustomCall){&description->function, invocation, inputs,
+                                        .arguments = description->arguments},
+                      "custom", &outputs);
     return husk_py_from_tensors(outputs);
 }
 
