@@ -91,17 +91,42 @@ static HuskTensor *compose_diagflat(HuskCall *call)
 }
 HUSK_COMPOSITE(diagflat, diagflat, "Tensor self, int offset=0");
 
-#define TRIANGLE_INDICES(op)                                                                 \
-    static HuskTensor *compose_##op##_indices(HuskCall *call)                                \
-    {                                                                                        \
-        HuskTensor *full =                                                                   \
-            husk_ones(HUSK_INTS(call->args[0].integer, call->args[1].integer), HUSK_BOOL);   \
-        HuskTensor *triangle = husk_call(&husk_op_##op, HUSK_TENSORS(full), &call->args[2]); \
-        HuskTensor *indices = husk_contiguous(husk_transpose(husk_nonzero(triangle), 0, 1)); \
-                                                                                             \
-        return husk_to(indices, husk_dtype_or(call, 3, HUSK_INT64));                         \
-    }                                                                                        \
-    HUSK_COMPOSITE(op##_indices, op##_indices,                                               \
+/* The elements are counted here, not read from the mask, which may be fake. */
+static HuskTensor *triangle_indices(const HuskCall *call, const HuskOp *op)
+{
+    HuskSize rows = husk_size_fix(call->args[0].integer);
+    HuskSize columns = husk_size_fix(call->args[1].integer);
+    HuskTensor *full = husk_ones(HUSK_INTS(rows, columns), HUSK_BOOL);
+    HuskTensor *triangle = husk_call(op, HUSK_TENSORS(full), &call->args[2]);
+    HuskSize count = 0;
+
+    if (!triangle)
+        return NULL;
+
+    HuskSize offset =
+        husk_size_max(husk_size_min(husk_size_fix(call->args[2].integer), columns), -rows);
+    for (HuskSize row = 0; columns && row < rows; row++) {
+        HuskSize left =
+            husk_size_min(husk_size_max(row + offset + (op == &husk_op_tril), 0), columns);
+
+        count += op == &husk_op_tril ? left : columns - left;
+    }
+
+    HuskTensor *ends = husk_cumsum(husk_flatten(triangle, 0, -1), 0);
+    HuskTensor *places = husk_search_rows(ends, husk_count_to(count), true);
+    HuskTensor *width = husk_integer(husk_size_max(columns, 1));
+    HuskTensor *row_numbers = husk_floor_divide(places, width);
+
+    return husk_to(husk_stack(HUSK_TENSORS(row_numbers, husk_remainder(places, width)), 0),
+                   husk_dtype_or(call, 3, HUSK_INT64));
+}
+
+#define TRIANGLE_INDICES(op)                                  \
+    static HuskTensor *compose_##op##_indices(HuskCall *call) \
+    {                                                         \
+        return triangle_indices(call, &husk_op_##op);         \
+    }                                                         \
+    HUSK_COMPOSITE(op##_indices, op##_indices,                \
                    "int row, int col, int offset=0, *, dtype? dtype=None")
 
 TRIANGLE_INDICES(tril);

@@ -6,6 +6,7 @@
 #include "engine/kernels/search.h"
 #include "engine/kernels/walk.h"
 #include "engine/ops/family.h"
+#include "engine/symbolic/guards.h"
 
 static HuskTensor *flat(HuskTensor *tensor)
 {
@@ -227,6 +228,22 @@ static HuskTensor *compose_bincount(HuskCall *call)
 }
 HUSK_COMPOSITE(bincount, bincount, "Tensor self, Tensor? weights=None, int minlength=0");
 
+/* For counts without values. Their sum is what the script expects, or else a new symbol. */
+static HuskTensor *open_repeats(HuskTensor *repeats, HuskSize length, const HuskArg *expected)
+{
+    HuskTensor *each = husk_expand(repeats, HUSK_INTS(length));
+    HuskTensor *sum = husk_sum(each, HUSK_NO_INTS, false);
+    HuskTensor *total = expected->absent ? husk_number_in(sum, "repeat_interleave")
+                                         : husk_integer(expected->integer);
+
+    if (!total || !husk_size_fits(0, husk_size_of_number(total)))
+        return NULL;
+    if (!expected->absent)
+        husk_check_range(sum, total, total, "the sum of the repeats");
+    each = husk_check_range(each, husk_integer(0), total, "a repeat");
+    return husk_search_rows(husk_cumsum(each, 0), husk_count_to(husk_size_of_number(total)), true);
+}
+
 /* 0, 1, ... @length - 1, each as often as the last input says. */
 static HuskTensor *repeated_positions(const HuskCall *call, HuskSize length,
                                       const HuskArg *expected)
@@ -236,7 +253,12 @@ static HuskTensor *repeated_positions(const HuskCall *call, HuskSize length,
     HuskSize total;
     HuskSize largest;
 
-    if (!husk_require_ndim(call, last, 0, 1) || !read_counts(call, last, &total, &largest))
+    if (!husk_require_ndim(call, last, 0, 1))
+        return NULL;
+    if (repeats->dtype == HUSK_INT64 && husk_is_fake(husk_innermost(repeats)) &&
+        (!expected->absent || husk_open_to_reading(repeats)))
+        return open_repeats(repeats, length, expected);
+    if (!read_counts(call, last, &total, &largest))
         return NULL;
     if (husk_size_eq(husk_numel(repeats), 1))
         total = husk_size_mul(total, length);

@@ -289,8 +289,9 @@ static void describe(HuskText *text, HuskTrace *trace, const HuskOutlineRow *row
         return;
     }
     husk_describe_event(text, trace, event,
-                        event->kind == HUSK_EVENT_ERROR ? HUSK_DESCRIBE_NAME | HUSK_DESCRIBE_INPUTS
-                                                        : HUSK_DESCRIBE_NAME);
+                        event->kind == HUSK_EVENT_ERROR || husk_event_is_guard(event)
+                            ? HUSK_DESCRIBE_NAME | HUSK_DESCRIBE_INPUTS
+                            : HUSK_DESCRIBE_NAME);
     if (husk_event_did(event, "custom") || husk_event_did(event, "rewritten") ||
         husk_event_did(event, "looped") || husk_event_did(event, "fused"))
         husk_text_dim(text, "  %s", event->action);

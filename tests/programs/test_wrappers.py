@@ -64,7 +64,8 @@ class Wrappers(HuskTest):
 
     def test_a_jagged_tensor_is_shown_by_rows(self):
         self.record(ROWS)
-        self.assertRegex(self.last_of("jagged"), r"(?s)row 0.* 0\b.* 10\b.*row 1.* 20\b.* 30\b.* 40\b")
+        self.assertRegex(self.last_of("jagged"),
+                         r"(?s)row 0.* 0\b.* 10\b.*row 1.* 20\b.* 30\b.* 40\b")
 
     def test_a_subclass_is_shown_with_each_inner_tensor(self):
         shutil.copy(HERE / "wrappers/_pair.py", self.folder)

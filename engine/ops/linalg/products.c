@@ -81,8 +81,9 @@ static HuskTensor *outer_products(HuskTensor *columns, HuskTensor *rows)
 /* A subclass that knows only the ops of a linear layer expects `t`. */
 static HuskTensor *turned(HuskTensor *factor)
 {
-    return factor && factor->ndim == 2 && husk_innermost(factor)->subclass ? husk_t(factor)
-                                                                 : husk_transposed(factor);
+    return factor && factor->ndim == 2 && husk_innermost(factor)->subclass
+               ? husk_t(factor)
+               : husk_transposed(factor);
 }
 
 static HuskTensor *left_gradient(HuskTensor *left, HuskTensor *right, HuskTensor *seed)

@@ -26,7 +26,8 @@ with FakeTensorMode() as mode:
                           nn.Linear(4096 * 111 * 111, 50_000), nn.LayerNorm(50_000))
     images = torch.randn(8, 3, 224, 224)
     print("parameters", sum(p.numel() for p in model.parameters()),
-          all(isinstance(p, FakeTensor) and isinstance(p, nn.Parameter) for p in model.parameters()))
+          all(isinstance(p, FakeTensor) and isinstance(p, nn.Parameter)
+              for p in model.parameters()))
 
     def loss(parameters, image):
         return functional_call(model, parameters, image[None]).square().mean()

@@ -14,7 +14,8 @@ dense = torch.randn(3, 4, 2)
 def show(label, t):
     parts = t.unbind() if t.is_nested else [t]
     print(label, t.is_nested, [tuple(part.shape) for part in parts],
-          [(part * torch.arange(part.numel()).view(part.shape).cos()).sum().item() for part in parts])
+          [(part * torch.arange(part.numel()).view(part.shape).cos()).sum().item()
+           for part in parts])
 
 
 for label, f in {
@@ -30,7 +31,8 @@ for label, f in {
     "rows": lambda t: t.chunk(2, 0)[0], "view": lambda t: t.view(3, -1, 2, 2).flatten(2),
     "unsqueeze": lambda t: t.unsqueeze(-1).squeeze(-1), "select": lambda t: t[..., 1],
     "turned": lambda t: t.transpose(1, 2).contiguous(), "ones": torch.ones_like,
-    "padded": lambda t: t.to_padded_tensor(0.5), "wider": lambda t: t.to_padded_tensor(1.0, (3, 5, 4)),
+    "padded": lambda t: t.to_padded_tensor(0.5),
+    "wider": lambda t: t.to_padded_tensor(1.0, (3, 5, 4)),
     "embedded": lambda t: F.embedding((t[..., 0] > 0).long(), dense[0]),
 }.items():
     show(label, f(x))

@@ -73,11 +73,11 @@ class Differentiation(Call):
                 raise mistaken("bad-output", RuntimeError(
                     f"{api}: with has_aux=True, the function must return a tuple "
                     "(output, aux)"))
-            self.aux = OpenTree(output[1]).require_tensors(RuntimeError, f"{api}: the leaves of aux",
-                                                       "bad-output")
+            self.aux = OpenTree(output[1]).require_tensors(
+                RuntimeError, f"{api}: the leaves of aux", "bad-output")
             output = output[0]
-        self.outputs = OpenTree(output).require_tensors(RuntimeError, f"{api}: the function's results",
-                                                    "bad-output")
+        self.outputs = OpenTree(output).require_tensors(
+            RuntimeError, f"{api}: the function's results", "bad-output")
         self.check_outputs()
         return self.outputs.leaves, self.aux.leaves, []
 

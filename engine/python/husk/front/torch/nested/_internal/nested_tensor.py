@@ -1,4 +1,4 @@
-"""The class of jagged tensors. Their ops are the engine's; their history is that of their values."""
+"""The class of jagged tensors, whose ops are the engine's and whose history is their values'."""
 from __future__ import annotations
 
 from collections.abc import Callable
