@@ -248,7 +248,7 @@ static void announce(const HuskGraphNode *node, const char *name, HuskTensors in
     husk_observe_end(&event, outputs);
 }
 
-/* How many elements a mask picks is a symbol, which only a step of its own can give. */
+/* How many elements a mask picks, or counts repeat, is a symbol that needs a step of its own. */
 static bool may_count(const HuskCall *call)
 {
     const HuskOp *op = call->op;
@@ -259,6 +259,8 @@ static bool may_count(const HuskCall *call)
                 return true;
         }
     }
+    if (op == &husk_op_repeat_each || op == &husk_op_repeat_positions)
+        return husk_is_fake(husk_innermost(call->in[call->n_in - 1]));
     return op == &husk_op_nonzero || op == &husk_op_argwhere || op == &husk_op_masked_select;
 }
 

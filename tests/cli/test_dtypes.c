@@ -50,7 +50,7 @@ Test(dtypes, a_tensor_without_elements_has_its_metadata_and_the_reason)
         {SAMPLE_CUDA, "cuda:0, 12 bytes   #11 f16[2, 3]", "is on cuda:0, so only its shape"},
         {SAMPLE_SPARSE, "cpu (sparse_coo)   #12 f32[1000, 1000]", "is sparse"},
         {SAMPLE_NESTED, "cpu (nested)   #13 f32[2, ?, 8]", "is nested"},
-        {SAMPLE_SYMBOLIC, "fake   #14 f32[?, 0]", "only traced"},
+        {SAMPLE_SYMBOLIC, "no values   #14 f32[?, 0]", "only traced"},
         {SAMPLE_CONJUGATE, "cpu (conjugate view)   #15 c64[2]", "resolve_conj()"},
         {SAMPLE_NEGATED, "cpu (negated view)   #16 c64[2]", "resolve_neg()"},
         {SAMPLE_OPAQUE, "cpu (opaque)   #17 f32[2]", "not a plain array"},

@@ -73,8 +73,8 @@ def dispatch(name: str, args: list[Any], kwargs: dict[str, Any]) -> Any:
         name, kwargs = "clone", {"memory_format": _types.contiguous_format}
     elif name == "_to_copy":
         kwargs = {"dtype": args.pop()}
-    wrappers = [leaf for leaf in tree_leaves((args, kwargs))
-                if _husk.is_wrapper(leaf) and not leaf.is_nested]
+    wrappers: list[Any] = [leaf for leaf in tree_leaves((args, kwargs))
+                           if _husk.is_wrapper(leaf) and not leaf.is_nested]
     classes = _in_order(list(map(type, wrappers)))
     for cls in classes:
         first = next(wrapper for wrapper in wrappers if type(wrapper) is cls)

@@ -130,8 +130,9 @@ def _assert_scalar(condition: Any, message: str) -> None:
 
 
 _on_numbers: dict[str, Function] = {
-    "sym_size": Tensor.size, "sym_stride": Tensor.stride, "_local_scalar_dense": Tensor.item,
-    "_assert_scalar": _assert_scalar}
+    "sym_size": lambda tensor, *dim: tensor.size(*dim),
+    "sym_stride": lambda tensor, *dim: tensor.stride(*dim),
+    "_local_scalar_dense": Tensor.item, "_assert_scalar": _assert_scalar}
 _operators = _husk.operators("aten")
 aten = _Namespace("aten", {name: OpOverload(name, operator) for name, operator in (
     _operators | _on_numbers | {"_unsafe_view": _operators["view"]}).items()})

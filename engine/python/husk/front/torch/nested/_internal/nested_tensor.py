@@ -21,7 +21,8 @@ def nested_view_from_values_offsets(values: Tensor, offsets: Tensor, ragged_idx:
     find_source_lines()  # a mismatch of ragged sizes names the lines that made them
     shortest, longest = (_NO_LENGTH if length is None else length
                          for length in (min_seqlen, max_seqlen))
-    return _husk.jagged_from(values, offsets, (ragged_idx, shortest, longest))
+    made: NestedTensor = _husk.jagged_from(values, offsets, (ragged_idx, shortest, longest))
+    return made
 
 
 def _known_length(longest: bool) -> Callable[[NestedTensor], int | None]:
@@ -35,7 +36,7 @@ def _as_size(length: int | None) -> Tensor | None:
 
 class NestedTensor(Tensor):
     is_nested = True
-    layout = torch.jagged  # type: ignore[assignment]
+    layout = torch.jagged
     _lengths = None
 
     def __new__(cls, *args: object, **kwargs: object) -> Any:
@@ -59,7 +60,8 @@ class NestedTensor(Tensor):
     _max_seqlen = property(_get_max_seqlen)
 
     def _with(self, values: Tensor) -> NestedTensor:
-        return _husk.jagged_with(self, values)
+        made: NestedTensor = _husk.jagged_with(self, values)
+        return made
 
     def values(self) -> Tensor:
         return _husk.jagged_values(self)
