@@ -19,8 +19,23 @@ static int category(HuskDType dtype)
     return (dtype != HUSK_BOOL) + husk_is_float(dtype);
 }
 
+/* The usual case: floats of one dtype, and perhaps numbers. */
+static bool is_led_by_first(HuskTensors operands)
+{
+    const HuskTensor *first = operands.items[0];
+
+    for (int i = 1; i < operands.count; i++) {
+        if (operands.items[i]->dtype != first->dtype && !operands.items[i]->is_number)
+            return false;
+    }
+    return husk_is_float(first->dtype) && !first->is_number;
+}
+
 HuskDType husk_promote(HuskTensors operands)
 {
+    if (operands.count > 0 && is_led_by_first(operands))
+        return operands.items[0]->dtype;
+
     HuskDType winner = HUSK_BOOL;
     int winning_rank = -1;
 

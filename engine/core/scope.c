@@ -61,7 +61,7 @@ static bool grow(void)
     return true;
 }
 
-static void *own(HuskOwned owned)
+static inline void *own(HuskOwned owned)
 {
     if (!owned.item)
         return NULL;
@@ -102,10 +102,14 @@ HuskTensor *husk_scope_keep(HuskScope *scope, HuskTensor *tensor)
     size_t count = husk_thread.n_owned;
 
     /* A result is usually the newest tensor, and then the scope's own reference can move out. */
-    if (count > scope->start && husk_thread.owned[count - 1].item == tensor)
+    if (count > scope->start && husk_thread.owned[count - 1].item == tensor && scope->open) {
         husk_thread.n_owned--;
-    else
-        husk_tensor_ref(tensor);
+        release_down_to(scope->start);
+        husk_thread.owned[husk_thread.n_owned++] = (HuskOwned){tensor, 0};
+        scope->open = false;
+        return tensor;
+    }
+    husk_tensor_ref(tensor);
     husk_scope_close(scope);
     return husk_scope_adopt(tensor);
 }

@@ -136,6 +136,14 @@ static const void *read_operand(Operand *operand, HuskDType dtype, int64_t count
     return husk_walk_read(walk, dtype, &operand->block, count);
 }
 
+HUSK_WIDE static void fill_block(HuskBlock *block, HuskDType dtype, double number, int64_t count)
+{
+    for (int64_t i = 0; dtype == HUSK_FLOAT32 && i < count; i++)
+        block->float32s[i] = (float)number;
+    for (int64_t i = 0; dtype == HUSK_FLOAT64 && i < count; i++)
+        block->float64s[i] = number;
+}
+
 static void compute_range(const void *context, int64_t first, int64_t end, int worker)
 {
     const Job *job = context;
@@ -167,6 +175,36 @@ static void compute_range(const void *context, int64_t first, int64_t end, int w
     }
 }
 
+/* For one block of contiguous floats that are ready to be read, or numbers, setting up the walks
+ * would take longer than the loop. Returns false if the operands are not such. */
+static bool compute_at_once(const Job *job, int64_t total)
+{
+    const HuskCall *call = job->call;
+    const HuskLoops *loops = call->op->loops;
+    const void *in[HUSK_MAX_OPERANDS];
+    HuskBlock filled[HUSK_MAX_OPERANDS];
+
+    if (job->order || total == 0 || total > HUSK_BLOCK || !husk_is_float(job->dtype) ||
+        loops->n_conditions)
+        return false;
+    for (int i = 0; i < HUSK_MAX_OPERANDS; i++) {
+        const HuskTensor *input = i < call->n_in ? call->in[i] : NULL;
+
+        if (!input) {
+            in[i] = i ? in[0] : NULL;
+        } else if (input->is_number && input->dtype == HUSK_FLOAT64) {
+            fill_block(&filled[i], job->dtype, husk_number_value(input), total);
+            in[i] = &filled[i];
+        } else if (input->dtype == job->dtype && husk_numel(input) == total) {
+            in[i] = husk_data(input);
+        } else {
+            return false;
+        }
+    }
+    loops->of[job->dtype](husk_data(call->out), in, total);
+    return true;
+}
+
 bool husk_kernel_pointwise(const HuskCall *call)
 {
     const HuskLoops *loops = call->op->loops;
@@ -178,6 +216,7 @@ bool husk_kernel_pointwise(const HuskCall *call)
 
     if (job.order)
         follow_input_layout(call, order);
-    husk_parallel(may_raise ? 1 : husk_workers_for(total, 1), total, compute_range, &job);
+    if (!compute_at_once(&job, total))
+        husk_parallel(may_raise ? 1 : husk_workers_for(total, 1), total, compute_range, &job);
     return !husk_thread.failed;
 }

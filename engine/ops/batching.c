@@ -63,8 +63,14 @@ static void keep_promotion(HuskBatch *batch)
 {
     const HuskCall *call = batch->call;
     const HuskLoops *loops = call->op->loops;
-    HuskDType dtype = husk_operand_dtype(call, call->in);
+    bool gains_an_axis = false;
 
+    for (int i = 0; i < call->n_in; i++)
+        gains_an_axis |= call->in[i]->ndim == 0 && batch->dims[i] >= 0;
+    if (!gains_an_axis)
+        return;
+
+    HuskDType dtype = husk_operand_dtype(call, call->in);
     if (husk_operand_dtype(call, batch->in) == dtype)
         return;
     for (int i = call->in_place ? 1 : loops->n_conditions; i < call->n_in; i++) {

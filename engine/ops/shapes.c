@@ -42,7 +42,9 @@ bool husk_broadcast_all(HuskSizes *sizes, HuskTensors tensors, const char *who)
     for (int i = 0; i < tensors.count; i++) {
         HuskTensor *tensor = tensors.items[i];
 
-        if (!husk_broadcast(sizes, husk_sizes_of(tensor))) {
+        if (sizes->count == 0) {
+            husk_sizes_set(sizes, husk_sizes_of(tensor));
+        } else if (tensor->ndim > 0 && !husk_broadcast(sizes, husk_sizes_of(tensor))) {
             husk_broadcast_all(sizes, (HuskTensors){tensors.items, i}, who);
             return husk_fail_on(tensor, HUSK_ERROR_RUNTIME, HUSK_SHAPE_MISMATCH,
                                 "%s: the shapes %s and %s do not broadcast", who,
