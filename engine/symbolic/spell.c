@@ -44,8 +44,10 @@ typedef struct {
 
 static void put(Pen *pen, const char *text)
 {
-    size_t length = strnlen(text, pen->room);
+    if (!text)
+        return;
 
+    size_t length = strnlen(text, pen->room);
     memcpy(pen->end, text, length);
     pen->end += length;
     pen->room -= length;

@@ -178,7 +178,7 @@ HuskSize husk_capture_value(HuskTensor *plain, HuskDType dtype)
         source->read_version = plain->storage->generation;
         husk_capture_read(capture, HUSK_GRAPH_VALUE, source, 0, source->read_as);
     }
-    return husk_thread.failed ? 0 : source->read_as;
+    return !source || husk_thread.failed ? 0 : source->read_as;
 }
 
 /* The innermost capture, also from inside an op that it takes whole. */

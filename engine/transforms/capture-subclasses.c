@@ -118,6 +118,8 @@ HuskGraphNode *husk_capture_subclass(HuskCapture *capture, HuskTensor *tensor)
         HuskTensor *part = husk_revive(subclass->parts[i].tensor, subclass->name);
 
         parts[i] = part ? husk_capture_node_of(capture, part) : NULL;
+        if (!parts[i])
+            return NULL;
     }
     if (!husk_jagged(tensor))
         husk_capture_sizes(capture, (HuskInts){tensor->sizes, 2 * tensor->ndim});

@@ -221,7 +221,7 @@ HuskTensor *husk_fake_from(HuskFakeMode *mode, HuskTensor *real, bool is_symboli
 
     if (fake || husk_thread.failed)
         return fake;
-    if (husk_fake_mode_of(real) == mode && !real->subclass)
+    if (!real->subclass && husk_fake_mode_of(real) == mode)
         return real;
     if (real->level || (is_symbolic && !mode->env)) {
         return husk_fail_on(real, HUSK_ERROR_RUNTIME, NULL, "from_tensor: %s",
@@ -317,7 +317,9 @@ static HuskTensor *process(HuskLevel *level, const HuskCall *call)
             in[i] = stand_in_for(husk_fake_mode(), in[i], call->op == &husk_op_lift_fresh);
     }
     faked.in = in;
-    if (!husk_thread.failed && is_constant(&faked))
+    if (!in || husk_thread.failed)
+        return NULL;
+    if (is_constant(&faked))
         return fold(&faked, in);
     if (husk_thread.failed)
         return NULL;

@@ -152,7 +152,7 @@ HuskTensor *husk_jagged_attend(const HuskCall *call)
         if (call->args[CAUSAL].flag)
             packing.places[i] = husk_jagged_places(call->in[i], packing.rows[i]);
     }
-    if (husk_thread.failed)
+    if (!in[QUERY] || !in[KEY] || husk_thread.failed)
         return NULL;
     output = call->args[DROPOUT].real != 0 || husk_have_symbolic_sizes((HuskTensors){in, MASK})
                  ? attend_masked(call, in, &packing)

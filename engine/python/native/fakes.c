@@ -21,8 +21,10 @@ static int parse_mode(PyObject *object, void *mode)
  * reference to @mode. */
 static PyObject *describe(HuskFakeMode *mode)
 {
-    PyObject *capsule = mode ? PyCapsule_New(mode, MODE, free_mode) : husk_py_raise();
+    if (!mode)
+        return husk_py_raise();
 
+    PyObject *capsule = PyCapsule_New(mode, MODE, free_mode);
     if (!capsule) {
         husk_fake_mode_free(mode);
         return NULL;

@@ -15,4 +15,5 @@ class DynamicOutputShapeException(RuntimeError):
 
 
 def named(name: str) -> type:
-    return globals().get(name) or getattr(builtins, name)
+    found: type = globals().get(name) or getattr(builtins, name)
+    return found

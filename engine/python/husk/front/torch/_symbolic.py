@@ -27,6 +27,10 @@ def _both_ways(name: str) -> tuple[Method, Method]:
     return _binary(name), _binary(name, reflected=True)
 
 
+def _integer_power(base: Any, exponent: Any) -> Any:
+    return _husk.combine("pow", base, exponent) if exponent < 0 else int(base) ** int(exponent)
+
+
 def _power(base: Any, exponent: Any) -> Any:
     if not isinstance(base, _NUMBERS) or not isinstance(exponent, _NUMBERS):
         return NotImplemented
@@ -34,7 +38,7 @@ def _power(base: Any, exponent: Any) -> Any:
         return _husk.combine("pow", base, exponent)
     if isinstance(exponent, int) and 0 <= exponent <= _LARGEST_EXPANDED_POWER:
         return _power(base, exponent - 1) * base if exponent else 1
-    return _husk.combine("pow", base, exponent) if exponent < 0 else int(base) ** int(exponent)
+    return _integer_power(base, exponent)
 
 
 class _Number(Symbolic):

@@ -73,11 +73,11 @@ def dispatch(name: str, args: list[Any], kwargs: dict[str, Any]) -> Any:
         name, kwargs = "clone", {"memory_format": _types.contiguous_format}
     elif name == "_to_copy":
         kwargs = {"dtype": args.pop()}
-    wrappers: list[Any] = [leaf for leaf in tree_leaves((args, kwargs))
-                           if _husk.is_wrapper(leaf) and not leaf.is_nested]
+    wrappers = [leaf for leaf in tree_leaves((args, kwargs))
+                if _husk.is_wrapper(leaf) and not leaf.is_nested]
     classes = _in_order(list(map(type, wrappers)))
     for cls in classes:
-        first = next(wrapper for wrapper in wrappers if type(wrapper) is cls)
+        first: Any = next(wrapper for wrapper in wrappers if type(wrapper) is cls)
         result = first.__torch_dispatch__(getattr(aten, name), tuple(classes), tuple(args), kwargs)
         if result is not NotImplemented:
             return result

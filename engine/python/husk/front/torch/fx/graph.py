@@ -63,7 +63,8 @@ class _Builder:
         meta: dict[str, Any] = {} if value is None else {"val": value}
         if place:
             meta["stack_trace"] = '  File "{}", line {}, in {}\n    {}\n'.format(*place)
-        node = Node(name, op, target, *map_aggregate((args, kwargs or {}), self._named), meta)
+        args, kwargs = map_aggregate((args, kwargs or {}), self._named)
+        node = Node(name, op, target, args, kwargs or {}, meta)
         if isinstance(value, Symbolic):
             self.scalars[value._state[0]] = node
         return node
