@@ -97,11 +97,14 @@ static void narrow_vmap(HuskScript *script, HuskStatement *statement, int64_t in
 
 void husk_script_narrow(HuskScript *script)
 {
-    const HuskExportOptions *options = &script->job->options;
+    HuskExportOptions *options = &script->job->options;
     HuskId cause = husk_finding_get_mark(script->finding, HUSK_MARK_CAUSE)->event;
     g_autoptr(GArray) levels =
         husk_lane_levels_at(script->trace, script->error ? script->error : cause);
 
+    /* A finding's lane counts a vmap that had ended by the backward pass, and that stays whole. */
+    if ((guint)options->n_lanes <= script->finding->lane->len)
+        options->n_lanes = MIN(options->n_lanes, (int)levels->len);
     if ((guint)options->n_lanes > levels->len) {
         husk_script_fail(
             script, husk_script_text(script, "the lane has %d %s, but it lies under %u vmap %s",
