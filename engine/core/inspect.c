@@ -62,6 +62,11 @@ typedef enum {
     READ_SNAPSHOT,
 } Reading;
 
+static bool takes_one(Reading reading)
+{
+    return reading == READ_ONLY_ONE || reading == READ_NUMBER;
+}
+
 HuskTensor *husk_open_to_reading(HuskTensor *tensor)
 {
     HuskTensor *admitted = husk_admit(tensor);
@@ -78,8 +83,7 @@ static HuskTensor *peel_for_reading(HuskTensor *tensor, Reading reading, const c
 {
     HuskTensor *ring = tensor;
 
-    if ((reading == READ_ONLY_ONE || reading == READ_NUMBER) &&
-        !husk_size_eq(husk_numel(tensor), 1)) {
+    if (takes_one(reading) && !husk_size_eq(husk_numel(tensor), 1)) {
         return husk_fail_on(tensor, HUSK_ERROR_RUNTIME, HUSK_SHAPE_MISMATCH,
                             "%s needs a tensor of one element, not %s", who,
                             husk_show(tensor).text);
@@ -95,7 +99,7 @@ static HuskTensor *peel_for_reading(HuskTensor *tensor, Reading reading, const c
                                 "as torch.where, or look at it with torch.func.debug_unwrap",
                                 who, husk_show_wrapped(tensor).text, ring->level->number);
         }
-        if (husk_observed() && reading != READ_ONLY_ONE)
+        if (husk_observed() && !takes_one(reading))
             husk_observe_peeled(ring);
         ring = ring->inner;
     }
@@ -152,7 +156,7 @@ static HuskTensor *values_of(HuskTensor *tensor, Reading reading, const char *wh
         return peel_for_reading(tensor, reading, who);
     husk_observe_begin(&event);
     plain = peel_for_reading(tensor, reading, who);
-    if (plain && reading == READ_ONLY_ONE)
+    if (plain && takes_one(reading))
         show_descent(tensor, husk_thread.top, who);
     husk_observe_end(&event, (HuskTensors){0});
     return plain;

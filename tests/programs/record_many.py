@@ -19,6 +19,7 @@ import torch._dynamo
 def run(program, watching):
     printed, raised = io.StringIO(), None
     torch.manual_seed(0)
+    sys.path.insert(0, str(program.parent))
     try:
         with warnings.catch_warnings(record=True) as warned, contextlib.redirect_stdout(printed):
             with watching:

@@ -1,27 +1,22 @@
 """Programs print the same on the engine as on the PyTorch that HUSK_PYTORCH names."""
-import os
-import unittest
-
 from outputs import differences
-from support import HERE, ROOT, HuskTest
+from support import HERE, PYTORCHES, ROOT, PyTorchTest
 
-PYTORCH = os.environ.get("HUSK_PYTORCH")
 BEYOND_PYTORCH = {
     ROOT / "examples/branches_by_lane.py",  # it has control flow under grad
     ROOT / "examples/flex_attention.py",  # PyTorch has no backward for it on a CPU
 }
 
 
-@unittest.skipUnless(PYTORCH, "needs ./dev test --pytorch")
-class PyTorch(HuskTest):
-    def outputs(self, program):
-        return self.husk("record", program).stdout, self.run_command(PYTORCH, program).stdout
-
-    def test_values_and_exceptions(self):
+class PyTorch(PyTorchTest):
+    def test_values_exceptions_and_printing(self):
         examples = set(ROOT.glob("examples/*.py")) - BEYOND_PYTORCH
-        for program in sorted([*HERE.glob("compared/[!_]*.py"), *examples]):
+        programs = sorted([*HERE.glob("compared/[!_]*.py"), *examples])
+        theirs = self.record_many(PYTORCHES[0], programs, "theirs", UNWATCHED="1")
+        for program in programs:
             with self.subTest(program.name):
-                self.assertEqual(differences(*self.outputs(program)), [])
-
-    def test_printing(self):
-        self.assertEqual(*self.outputs(HERE / "compared/printing.py"))
+                ours, expected = self.husk("record", program).stdout, theirs[program.stem]
+                self.assertIsNone(expected["raised"])
+                self.assertEqual(differences(ours, expected["printed"]), [])
+                if program.name == "printing.py":
+                    self.assertEqual(ours, expected["printed"])
