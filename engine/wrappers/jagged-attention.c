@@ -8,22 +8,9 @@
 #include "engine/attention/sweep.h"
 #include "engine/higher_order/custom.h"
 #include "engine/ops/family.h"
+#include "engine/ops/nn/attention.h"
 #include "engine/symbolic/arguments.h"
 #include "engine/wrappers/jagged.h"
-
-/* The inputs and the arguments of scaled_dot_product_attention. */
-enum {
-    QUERY,
-    KEY,
-    VALUE,
-    MASK
-};
-enum {
-    DROPOUT,
-    CAUSAL,
-    SCALE,
-    GROUPED
-};
 
 /* For each packed query and key: its row, and if the attention is causal, its place in that. */
 typedef struct {

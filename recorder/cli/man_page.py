@@ -26,7 +26,7 @@ husk view train.husk
 
 def help_of(husk: str, *words: str) -> list[str]:
     """Its paragraphs, as roff's plain text."""
-    text = subprocess.run([husk, *words, "--help"], capture_output=True, text=True, check=True).stdout
+    text = subprocess.check_output([husk, *words, "--help"], text=True)
     text = text.replace("\\", r"\e").replace("-", r"\-").replace("…", "...")
     return re.sub(r"(?m)^(?=[.'])", r"\\&", text).strip().split("\n\n")
 
@@ -47,7 +47,8 @@ def main(husk: str, version: str) -> None:
     usage, summary, commands, *_ = help_of(husk)
     print(f'.TH HUSK 1 "" "husk {version}"')
     print(".SH NAME\nhusk \\- a record\\-and\\-replay debugger for nested torch.func transforms")
-    print(f".SH SYNOPSIS\n{usage.removeprefix('Usage: ')}\n.SH DESCRIPTION\n{summary}\n.SH COMMANDS")
+    print(f".SH SYNOPSIS\n{usage.removeprefix('Usage: ')}")
+    print(f".SH DESCRIPTION\n{summary}\n.SH COMMANDS")
     for name in re.findall(r"(?m)^  (\w+)", commands):
         print_command(husk, name)
     print(ENDING)

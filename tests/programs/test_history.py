@@ -50,13 +50,16 @@ class OnTheEngine(HuskTest, Histories):
     def test_a_where_leads_to_the_side_that_it_took(self):
         self.record("x = torch.tensor([-1.0, 4.0]); y = torch.where(x > 0, x.sqrt(), x * 3)")
         (tensor,), = self.rows("SELECT max(id) FROM tensors")
-        self.assertIn("mul(-1.0, 3", self.husk("tensor", "script.husk", tensor, "--history", 0).stdout)
-        self.assertIn("sqrt(4.0)", self.husk("tensor", "script.husk", tensor, "--history", 1).stdout)
+        self.assertIn("mul(-1.0, 3",
+                      self.husk("tensor", "script.husk", tensor, "--history", 0).stdout)
+        self.assertIn("sqrt(4.0)",
+                      self.husk("tensor", "script.husk", tensor, "--history", 1).stdout)
 
 
 class OnPyTorch(PyTorchTest, Histories):
     def test_elements_lead_to_their_sources(self):
         script = self.folder / "script.py"
-        script.write_text("import torch; from torch.func import *" + PROGRAM.format("vmap(grad(f))(xs)"))
+        script.write_text("import torch; from torch.func import *"
+                          + PROGRAM.format("vmap(grad(f))(xs)"))
         self.record_on(PYTORCHES[0], script)
         self.check_every_element("script.husk", lane=1)

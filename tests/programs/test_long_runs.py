@@ -112,8 +112,8 @@ class BadEnds(HuskTest):
                 self.assertIn("cut short", self.husk("why", "script.husk").stdout)
                 self.husk("export", "script.husk", "--format", "trace", "-o", "one.husk")
                 self.assertEqual([path.name for path in self.folder.glob("one*")], ["one.husk"])
-                self.assertEqual(self.rows("SELECT line FROM events WHERE name = 'tan'", "one.husk"),
-                                 [(4,)] * 3)
+                lines = self.rows("SELECT line FROM events WHERE name = 'tan'", "one.husk")
+                self.assertEqual(lines, [(4,)] * 3)
 
     def test_the_program_outlives_a_full_disk(self):
         done = self.record("""

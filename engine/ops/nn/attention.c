@@ -5,23 +5,11 @@
 #include "engine/attention/flex.h"
 #include "engine/attention/sweep.h"
 #include "engine/higher_order/custom.h"
+#include "engine/ops/nn/attention.h"
 #include "engine/ops/nn/formulas.h"
 #include "engine/symbolic/arguments.h"
 #include "engine/symbolic/guards.h"
 #include "engine/wrappers/subclass.h"
-
-enum {
-    QUERY,
-    KEY,
-    VALUE,
-    MASK
-};
-enum {
-    DROPOUT,
-    CAUSAL,
-    SCALE,
-    GROUPED
-};
 
 static HuskSize size_from_end(const HuskTensor *tensor, int back)
 {

@@ -19,19 +19,6 @@ from husk._pytorch import attach
 
 _TESTED = "husk is tested with PyTorch 2.10 and 2.14"
 
-# PyTorch's headers include nlohmann/json.hpp, but do not ship it.
-_JSON_STAND_IN = """#pragma once
-#include <string>
-namespace nlohmann {
-struct json {
-    template <class T> json(const T &);
-    template <class T> T get() const;
-    std::string dump() const;
-    static json parse(const std::string &);
-};
-}
-"""
-
 _DESCENT = [("call", None, None), ("dispatch", 2, "grad"), ("dispatch", 1, "vmap"),
             ("kernel", None, None)]
 
@@ -44,15 +31,13 @@ def _compile(folder: Path) -> Path:
     if not compiler or not shutil.which(compiler[0]):
         sys.exit(f"there is no C++ compiler named {shlex.join(compiler)}; install g++, or name "
                  "another in $CXX")
-    (folder / "nlohmann").mkdir()
-    (folder / "nlohmann/json.hpp").write_text(_JSON_STAND_IN)
     (folder / "observed.h").write_text(native.OBSERVED)
     (folder / "observer.cpp").write_text(native.OBSERVER)
     done = subprocess.run(
         [*compiler, "-std=c++20", "-O1", "-DNDEBUG", "-shared", "-fPIC", "-fvisibility=hidden", "-w",
          f"-D_GLIBCXX_USE_CXX11_ABI={int(torch.compiled_with_cxx11_abi())}",
-         *(f"-I{path}" for path in cpp_extension.include_paths()), "-idirafter", ".",
-         "observer.cpp", "-o", "observer.so",
+         *(f"-I{path}" for path in cpp_extension.include_paths()),
+         "-idirafter", Path(__file__).with_name("include"), "observer.cpp", "-o", "observer.so",
          *(f"-L{path}" for path in cpp_extension.library_paths()), "-ltorch_cpu", "-lc10"],
         cwd=folder, capture_output=True, text=True, errors="replace")
     if done.returncode != 0:
