@@ -5,6 +5,7 @@
 
 namespace nlohmann {
 struct json {
+    json();
     template <class T> json(const T &);
     template <class T> T get() const;
     std::string dump() const;
