@@ -46,6 +46,11 @@ class Wrappers(HuskTest):
         self.assertEqual(self.rows("SELECT cause FROM errors WHERE fatal"), [("guard-failed",)])
         self.assertIn("f32[2, s0//2]", self.husk("show", "script.husk").stdout)
 
+    def test_a_failed_guard_is_blamed_on_the_call_of_the_graph(self):
+        self.record(HALVES, status=1)
+        self.assertRegex(self.husk("why", "script.husk", status=None).stdout,
+                         r"(?s)script.py:4.*- the guard was made here.*script.py:8.*\^ the graph")
+
     def test_a_decision_on_data_names_the_read_and_the_use(self):
         said = self.record("""
             from torch.fx.experimental.proxy_tensor import make_fx
@@ -56,6 +61,8 @@ class Wrappers(HuskTest):
         """, status=1).stderr
         self.assertIn("read at script.py:4", said)
         self.assertIn("needed at script.py:5", said)
+        self.assertIn("= u0 was read at script.py:4",
+                      self.husk("why", "script.husk", status=None).stdout)
 
     def test_two_ragged_sizes_name_the_lines_that_made_them(self):
         said = self.record(ROWS + "    a + b", status=1).stderr

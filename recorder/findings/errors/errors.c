@@ -27,22 +27,62 @@ static HuskFinding *explain(const HuskFailure *failure, HuskFindingKind kind)
         [HUSK_FINDING_DTYPE_MISMATCH] = husk_explain_dtype_mismatch,
     };
 
+    if (g_strcmp0(failure->details.cause, "guard-failed") == 0)
+        return husk_explain_failed_guard(failure);
     if (kind >= HUSK_FINDING_BRANCH_MUTATION && kind <= HUSK_FINDING_BRANCH_MISMATCH)
         return husk_explain_branch(failure, kind);
     return explainers[kind] ? explainers[kind](failure) : NULL;
 }
+
+/* The engine ends some messages with lines such as "u0 was read at model.py:4: n = x.item()". */
+#define NAMED_PLACE "\\n +(\\w[^\\n]*? at [^\\n]+?:\\d+)(: .*)?"
 
 /* "RuntimeError: " and the start of its text. */
 static char *quote(const HuskFailure *failure)
 {
     /* The engine ends a message with a source line that a mark already shows. */
     g_autoptr(GRegex) spaces = g_regex_new("\\n +\\S+:\\d+: .*|\\s+", 0, 0, NULL);
-    g_autofree char *line = g_regex_replace(spaces, failure->details.message, -1, 0, " ", 0, NULL);
+    g_autoptr(GRegex) places = g_regex_new(NAMED_PLACE, 0, 0, NULL);
+    g_autofree char *text = g_regex_replace(places, failure->details.message, -1, 0, "", 0, NULL);
+    g_autofree char *line = g_regex_replace(spaces, text, -1, 0, " ", 0, NULL);
     g_autofree char *start =
         g_utf8_substring(line, 0, MIN(g_utf8_strlen(line, -1), MAX_QUOTED_CHARACTERS));
 
     return g_strconcat(failure->error.name, *start ? ": " : "", g_strchomp(start),
                        strlen(start) + 1 < strlen(line) ? "..." : "", NULL);
+}
+
+static bool is_marked(const HuskFinding *finding, HuskTrace *trace, const char *sentence)
+{
+    for (guint i = 0; i < finding->marks->len; i++) {
+        HuskFrame place;
+
+        if (!husk_mark_place(trace, &g_array_index(finding->marks, HuskMark, i), &place))
+            continue;
+
+        g_autofree char *name = g_path_get_basename(place.file);
+        g_autofree char *ending = g_strdup_printf("%s:%d", name, place.line);
+
+        if (g_str_has_suffix(sentence, ending))
+            return true;
+    }
+    return false;
+}
+
+/* Tells each place that the message names and no mark shows. */
+static void add_named_places(HuskFinding *finding, const HuskFailure *failure)
+{
+    g_autoptr(GRegex) places = g_regex_new(NAMED_PLACE, 0, 0, NULL);
+    g_autoptr(GMatchInfo) match = NULL;
+
+    g_regex_match(places, failure->details.message, 0, &match);
+    for (; g_match_info_matches(match); g_match_info_next(match, NULL)) {
+        g_autofree char *sentence = g_match_info_fetch(match, 1);
+        g_autofree char *source = g_match_info_fetch(match, 2);
+
+        if (!is_marked(finding, failure->trace, sentence))
+            husk_finding_explain(finding, "%s%s", sentence, source ? source : "");
+    }
 }
 
 static HuskFinding *finding_for(HuskFailure *failure)
@@ -59,6 +99,7 @@ static HuskFinding *finding_for(HuskFailure *failure)
     HuskFinding *finding = explain(failure, kind);
     if (finding) {
         g_ptr_array_insert(finding->details, 0, g_steal_pointer(&quoted));
+        add_named_places(finding, failure);
         return finding;
     }
     finding = husk_finding_new(kind, "%s", quoted);
@@ -74,6 +115,7 @@ static HuskFinding *finding_for(HuskFailure *failure)
         husk_finding_explain(finding, "%s sees one lane, %s, without the axis of %s.",
                              failure->call.name, husk_failure_type(failure->operands[0]),
                              husk_failure_level_name(vmap));
+    add_named_places(finding, failure);
     return finding;
 }
 

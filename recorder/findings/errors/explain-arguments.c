@@ -188,3 +188,28 @@ HuskFinding *husk_explain_branch(const HuskFailure *failure, HuskFindingKind kin
                             : words[kind].advice);
     return finding;
 }
+
+/* While a graph runs, an event has the line that was captured, and the run has the caller's. */
+HuskFinding *husk_explain_failed_guard(const HuskFailure *failure)
+{
+    const HuskEvent *run = NULL;
+
+    for (guint i = 0; i < failure->path->len; i++) {
+        const HuskEvent *event = &g_array_index(failure->path, HuskEvent, i);
+
+        if (!run && event->graph && g_str_equal(event->name, "graph"))
+            run = event;
+    }
+    if (!run || !run->frame)
+        return NULL;
+
+    HuskFinding *finding = husk_finding_new(
+        HUSK_FINDING_ERROR, "a graph is run on inputs that break one of its guards");
+
+    if (failure->error.frame && !is_same_line(failure->error.frame, run->frame))
+        husk_mark_failure(finding, failure, HUSK_MARK_CONTEXT, NULL,
+                          "the guard was made here, during the capture");
+    husk_finding_mark(finding, failure->trace, (HuskMark){HUSK_MARK_CAUSE, .event = run->id},
+                      "the graph is given them here");
+    return finding;
+}

@@ -113,6 +113,7 @@ HuskFinding *husk_explain_saved_modified(const HuskFailure *failure);
 HuskFinding *husk_explain_bad_dims(const HuskFailure *failure);
 HuskFinding *husk_explain_bad_output(const HuskFailure *failure);
 HuskFinding *husk_explain_missing_rule(const HuskFailure *failure);
+HuskFinding *husk_explain_failed_guard(const HuskFailure *failure);
 HuskFinding *husk_explain_branch(const HuskFailure *failure, HuskFindingKind kind);
 
 HuskFinding *husk_explain_shape_mismatch(const HuskFailure *failure);
