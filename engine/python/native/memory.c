@@ -152,6 +152,20 @@ static PyObject *describe_memory(PyObject *module, PyObject *object)
         PyBool_FromLong(husk_is_fake(tensor) && !husk_innermost(tensor)->subclass));
 }
 
+/* What a chain of views starts from, or None for a tensor that is no view. */
+static PyObject *view_base(PyObject *module, PyObject *object)
+{
+    HuskTensor *tensor;
+
+    if (!husk_py_parse_tensor(object, &tensor))
+        return NULL;
+    if (!tensor->view)
+        Py_RETURN_NONE;
+    while (tensor->view)
+        tensor = tensor->view->parent;
+    return husk_py_from_tensor(tensor);
+}
+
 PyMethodDef husk_py_memory_functions[] = {
     {"from_bytes", from_bytes, METH_VARARGS, NULL},
     {"to_bytes", to_bytes, METH_VARARGS, NULL},
@@ -161,5 +175,6 @@ PyMethodDef husk_py_memory_functions[] = {
     {"unversioned_alias", unversioned_alias, METH_O, NULL},
     {"move_autograd", move_autograd, METH_VARARGS, NULL},
     {"describe_memory", describe_memory, METH_O, NULL},
+    {"view_base", view_base, METH_O, NULL},
     {0},
 };

@@ -15,6 +15,7 @@ from torch._grad_mode import enable_grad, inference_mode, no_grad, set_grad_enab
 from torch._higher_order_ops import cond, while_loop
 from torch._printing import set_printoptions
 from torch._sharing import from_dlpack, from_numpy
+from torch._tensor_layout import empty_strided
 from torch._types import (Size, channels_last, contiguous_format, device, dtype, finfo, float32,
                           float64, get_default_device, iinfo, int32, int64, jagged, memory_format,
                           preserve_format, promote_types, set_default_device, strided)

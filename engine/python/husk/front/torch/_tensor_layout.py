@@ -1,7 +1,7 @@
 """The methods of Tensor about its shape, strides and device, and those that change them."""
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import _husk
@@ -81,6 +81,16 @@ def _moved(tensor: Tensor, to: device) -> Tensor:
         return _empty(tensor.shape, dtype=tensor.dtype)
 
 
+def empty_strided(size: Sequence[int], stride: Sequence[int], *, requires_grad: bool = False,
+                  **options: Any) -> Tensor:
+    if len(size) != len(stride):
+        raise RuntimeError("empty_strided needs one stride for each size")
+    reach = sum((length - 1) * step for length, step in zip(size, stride))
+    memory = _empty((0 if 0 in size else reach + 1,), **options)
+    made: Tensor = memory.as_strided(size, stride).detach()
+    return made.requires_grad_() if requires_grad else made
+
+
 class LayoutMethods:
     """Copied into Tensor, whose instances `self` stands for."""
 
@@ -96,6 +106,13 @@ class LayoutMethods:
     @property
     def _version(self: Any) -> int:
         return _husk.describe_memory(self)[1]
+
+    @property
+    def _base(self: Any) -> Tensor | None:
+        return _husk.view_base(self)
+
+    def _is_view(self: Any) -> bool:
+        return self._base is not None
 
     @property
     def is_meta(self: Any) -> bool:

@@ -73,12 +73,17 @@ def dispatch(name: str, args: list[Any], kwargs: dict[str, Any]) -> Any:
         name, kwargs = "clone", {"memory_format": _types.contiguous_format}
     elif name == "_to_copy":
         kwargs = {"dtype": args.pop()}
+    elif name in ("softmax", "log_softmax"):
+        name, args = f"_{name}", [*args, False]
+    op = getattr(aten, name)._overload_for(args)
+    if op in (aten.sum.default, aten.mean.default):
+        args = args[:1]
     wrappers = [leaf for leaf in tree_leaves((args, kwargs))
                 if _husk.is_wrapper(leaf) and not leaf.is_nested]
     classes = _in_order(list(map(type, wrappers)))
     for cls in classes:
         first: Any = next(wrapper for wrapper in wrappers if type(wrapper) is cls)
-        result = first.__torch_dispatch__(getattr(aten, name), tuple(classes), tuple(args), kwargs)
+        result = first.__torch_dispatch__(op, tuple(classes), tuple(args), kwargs)
         if result is not NotImplemented:
             return result
     raise TypeError(f"aten.{name}: the __torch_dispatch__ of "

@@ -18,17 +18,41 @@ _VIEWS = {"alias", "as_strided", "detach", "diagonal", "expand", "permute", "sel
           "squeeze", "t", "transpose", "unsqueeze", "view"}
 
 
+def _by_last_operand(args: Sequence[Any]) -> str:
+    return "Tensor" if isinstance(args[-1], Tensor) else "Scalar"
+
+
+def _of_power(args: Sequence[Any]) -> str:
+    return f"Tensor_{_by_last_operand(args)}" if isinstance(args[0], Tensor) else "Scalar"
+
+
+def _by_dims(along: str) -> Callable[[Sequence[Any]], str]:
+    def choose(args: Sequence[Any]) -> str:
+        tensor, dims, keepdim = args
+        is_whole = not dims or len(dims) == tensor.ndim
+        return "default" if is_whole and not keepdim else along
+
+    return choose
+
+
+# The ops whose overloads a script has to tell apart, and which of them ATen uses for a call.
+_OVERLOADED: dict[str, Callable[[Sequence[Any]], str]] = {
+    **dict.fromkeys(("add", "add_", "sub", "sub_", "mul", "mul_"), lambda args: "Tensor"),
+    **dict.fromkeys(("eq", "ne", "lt", "le", "gt", "ge", "masked_fill"), _by_last_operand),
+    "pow": _of_power, "sum": _by_dims("dim_IntList"), "mean": _by_dims("dim")}
+
+
 class OpOverload:
-    """The engine picks an overload by the arguments, so all of an op's are this one object."""
+    """The engine picks an overload by the arguments, so most ops have one object for all."""
 
     namespace = "aten"
 
-    def __init__(self, name: str, operator: Function) -> None:
+    def __init__(self, name: str, operator: Function, packet: OpOverload | None = None) -> None:
         self.__module__ = "torch.ops.aten"
         self.__name__ = name
         self._operator = operator
         self._opname = name
-        self._overloadpacket = self
+        self._overloadpacket = self.overloadpacket = packet or self
         self._schema = SimpleNamespace(name=f"aten::{name}", is_mutable=name.endswith("_"))
         self.is_view = name in _VIEWS
 
@@ -38,7 +62,15 @@ class OpOverload:
     def __getattr__(self, overload: str) -> OpOverload:
         if overload.startswith(("_", "is_", "has_")) or overload == "tags":
             raise AttributeError(lacks(f"OpOverload.{overload}"))
-        return self
+        if self._opname not in _OVERLOADED or self.overloadpacket is not self:
+            return self
+        made = vars(self)[overload] = OpOverload(self._opname, self._operator, self)
+        return made
+
+    def _overload_for(self, args: Sequence[Any]) -> OpOverload:
+        choose = _OVERLOADED.get(self._opname)
+        chosen: OpOverload = getattr(self, choose(args)) if choose else self
+        return chosen
 
     def name(self) -> str:
         return str(self._schema.name)
@@ -134,8 +166,12 @@ _on_numbers: dict[str, Function] = {
     "sym_stride": lambda tensor, *dim: tensor.stride(*dim),
     "_local_scalar_dense": Tensor.item, "_assert_scalar": _assert_scalar}
 _operators = _husk.operators("aten")
+_inner_names: dict[str, Function] = {
+    "_unsafe_view": _operators["view"],
+    "_softmax": lambda tensor, dim, half_to_float: _operators["softmax"](tensor, dim),
+    "_log_softmax": lambda tensor, dim, half_to_float: _operators["log_softmax"](tensor, dim)}
 aten = _Namespace("aten", {name: OpOverload(name, operator) for name, operator in (
-    _operators | _on_numbers | {"_unsafe_view": _operators["view"]}).items()})
+    _operators | _on_numbers | _inner_names).items()})
 _flat_forms: list[Function] = [control.cond, _while_loop, _map_impl, _scan, _vmap, _jvp, _vjp,
                                _flex_attention, _flex_attention_backward]
 higher_order = _Namespace("higher_order",

@@ -82,7 +82,9 @@ class _Builder:
 
     def call(self, facts: Facts, details: tuple[str, list[Any], dict[str, Any]]) -> Node:
         name, args, kwargs = details
-        return self._step(facts, "call_function", getattr(aten, name).default, tuple(args), kwargs)
+        examples = [arg.meta["val"] if isinstance(arg, Node) else arg for arg in args]
+        target = getattr(aten, name)._overload_for(examples)
+        return self._step(facts, "call_function", target, tuple(args), kwargs)
 
     def item(self, facts: Facts, details: tuple[Node, int]) -> Node:
         details[0].meta["val"] += (facts[1],)

@@ -82,6 +82,14 @@ def nested_tensor_from_jagged(values: Tensor, offsets: Tensor | None = None,
                                            min_seqlen, max_seqlen)
 
 
+def masked_select(tensor: Tensor, mask: Tensor) -> Tensor:
+    """One row for each line along the last dimension, of the elements that `mask` picks there."""
+    if tensor.is_nested or mask.is_nested:
+        raise RuntimeError("torch.nested.masked_select takes no nested tensors")
+    lengths = mask.expand(tensor.shape).sum(-1).reshape(-1)
+    return nested_tensor_from_jagged(tensor.masked_select(mask), lengths=lengths)
+
+
 def to_padded_tensor(input: NestedTensor, padding: float, output_size: Any = None) -> Tensor:
     return input.to_padded_tensor(padding, output_size)
 
