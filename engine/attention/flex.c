@@ -212,9 +212,11 @@ static bool check_and_attend(HuskTensors inputs, HuskReturn *result, void *conte
     HuskBlockMask mask;
 
     /* The blocks and the programs are made for one size. */
-    for (int i = HUSK_QUERY; i <= HUSK_VALUE; i++)
-        in[i] = husk_check_can_cross(inputs.items[i], NAME) ? husk_with_fixed_sizes(inputs.items[i])
-                                                            : NULL;
+    for (int i = HUSK_QUERY; i <= HUSK_VALUE; i++) {
+        if (!husk_check_can_cross(inputs.items[i], NAME))
+            return false;
+        in[i] = husk_with_fixed_sizes(inputs.items[i]);
+    }
     if (husk_thread.failed || !check_operands(in, &options))
         return false;
     if (options.block_mask) {

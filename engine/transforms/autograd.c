@@ -76,9 +76,11 @@ static bool check_can_mark(HuskTensor *tensor, bool required)
 
 HuskTensor *husk_set_requires_grad(HuskTensor *tensor, bool required)
 {
-    if (tensor && husk_jagged(tensor))
+    if (!husk_tensor_check(tensor))
+        return NULL;
+    if (husk_jagged(tensor))
         return husk_set_requires_grad(husk_jagged_values(tensor), required) ? tensor : NULL;
-    if (!husk_tensor_check(tensor) || !check_can_mark(tensor, required))
+    if (!check_can_mark(tensor, required))
         return NULL;
     if (!required && tensor->node) {
         tensor->resting = husk_node_ref(tensor->node);

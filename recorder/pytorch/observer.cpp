@@ -27,10 +27,10 @@ using c10::DispatchKey;
 const char *name_of(c10::ScalarType dtype)
 {
     static const auto names = [] {
-        std::vector<std::string> all;
+        std::vector<std::string> all(static_cast<size_t>(c10::ScalarType::Undefined));
 
-        for (int i = 0; i < int(c10::ScalarType::Undefined); i++)
-            all.emplace_back(c10::getDtypeNames(c10::ScalarType(i)).first);
+        for (size_t i = 0; i < all.size(); i++)
+            all[i] = c10::getDtypeNames(c10::ScalarType(i)).first;
         return all;
     }();
 

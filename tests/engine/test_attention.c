@@ -170,7 +170,7 @@ static void check_trial(int number)
 {
     HUSK_SCOPE(scope);
     HuskDType dtype = number % 2 ? HUSK_FLOAT32 : HUSK_FLOAT64;
-    Trial trial = {.sizes = {between(1, 2), 0, between(1, 2)}};
+    Trial trial = {.sizes = {.batches = between(1, 2), .key_heads = between(1, 2)}};
     Sizes *n = &trial.sizes;
     HuskTensor *in[4], *found[5] = {0}, *expected[5];
     int64_t *drawn[] = {&n->heads, &n->queries,     &n->keys,   &trial.mask.query_block,
