@@ -1,6 +1,7 @@
-# These two need no Criterion.
+# These need no Criterion.
 subdir('support')
 subdir('bench')
+subdir('fuzz')
 
 criterion = dependency('criterion', required: get_option('tests'))
 if not criterion.found()

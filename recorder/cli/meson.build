@@ -6,7 +6,6 @@ cli_sources = files(
   'launch-executable.c',
   'launch-paths.c',
   'launch.c',
-  'main.c',
   'print-events.c',
   'print-json.c',
   'print-tensor.c',
@@ -41,11 +40,14 @@ configure_file(
   },
 )
 
-husk = executable('husk', cli_sources,
-  include_directories: engine_include,
-  dependencies: [reader_dep, findings_dep, diff_dep, export_dep, dependency('json-glib-1.0')],
-  install: true,
+commands_deps = [reader_dep, findings_dep, diff_dep, export_dep, dependency('json-glib-1.0')]
+commands_dep = declare_dependency(
+  link_with: static_library('husk-commands', cli_sources, include_directories: engine_include,
+                            dependencies: commands_deps, gnu_symbol_visibility: 'hidden'),
+  dependencies: commands_deps,
 )
+
+husk = executable('husk', 'main.c', dependencies: commands_dep, install: true)
 
 if meson.can_run_host_binaries()
   custom_target('husk.1',
