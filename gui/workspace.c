@@ -6,7 +6,9 @@
 #include "gui/events/event-pane.h"
 #include "gui/panes/banner.h"
 #include "gui/panes/find-bar.h"
+#include "gui/panes/finding-pane.h"
 #include "gui/panes/graph-pane.h"
+#include "gui/panes/history-pane.h"
 #include "gui/panes/mark-pane.h"
 #include "gui/panes/source-pane.h"
 #include "gui/panes/sql-pane.h"
@@ -23,6 +25,7 @@ struct _HuskWorkspace {
     GtkLabel *busy_label;
     GtkSpinner *spinner;
     GtkStack *tabs;
+    GtkStackPage *findings_page;
     GtkMenuButton *go_to_button;
     GtkLabel *position;
     GtkEditable *go_to_entry;
@@ -32,6 +35,7 @@ struct _HuskWorkspace {
     GtkListBox *choices;
     GtkStack *subjects;
     GtkWidget *tensor;
+    GtkWidget *history;
 
     GActionMap *window;
 };
@@ -119,6 +123,8 @@ static void focus(GSimpleAction *action, GVariant *parameter, gpointer data)
     const char *name = g_variant_get_string(parameter, NULL);
     GObject *pane = gtk_widget_get_template_child(data, HUSK_TYPE_WORKSPACE, name);
 
+    if (g_str_equal(name, "stack") && gtk_widget_get_visible(self->history))
+        pane = G_OBJECT(self->history);
     if (gtk_stack_get_child_by_name(self->tabs, name))
         gtk_stack_set_visible_child_name(self->tabs, name);
     if (gtk_stack_get_child_by_name(self->subjects, name))
@@ -143,6 +149,15 @@ void husk_workspace_add_actions(HuskWorkspace *self, GActionMap *window)
     g_action_map_add_action_entries(window, actions, G_N_ELEMENTS(actions), self);
     g_signal_connect_object(husk_pane_session(self), "choice", G_CALLBACK(on_choice), self,
                             G_CONNECT_SWAPPED);
+    g_signal_connect_object(husk_pane_session(self), "history", G_CALLBACK(husk_history_pane_open),
+                            self->history, G_CONNECT_SWAPPED);
+}
+
+static void count_findings(HuskWorkspace *self, guint count)
+{
+    g_autofree char *title = g_strdup_printf("Findings %u", count);
+
+    gtk_stack_page_set_title(self->findings_page, count ? title : "Findings");
 }
 
 static void husk_workspace_update(HuskPane *pane, HuskState *state, HuskChanges changes)
@@ -155,6 +170,8 @@ static void husk_workspace_update(HuskPane *pane, HuskState *state, HuskChanges 
                                  (state->trace && actions[i].activate == focus));
     gtk_widget_set_visible(GTK_WIDGET(self->go_to_button), state->event.id != 0);
     husk_label_printf(self->position, "#%" G_GINT64_FORMAT, state->event.id);
+    if (changes & HUSK_CHANGED_FINDINGS)
+        count_findings(self, state->findings ? state->findings->found->len : 0);
 
     gtk_widget_set_visible(self->busy, state->search != NULL);
     gtk_spinner_set_spinning(self->spinner, state->search != NULL);
@@ -164,17 +181,20 @@ static void husk_workspace_update(HuskPane *pane, HuskState *state, HuskChanges 
 
 static void husk_workspace_class_init(HuskWorkspaceClass *class)
 {
-    static const char *const panes[] = {"events", "marks", "sql",      "source",
-                                        "graph",  "stack", "timeline", "attention"};
+    static const char *const panes[] = {"events", "findings", "marks",    "sql",      "source",
+                                        "graph",  "stack",    "timeline", "attention"};
     GtkWidgetClass *widget_class = GTK_WIDGET_CLASS(class);
 
     HUSK_PANE_CLASS(class)->update = husk_workspace_update;
-    HUSK_PANE_CLASS(class)->interests = HUSK_CHANGED_CURSOR | HUSK_CHANGED_SEARCH;
+    HUSK_PANE_CLASS(class)->interests =
+        HUSK_CHANGED_CURSOR | HUSK_CHANGED_SEARCH | HUSK_CHANGED_FINDINGS;
     g_type_ensure(HUSK_TYPE_ATTENTION_PANE);
     g_type_ensure(HUSK_TYPE_BANNER);
     g_type_ensure(HUSK_TYPE_EVENT_PANE);
     g_type_ensure(HUSK_TYPE_FIND_BAR);
+    g_type_ensure(HUSK_TYPE_FINDING_PANE);
     g_type_ensure(HUSK_TYPE_GRAPH_PANE);
+    g_type_ensure(HUSK_TYPE_HISTORY_PANE);
     g_type_ensure(HUSK_TYPE_MARK_PANE);
     g_type_ensure(HUSK_TYPE_SOURCE_PANE);
     g_type_ensure(HUSK_TYPE_SQL_PANE);
@@ -187,6 +207,7 @@ static void husk_workspace_class_init(HuskWorkspaceClass *class)
     gtk_widget_class_bind_template_child(widget_class, HuskWorkspace, busy_label);
     gtk_widget_class_bind_template_child(widget_class, HuskWorkspace, spinner);
     gtk_widget_class_bind_template_child(widget_class, HuskWorkspace, tabs);
+    gtk_widget_class_bind_template_child(widget_class, HuskWorkspace, findings_page);
     gtk_widget_class_bind_template_child(widget_class, HuskWorkspace, go_to_button);
     gtk_widget_class_bind_template_child(widget_class, HuskWorkspace, position);
     gtk_widget_class_bind_template_child(widget_class, HuskWorkspace, go_to_entry);
@@ -196,6 +217,7 @@ static void husk_workspace_class_init(HuskWorkspaceClass *class)
     gtk_widget_class_bind_template_child(widget_class, HuskWorkspace, choices);
     gtk_widget_class_bind_template_child(widget_class, HuskWorkspace, subjects);
     gtk_widget_class_bind_template_child(widget_class, HuskWorkspace, tensor);
+    gtk_widget_class_bind_template_child(widget_class, HuskWorkspace, history);
     for (size_t i = 0; i < G_N_ELEMENTS(panes); i++)
         gtk_widget_class_bind_template_child_full(widget_class, panes[i], FALSE, 0);
     gtk_widget_class_bind_template_callback(widget_class, on_go_to);

@@ -7,6 +7,8 @@ cli_sources = files(
   'launch-paths.c',
   'launch.c',
   'print-events.c',
+  'print-findings.c',
+  'print-history.c',
   'print-json.c',
   'print-tensor.c',
   'print-values.c',
