@@ -5,6 +5,7 @@
 #include "gui/widgets/palette.h"
 
 #include <gtksourceview/gtksource.h>
+#include "recorder/read/patience.h"
 
 struct _HuskApplication {
     AdwApplication parent_instance;
@@ -31,6 +32,23 @@ static void change_style(GSimpleAction *action, GVariant *state, gpointer applic
     g_simple_action_set_state(action, state);
 }
 
+/* On this thread, a task is whatever keeps the main loop from turning. */
+static gboolean renew_patience(GSource *source, int *timeout)
+{
+    husk_patience_renew();
+    *timeout = -1;
+    return FALSE;
+}
+
+static void watch_main_loop(void)
+{
+    static GSourceFuncs functions = {.prepare = renew_patience};
+    g_autoptr(GSource) source = g_source_new(&functions, sizeof *source);
+
+    g_source_set_priority(source, G_PRIORITY_HIGH);
+    g_source_attach(source, NULL);
+}
+
 static void husk_application_startup(GApplication *application)
 {
     static const GActionEntry actions[] = {
@@ -42,6 +60,7 @@ static void husk_application_startup(GApplication *application)
 
     /* Without this, GTK 4.8 cuts the top row of pixels off some lines of text. */
     g_object_set(gtk_settings_get_default(), "gtk-hint-font-metrics", TRUE, NULL);
+    watch_main_loop();
     gtk_source_init();
     husk_palette_install(gdk_display_get_default());
     gtk_window_set_default_icon_name(HUSK_APPLICATION_ID);

@@ -1,6 +1,7 @@
 #include "gui/worker.h"
 
 #include "recorder/read/follow.h"
+#include "recorder/read/patience.h"
 
 struct HuskPool {
     char *path;
@@ -53,13 +54,17 @@ static void work(GTask *task, void *source, void *data, GCancellable *unused)
         trace = husk_trace_open(job->pool->path, &job->error);
     if (trace) {
         husk_follow_refresh(trace);
+        husk_patience_renew();
         husk_trace_set_cancellable(trace, job->cancellable);
         husk_trace_begin_reads(trace);
         job->type->work(trace, job->data, job->cancellable, &job->error);
         husk_trace_check(trace, job->error ? NULL : &job->error);
         husk_trace_set_cancellable(trace, NULL);
         husk_trace_end_reads(trace);
-        g_async_queue_push(job->pool->spare, trace);
+        if (husk_patience_lasts(trace))
+            g_async_queue_push(job->pool->spare, trace);
+        else
+            husk_trace_free(trace);
     }
     g_async_queue_push(job->ended, job);
     g_task_return_boolean(task, TRUE);

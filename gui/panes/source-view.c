@@ -209,12 +209,17 @@ static void load(HuskSourceView *self, HuskTrace *trace, const HuskFrame *frame)
 {
     GtkSourceLanguageManager *languages = gtk_source_language_manager_get_default();
     const char *language = g_str_has_suffix(frame->file, ".c") ? "c" : "python3";
-    const char *text = husk_source_text(trace, frame->source);
+    g_autoptr(GString) text = g_string_new(NULL);
+    const char *line;
 
+    for (int number = 1; (line = husk_source_line(trace, frame->source, number)); number++) {
+        g_autofree char *printable = husk_printable(line);
+
+        g_string_append_printf(text, "%s%s", number > 1 ? "\n" : "", printable);
+    }
     gtk_source_buffer_set_language(GTK_SOURCE_BUFFER(buffer_of(self)),
                                    gtk_source_language_manager_get_language(languages, language));
-    gtk_text_buffer_set_text(buffer_of(self), text,
-                             (int)strlen(text) - g_str_has_suffix(text, "\n"));
+    gtk_text_buffer_set_text(buffer_of(self), text->str, (int)text->len);
     self->source = frame->source;
 }
 

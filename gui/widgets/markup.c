@@ -7,6 +7,9 @@
 #define MAX_LINES 12
 #define NO_BREAK_SPACE "\u00a0"
 
+/* Pango takes long over more, and no label has room for it. */
+#define MAX_LABEL_BYTES 2000
+
 static void open_span(GString *markup, const HuskSpan *span)
 {
     uint32_t color = span->style == HUSK_STYLE_ALERT ? husk_palette_non_finite()
@@ -35,11 +38,14 @@ char *husk_markup_from_text(const HuskText *text)
 {
     GString *markup = g_string_new(NULL);
     bool in_shape = false;
+    size_t room = MAX_LABEL_BYTES;
 
-    for (guint i = 0; i < text->spans->len; i++) {
+    for (guint i = 0; i < text->spans->len && room > 0; i++) {
         const HuskSpan *span = &g_array_index(text->spans, HuskSpan, i);
-        g_autofree char *escaped = g_markup_escape_text(span->text, -1);
+        g_autofree char *start = husk_excerpt(span->text, strlen(span->text), room);
+        g_autofree char *escaped = g_markup_escape_text(start, -1);
 
+        room -= MIN(strlen(start), room);
         open_span(markup, span);
         for (const char *c = escaped; *c; c++) {
             in_shape = *c == '[' || (in_shape && *c != ']');
@@ -96,7 +102,8 @@ void husk_label_printf(GtkLabel *label, const char *format, ...)
     g_autofree char *text = g_strdup_vprintf(format, arguments);
     va_end(arguments);
 
-    g_autofree char *printable = husk_printable(text);
+    g_autofree char *start = husk_excerpt(text, strlen(text), MAX_LABEL_BYTES);
+    g_autofree char *printable = husk_printable(start);
 
     if (!g_str_equal(gtk_label_get_label(label), printable))
         gtk_label_set_text(label, printable);

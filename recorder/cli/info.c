@@ -1,5 +1,4 @@
 /* husk info: what was recorded, and how it ended. */
-#include <glib/gstdio.h>
 
 #include "recorder/cli/command.h"
 #include "recorder/cli/print-events.h"
@@ -26,13 +25,8 @@ static void add_fact(HuskText *line, HuskTrace *trace, const char *before, const
 
 static void print_file(HuskText *line, HuskTrace *trace)
 {
-    g_autofree char *log_path = g_strconcat(husk_trace_path(trace), "-wal", NULL);
-    GStatBuf file = {0};
-    GStatBuf log = {0}; /* only an unfinished trace has one */
+    g_autofree char *size = husk_format_size(husk_trace_size(trace));
 
-    g_stat(husk_trace_path(trace), &file);
-    g_stat(log_path, &log);
-    g_autofree char *size = husk_format_size(file.st_size + log.st_size);
     start_line(line, "Trace");
     husk_text_plain(line, "%s, %s, ", husk_trace_path(trace), size);
     if (husk_trace_is_complete(trace))

@@ -1,5 +1,7 @@
 #include "recorder/cli/print-json.h"
 
+#include "recorder/read/text.h"
+
 #include <stdio.h>
 
 void husk_json_add_text(JsonBuilder *json, const char *name, const char *text)
@@ -39,10 +41,25 @@ void husk_json_add_lane(JsonBuilder *json, const GArray *lane)
     json_builder_end_array(json);
 }
 
+void husk_print_json_text(const char *text)
+{
+    const char *printed = text;
+
+    for (const char *at = text; *at; at = g_utf8_next_char(at)) {
+        if ((guchar)*at >= 0x7f && husk_needs_escape(g_utf8_get_char(at))) {
+            printf("%.*s\\u%04x", (int)(at - printed), printed, g_utf8_get_char(at));
+            printed = g_utf8_next_char(at);
+        }
+    }
+    fputs(printed, stdout);
+}
+
 void husk_print_json(JsonBuilder *json)
 {
     g_autoptr(JsonNode) root = json_builder_get_root(json);
     g_autofree char *text = json_to_string(root, false);
+    g_autofree char *valid = g_utf8_make_valid(text, -1);
 
-    puts(text);
+    husk_print_json_text(valid);
+    putchar('\n');
 }

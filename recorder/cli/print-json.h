@@ -16,3 +16,6 @@ void husk_json_add_lane(JsonBuilder *json, const GArray *lane);
 
 /* Prints what @json has built, on one line. */
 void husk_print_json(JsonBuilder *json);
+
+/* Prints JSON, in valid UTF-8, with escapes also for what JSON allows but a terminal obeys. */
+void husk_print_json_text(const char *text);

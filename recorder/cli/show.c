@@ -3,6 +3,7 @@
 
 #include "recorder/cli/command.h"
 #include "recorder/cli/print-events.h"
+#include "recorder/cli/print-json.h"
 
 static char *event_option;
 static char *depth_option;
@@ -50,7 +51,8 @@ static bool print_member(const HuskEvent *event, int depth, void *data)
                                 : NULL;
 
     if (json) {
-        printf("%s\n%s", selection->started ? "," : "", json);
+        puts(selection->started ? "," : "");
+        husk_print_json_text(json);
         selection->started = true;
     }
     return !ferror(stdout);

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "recorder/cli/prompt.h"
+#include "recorder/read/patience.h"
 
 #define BYTE_ORDER_MARK "\xEF\xBB\xBF"
 #define USAGE_WIDTH 24
@@ -78,6 +79,7 @@ static const HuskPromptCommand *run_line(HuskPrompt *prompt, const char *line, G
     const char *name = words;
     char *operand = cut_word(words);
 
+    husk_patience_renew();
     prompt->direction = g_str_equal(name, "back") ? HUSK_BACKWARDS : HUSK_FORWARDS;
     if (prompt->direction == HUSK_BACKWARDS) {
         bool has_name = *operand && !g_ascii_isdigit(*operand);

@@ -1,4 +1,5 @@
 #include "recorder/diff/comparison.h"
+#include "recorder/read/patience.h"
 
 HuskDifference *husk_difference_new(HuskDifferenceKind kind, int culprit, const HuskId events[2])
 {
@@ -115,6 +116,7 @@ HuskDiff *husk_diff_find(HuskTrace *const traces[2], HuskTolerance tolerance, GE
 
     for (int run = 0; run < 2; run++) {
         comparison.strays[run] = g_array_new(FALSE, FALSE, sizeof(HuskId));
+        husk_patience_extend(traces[run]);
         husk_trace_begin_reads(traces[run]);
     }
     diff->first = compare_threads(&comparison);

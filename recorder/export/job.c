@@ -2,6 +2,7 @@
 
 #include "recorder/read/provenance.h"
 #include "recorder/read/scan.h"
+#include "recorder/read/patience.h"
 
 #define EVENTS_BETWEEN_ADVANCES 256
 #define INSTRUCTIONS_BETWEEN_CALLS 1000000
@@ -13,7 +14,7 @@ static int tell_monitor(void *data)
 
     if (job->monitor.progress)
         job->monitor.progress(job->fraction, job->monitor.data);
-    return g_cancellable_is_cancelled(job->monitor.cancellable);
+    return !husk_patience_lasts(job->trace) || g_cancellable_is_cancelled(job->monitor.cancellable);
 }
 
 /* Narrows the range that was asked for to the events that there are. */

@@ -6,6 +6,7 @@
 
 #define QUOTES "\"'`"
 #define FILE_URL "file://"
+#define MAX_FOLDER_DEPTH 64 /* each takes a copy of its path */
 
 /* Only what the trace names can be told from prose when it has spaces or brackets in it. */
 struct HuskScrubber {
@@ -62,7 +63,9 @@ HuskScrubber *husk_scrubber_new(HuskTrace *trace)
             continue;
         g_hash_table_add(scrubber->files, (char *)path);
         scrubber->longest = MAX(scrubber->longest, strlen(path));
-        for (const char *end = strchr(path + 1, '/'); end; end = strchr(end + 1, '/'))
+
+        const char *end = path;
+        for (int depth = 0; depth < MAX_FOLDER_DEPTH && (end = strchr(end + 1, '/')); depth++)
             g_hash_table_add(scrubber->folders, g_strndup(path, end - path));
     }
     shorten_names(scrubber->files);

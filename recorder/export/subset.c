@@ -123,7 +123,7 @@ static bool choose_rows(HuskCopy *copy)
     const char *estimate =
         copy->job->is_partial
             ? "SELECT (SELECT count(*) FROM wanted_event) + 2 * count(*) FROM wanted_tensor"
-            : "SELECT (SELECT count(*) FROM event) + 2 * count(*) FROM tensor";
+            : "SELECT (SELECT count(id) FROM event) + 2 * count(id) FROM tensor";
 
     return husk_copy_check(copy, copy->from, created) &&
            (!copy->job->is_partial || husk_copy_script(copy, copy->from, list_wanted_ids)) &&

@@ -1,5 +1,8 @@
 #include "recorder/read/database.h"
 
+#include "recorder/read/patience.h"
+#include "recorder/read/text.h"
+
 #include <math.h>
 
 void husk_database_damaged(HuskTrace *trace, GError **error, const char *format, ...)
@@ -19,7 +22,10 @@ void husk_database_error(HuskTrace *trace, GError **error)
 
     switch (sqlite3_errcode(trace->db)) {
     case SQLITE_INTERRUPT:
-        g_set_error_literal(error, G_IO_ERROR, G_IO_ERROR_CANCELLED, "cancelled");
+        if (trace->given_up)
+            husk_patience_error(trace, error);
+        else
+            g_set_error_literal(error, G_IO_ERROR, G_IO_ERROR_CANCELLED, "cancelled");
         break;
     case SQLITE_BUSY:
     case SQLITE_CANTOPEN:
@@ -73,7 +79,7 @@ bool husk_rows_next(HuskRows *rows)
     if (!rows->statement)
         return false;
 
-    int status = sqlite3_step(rows->statement);
+    int status = husk_patience_lasts(rows->trace) ? sqlite3_step(rows->statement) : SQLITE_DONE;
     if (status == SQLITE_ROW)
         return true;
     if (status != SQLITE_DONE)
@@ -113,11 +119,17 @@ char *husk_rows_dup_string(const HuskRows *rows, int column)
     return text ? g_utf8_make_valid(text, -1) : NULL;
 }
 
+const char *husk_rows_passage(const HuskRows *rows, int column, size_t max_bytes)
+{
+    const char *text = (const char *)sqlite3_column_text(rows->statement, column);
+    g_autofree char *start = text ? husk_excerpt(text, strlen(text), max_bytes) : NULL;
+
+    return start ? g_string_chunk_insert_const(rows->trace->strings, start) : NULL;
+}
+
 const char *husk_rows_string(const HuskRows *rows, int column)
 {
-    g_autofree char *text = husk_rows_dup_string(rows, column);
-
-    return text ? g_string_chunk_insert_const(rows->trace->strings, text) : NULL;
+    return husk_rows_passage(rows, column, HUSK_MAX_NAME_BYTES);
 }
 
 static int read_list(const HuskRows *rows, int column, int64_t least,
@@ -191,7 +203,7 @@ void *husk_recent_find(HuskTrace *trace, HuskRecent kind, HuskId id)
 {
     const HuskRecentSlot *slot = slot_of(trace, kind, id);
 
-    return slot->id == id ? slot->row : NULL;
+    return slot->id == id && husk_patience_lasts(trace) ? slot->row : NULL;
 }
 
 void husk_recent_keep(HuskTrace *trace, HuskRecent kind, HuskId id, void *row, GDestroyNotify free)
@@ -217,5 +229,5 @@ HuskId husk_database_thread_end(HuskTrace *trace, HuskId event)
         trace, "SELECT id FROM event WHERE id < (?1 / ?2 + 1) * ?2 ORDER BY id DESC LIMIT 1", event,
         HUSK_TRACE_IDS_PER_THREAD));
 
-    return MAX(last, event);
+    return CLAMP(last, event, HUSK_MAX_EVENT_ID);
 }

@@ -10,6 +10,12 @@
 #define HUSK_MAX_EVENT_ID (INT64_C(1) << 60)
 #define HUSK_MAX_ELEMENTS (INT64_C(1) << 56)
 
+/* Longer text is cut, since any number of events may show it. */
+#define HUSK_MAX_NAME_BYTES 4096
+#define HUSK_MAX_MESSAGE_BYTES 16384
+#define HUSK_MAX_TRACEBACK_BYTES (1 << 18)
+#define HUSK_MAX_SOURCE_BYTES (1 << 24)
+
 /* Rows that never change are read once, and kept by id. */
 typedef enum {
     HUSK_CACHE_OPS,
@@ -52,6 +58,8 @@ struct HuskTrace {
     HuskProgress progress;
     void *progress_data;
     GError *failure;
+    bool given_up;         /* see patience.h */
+    bool runs_users_query; /* which may take as long as its author likes */
 
     /* What onion-context.c last read, because each operand of an event asks for the same. */
     HuskId stages_of;
@@ -63,6 +71,10 @@ typedef struct {
     HuskTrace *trace;
     sqlite3_stmt *statement;
     bool temporary;
+
+    /* Of a scan of events: the way it goes, or 0, and the id that it has reached. */
+    int direction;
+    HuskId reached;
 } HuskRows;
 
 /* Starts @sql, a string constant, with the integers that follow as its parameters. */
@@ -87,8 +99,10 @@ int64_t husk_rows_integer(const HuskRows *rows, int column);
 /* NaN for NULL, which is how SQLite stores it. */
 double husk_rows_real(const HuskRows *rows, int column);
 
-/* Both give valid UTF-8, or NULL for NULL. The first belongs to the trace, the second to you. */
+/* These give valid UTF-8, or NULL for NULL. The first two belong to the trace, and are cut after
+ * HUSK_MAX_NAME_BYTES and @max_bytes. The last is whole, and yours. */
 const char *husk_rows_string(const HuskRows *rows, int column);
+const char *husk_rows_passage(const HuskRows *rows, int column, size_t max_bytes);
 char *husk_rows_dup_string(const HuskRows *rows, int column);
 
 /* Reads "[2, 3]" and returns the count, or -1. */

@@ -3,6 +3,8 @@
 #include "recorder/read/event.h"
 #include "recorder/read/text.h"
 
+#define MAX_ARGUMENTS 256
+
 static void keep_array(HuskTrace *trace, HuskRecent kind, HuskId id, GArray *array)
 {
     husk_recent_keep(trace, kind, id, g_array_ref(array), (GDestroyNotify)g_array_unref);
@@ -74,6 +76,21 @@ static void clear_argument(void *data)
     g_free(argument->value);
 }
 
+/* g_string_replace() takes quadratic time. */
+static char *replace_all(const char *text, const char *old, const char *new)
+{
+    GString *out = g_string_new(NULL);
+    size_t length = strlen(old);
+
+    while (*text) {
+        bool matches = *text == *old && strncmp(text, old, length) == 0;
+
+        g_string_append_len(out, matches ? new : text, matches ? -1 : 1);
+        text += matches ? length : 1;
+    }
+    return g_string_free(out, FALSE);
+}
+
 /* Spells a member that json_each() gives as @type and, in @column, a value. */
 static char *python_value(const HuskRows *rows, const char *type, int column)
 {
@@ -90,14 +107,14 @@ static char *python_value(const HuskRows *rows, const char *type, int column)
     }
 
     g_autofree char *text = husk_rows_dup_string(rows, column);
-    GString *value = g_string_new(text);
-    if (g_str_equal(type, "array") && !strchr(value->str, '"')) {
-        g_string_replace(value, ",", ", ", 0);
-        g_string_replace(value, "null", "None", 0);
-    } else if (g_str_equal(type, "array")) {
-        g_string_replace(value, "\",\"", "\", \"", 0);
-    }
-    return g_string_free(value, FALSE);
+
+    if (!g_str_equal(type, "array"))
+        return g_strdup(text ? text : "");
+    if (strchr(text, '"'))
+        return replace_all(text, "\",\"", "\", \"");
+
+    g_autofree char *spaced = replace_all(text, ",", ", ");
+    return replace_all(spaced, "null", "None");
 }
 
 GArray *husk_event_arguments(HuskTrace *trace, const HuskEvent *event)
@@ -116,7 +133,7 @@ GArray *husk_event_arguments(HuskTrace *trace, const HuskEvent *event)
                                       " FROM arguments, json_each(arguments.json) AS member"
                                       " WHERE arguments.id = ?",
                                       event->arguments);
-    while (husk_rows_next(&rows)) {
+    while (arguments->len < MAX_ARGUMENTS && husk_rows_next(&rows)) {
         const char *type = husk_rows_string(&rows, 1);
         HuskArgument argument = {
             .name = husk_rows_dup_string(&rows, 0),
@@ -208,8 +225,8 @@ bool husk_event_error(HuskTrace *trace, HuskId event, HuskErrorDetails *details)
         return false;
     *details = (HuskErrorDetails){
         .cause = husk_rows_string(&rows, 0),
-        .message = husk_rows_string(&rows, 1),
-        .traceback = husk_rows_string(&rows, 2),
+        .message = husk_rows_passage(&rows, 1, HUSK_MAX_MESSAGE_BYTES),
+        .traceback = husk_rows_passage(&rows, 2, HUSK_MAX_TRACEBACK_BYTES),
         .fatal = husk_rows_integer(&rows, 3) != 0,
         .origin = husk_frame_get(trace, husk_rows_integer(&rows, 4)),
     };

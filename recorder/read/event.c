@@ -55,6 +55,12 @@ bool husk_scan_next(HuskRows *scan, HuskEvent *event)
 
     if (id <= 0 || id > HUSK_MAX_EVENT_ID)
         return false;
+    if (scan->direction && (scan->direction > 0 ? id <= scan->reached : id >= scan->reached)) {
+        if (!trace->failure)
+            husk_database_damaged(trace, &trace->failure, "its events are out of order");
+        return false;
+    }
+    scan->reached = id;
     *event = *get_op(trace, husk_rows_integer(scan, 3));
     event->id = id;
     event->parent = parent > 0 && parent < id ? parent : 0;
@@ -84,7 +90,7 @@ HuskRows husk_scan_level_backwards(HuskTrace *trace, const HuskEvent *transform)
         transform->id, transform->last, transform->level);
 }
 
-HuskRows husk_scan_start(HuskTrace *trace, HuskId id, HuskDirection direction, int level)
+static HuskRows select_from(HuskTrace *trace, HuskId id, HuskDirection direction, int level)
 {
     if (direction == HUSK_FORWARDS)
         return level
@@ -93,6 +99,16 @@ HuskRows husk_scan_start(HuskTrace *trace, HuskId id, HuskDirection direction, i
     return level ? husk_rows(trace, SELECT_EVENT "WHERE id < ?" OF_LEVEL "ORDER BY id DESC", id,
                              level)
                  : husk_rows(trace, SELECT_EVENT "WHERE id < ? ORDER BY id DESC", id);
+}
+
+HuskRows husk_scan_start(HuskTrace *trace, HuskId id, HuskDirection direction, int level)
+{
+    HuskRows scan = select_from(trace, id, direction, level);
+
+    /* SQLite returns the rows of a damaged page as they lie. */
+    scan.direction = direction;
+    scan.reached = id;
+    return scan;
 }
 
 HuskRows husk_scan_calls_backwards(HuskTrace *trace, HuskIdRange range)
@@ -312,8 +328,9 @@ static void count_events(HuskTrace *trace, HuskTraceCounts *counts)
 
 void husk_trace_count(HuskTrace *trace, HuskTraceCounts *counts)
 {
+    /* count(*) could not be stopped on pages that lead to each other many times over. */
     *counts = (HuskTraceCounts){
-        .tensors = husk_rows_single(husk_rows_start(trace, "SELECT count(*) FROM tensor", NULL, 0)),
+        .tensors = husk_rows_single(husk_rows_start(trace, "SELECT count(id) FROM tensor", NULL, 0)),
     };
     count_events(trace, counts);
 

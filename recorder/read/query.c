@@ -106,9 +106,11 @@ HuskQuery *husk_query_run(HuskTrace *trace, const char *sql, guint max_rows, GEr
     query->cells = g_ptr_array_new_with_free_func(g_free);
 
     sqlite3_set_authorizer(trace->db, allow_only_reading, NULL);
+    trace->runs_users_query = true;
     bool done = prepare(trace, sql, &statement, error) &&
                 read_rows(trace, statement, max_rows, query, error);
     sqlite3_finalize(statement);
+    trace->runs_users_query = false;
     sqlite3_set_authorizer(trace->db, NULL, NULL);
     return done ? g_steal_pointer(&query) : NULL;
 }

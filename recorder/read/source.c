@@ -1,6 +1,12 @@
 #include "recorder/read/source.h"
 
 #include "recorder/read/database.h"
+#include "recorder/read/patience.h"
+#include "recorder/read/text.h"
+
+/* Lines are searched with regular expressions, and laid out by the viewer. */
+#define MAX_LINE_BYTES 2000
+#define MAX_LINES 100000
 
 typedef struct {
     const char *text;
@@ -82,13 +88,14 @@ static const Source *get_source(HuskTrace *trace, HuskId id)
         return source;
 
     g_auto(HuskRows) rows = husk_rows(trace, "SELECT text FROM source WHERE id = ?", id);
-    const char *text = husk_rows_next(&rows) ? husk_rows_string(&rows, 0) : NULL;
+    const char *text = husk_rows_next(&rows) ? husk_rows_passage(&rows, 0, HUSK_MAX_SOURCE_BYTES) : NULL;
     g_autoptr(GPtrArray) lines = g_ptr_array_new();
 
-    for (const char *line = text; line && *line;) {
+    for (const char *line = text; line && *line && lines->len < MAX_LINES;) {
         size_t length = strcspn(line, "\n");
+        g_autofree char *start = husk_excerpt(line, length, MAX_LINE_BYTES);
 
-        g_ptr_array_add(lines, g_string_chunk_insert_len(trace->strings, line, (gssize)length));
+        g_ptr_array_add(lines, g_string_chunk_insert(trace->strings, start));
         line += length + (line[length] == '\n');
     }
 
@@ -109,5 +116,5 @@ const char *husk_source_line(HuskTrace *trace, HuskId source, int line)
 {
     const Source *file = get_source(trace, source);
 
-    return line >= 1 && line <= file->n_lines ? file->lines[line - 1] : NULL;
+    return line >= 1 && line <= file->n_lines && husk_patience_lasts(trace) ? file->lines[line - 1] : NULL;
 }

@@ -129,12 +129,21 @@ static bool note_non_finite(const HuskValues *values, int64_t offset, int64_t st
 GByteArray *husk_values_non_finite(const HuskValues *values, int axis)
 {
     GByteArray *masks = g_byte_array_new();
+    HuskValues slice = *values;
+    guint8 mask = 0;
 
+    /* Along an expanded axis, one index is like any other. */
+    slice.count = values->count > 0;
+    for (int i = 0; i < values->ndim; i++) {
+        slice.shape[i] = i == axis || values->strides[i] == 0 ? 1 : values->shape[i];
+        slice.count *= slice.shape[i];
+    }
     for (int64_t i = 0; i < MIN(values->shape[axis], G_MAXINT); i++) {
-        g_autoptr(HuskValues) slice = husk_values_select(values, axis, i);
-        guint8 mask = 0;
-
-        husk_values_foreach(slice, note_non_finite, &mask);
+        if (slice.count > 0 && (i == 0 || values->strides[axis] > 0)) {
+            slice.data = (const char *)values->data + i * values->strides[axis] * values->type->size;
+            mask = 0;
+            husk_values_foreach(&slice, note_non_finite, &mask);
+        }
         g_byte_array_append(masks, &mask, 1);
     }
     return masks;

@@ -72,10 +72,12 @@ char *husk_text_to_plain(const HuskText *text)
     return g_string_free(plain, FALSE);
 }
 
-/* These reorder the text around them, so that a line would read as something else. */
-static bool overrides_direction(gunichar c)
+/* The first reorder the text around them, so that a line would read as something else. The viewer
+ * would end a line at the two separators. */
+bool husk_needs_escape(gunichar c)
 {
-    return (c >= 0x202A && c <= 0x202E) || (c >= 0x2066 && c <= 0x2069);
+    return (c >= 0x202A && c <= 0x202E) || (c >= 0x2066 && c <= 0x2069) || c == 0x2028 ||
+           c == 0x2029 || g_unichar_iscntrl(c);
 }
 
 char *husk_printable(const char *text)
@@ -92,12 +94,23 @@ char *husk_printable(const char *text)
             g_string_append(printable, "    ");
         else if (g_unichar_iscntrl(c))
             g_string_append_printf(printable, "\\x%02x", c);
-        else if (overrides_direction(c))
+        else if (husk_needs_escape(c))
             g_string_append_printf(printable, "\\u%04x", c);
         else
             g_string_append_unichar(printable, c);
     }
     return g_string_free(printable, FALSE);
+}
+
+char *husk_excerpt(const char *text, size_t length, size_t max_bytes)
+{
+    if (length <= max_bytes)
+        return g_utf8_make_valid(text, (gssize)length);
+
+    const char *end = g_utf8_find_prev_char(text, text + max_bytes + 1);
+    g_autofree char *start = g_utf8_make_valid(text, end ? end - text : 0);
+
+    return g_strconcat(start, "...", NULL);
 }
 
 static void print_digits(double number, int digits, char text[HUSK_NUMBER_TEXT_SIZE])

@@ -43,6 +43,12 @@ char *husk_text_to_plain(const HuskText *text);
 /* Returns @text with control characters, line ends too, spelled out as escapes such as \x1b. */
 char *husk_printable(const char *text);
 
+/* Whether husk_printable() replaces @c. */
+bool husk_needs_escape(gunichar c);
+
+/* The @length bytes at @text as valid UTF-8; or the characters in the first @max_bytes, and "...". */
+char *husk_excerpt(const char *text, size_t length, size_t max_bytes);
+
 #define HUSK_NUMBER_TEXT_SIZE 32
 
 /* Writes @number as Python does, with at most @digits significant digits. Returns @text. */

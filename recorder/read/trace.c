@@ -5,6 +5,8 @@
 #include <unistd.h>
 
 #include "recorder/read/database.h"
+#include "recorder/read/patience.h"
+#include "recorder/read/tables.h"
 
 #define HEAP_LIMIT (INT64_C(768) << 20)
 #define BUSY_TIMEOUT_MS 2000
@@ -30,11 +32,28 @@ static bool check_file(const char *path, struct stat *file, GError **error)
     return true;
 }
 
-static int is_cancelled(void *data)
+/* SQLite opens these unasked, and would wait for ever on a pipe. */
+static bool check_companions(const char *path, GError **error)
 {
-    const HuskTrace *trace = data;
+    static const char *const suffixes[] = {"-journal", "-wal", "-shm"};
+    g_autofree char *real = realpath(path, NULL);
 
-    return g_cancellable_is_cancelled(trace->cancellable);
+    for (size_t i = 0; real && i < G_N_ELEMENTS(suffixes); i++) {
+        g_autofree char *companion = g_strconcat(real, suffixes[i], NULL);
+        GStatBuf status;
+
+        if (g_stat(companion, &status) == 0 && !S_ISREG(status.st_mode))
+            return check_file(companion, error);
+    }
+    return true;
+}
+
+static int should_stop(void *data)
+{
+    HuskTrace *trace = data;
+
+    return g_cancellable_is_cancelled(trace->cancellable) ||
+           (!trace->runs_users_query && !husk_patience_lasts(trace));
 }
 
 /* Applies SQLite's advice for files from strangers: nothing that the file holds may run. */
@@ -48,7 +67,7 @@ static void distrust(HuskTrace *trace)
     sqlite3_db_config(db, SQLITE_DBCONFIG_ENABLE_VIEW, 0, NULL);
     sqlite3_drop_modules(db, (const char *[]){"json_each", "json_tree", NULL});
     sqlite3_hard_heap_limit64(HEAP_LIMIT);
-    sqlite3_progress_handler(db, INSTRUCTIONS_BETWEEN_CANCEL_CHECKS, is_cancelled, trace);
+    sqlite3_progress_handler(db, INSTRUCTIONS_BETWEEN_CANCEL_CHECKS, should_stop, trace);
     sqlite3_busy_timeout(db, BUSY_TIMEOUT_MS);
 }
 
@@ -129,20 +148,6 @@ static bool check_format(HuskTrace *trace, GError **error)
     return true;
 }
 
-/* A generated column is a stranger's SQL too, and would run whenever it was read. */
-static bool check_columns(HuskTrace *trace, GError **error)
-{
-    if (husk_rows_single(husk_rows_start(trace,
-                                         "SELECT 1 FROM sqlite_schema AS entry,"
-                                         " pragma_table_xinfo(entry.name, 'main')"
-                                         " WHERE entry.type = 'table' AND hidden",
-                                         NULL, 0))) {
-        husk_database_damaged(trace, error, "it has a computed column");
-        return false;
-    }
-    return husk_trace_check(trace, error);
-}
-
 /* The views stored in the file are a stranger's SQL. Temporary ones of our own hide them. */
 static bool create_views(HuskTrace *trace, GError **error)
 {
@@ -176,7 +181,7 @@ HuskTrace *husk_trace_open(const char *path, GError **error)
         trace->caches[i] = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, g_free);
 
     if (!check_file(path, &trace->file, error) || !connect_to_trace(trace, error) ||
-        !check_format(trace, error) || !check_columns(trace, error) || !create_views(trace, error))
+        !check_format(trace, error) || !husk_tables_check(trace, error) || !create_views(trace, error))
         return NULL;
     return g_steal_pointer(&trace);
 }
@@ -223,6 +228,17 @@ const char *husk_trace_path(const HuskTrace *trace)
     return trace->path;
 }
 
+int64_t husk_trace_size(const HuskTrace *trace)
+{
+    g_autofree char *log_path = g_strconcat(trace->path, "-wal", NULL);
+    GStatBuf file = {0};
+    GStatBuf log = {0};
+
+    g_stat(trace->path, &file);
+    g_stat(log_path, &log);
+    return file.st_size + log.st_size;
+}
+
 void husk_trace_set_cancellable(HuskTrace *trace, GCancellable *cancellable)
 {
     g_set_object(&trace->cancellable, cancellable);
@@ -266,7 +282,7 @@ bool husk_trace_check(HuskTrace *trace, GError **error)
 
 bool husk_trace_is_sound(HuskTrace *trace)
 {
-    return !trace->failure &&
+    return husk_patience_lasts(trace) && !trace->failure &&
            !g_cancellable_set_error_if_cancelled(trace->cancellable, &trace->failure);
 }
 
@@ -282,7 +298,7 @@ const char *husk_trace_meta(HuskTrace *trace, const char *key)
 {
     g_auto(HuskRows) rows = husk_rows_with_text(trace, "SELECT value FROM meta WHERE key = ?", key);
 
-    return husk_rows_next(&rows) ? husk_rows_string(&rows, 0) : NULL;
+    return husk_rows_next(&rows) ? husk_rows_passage(&rows, 0, HUSK_MAX_MESSAGE_BYTES) : NULL;
 }
 
 bool husk_trace_is_complete(HuskTrace *trace)
@@ -299,7 +315,7 @@ GArray *husk_trace_threads(HuskTrace *trace)
             .first = husk_rows_single(
                 husk_rows(trace, "SELECT id FROM event WHERE id > ? ORDER BY id LIMIT 1", after)),
         };
-        if (range.first <= after)
+        if (range.first <= after || range.first > HUSK_MAX_EVENT_ID)
             return threads;
         range.last = husk_database_thread_end(trace, range.first);
         g_array_append_val(threads, range);

@@ -42,6 +42,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(HuskTrace, husk_trace_free)
 
 const char *husk_trace_path(const HuskTrace *trace);
 
+/* In bytes, with the log of an unfinished recording. */
+int64_t husk_trace_size(const HuskTrace *trace);
+
 /* Once @cancellable fires, long reads stop early and husk_trace_check() gives G_IO_ERROR_CANCELLED.
  * NULL removes it. */
 void husk_trace_set_cancellable(HuskTrace *trace, GCancellable *cancellable);

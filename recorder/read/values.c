@@ -7,8 +7,9 @@
 
 #define LARGE_BYTES (32 << 20)
 
-/* An expanded view can claim far more elements than it has bytes, and each would be visited. */
-#define MAX_VIEW_ELEMENTS (INT64_C(1) << 31)
+/* An expanded view can claim far more elements than it has bytes, and each would be visited. It may
+ * have this many, and one more for each byte of the trace. */
+#define FREE_ELEMENTS (INT64_C(1) << 25)
 
 static bool is_empty(const HuskRing *ring)
 {
@@ -231,11 +232,11 @@ static HuskValues *read_ring(HuskTrace *trace, const HuskOnion *onion, int peel,
     values->count = 1;
     if (!arrange(trace, &checked, peel, lanes, values, &offset, error))
         return NULL;
-    if (values->count > MAX_VIEW_ELEMENTS) {
+    if (values->count > FREE_ELEMENTS && values->count - FREE_ELEMENTS > husk_trace_size(trace)) {
         g_set_error(error, HUSK_TRACE_ERROR, HUSK_TRACE_ERROR_NO_VALUES,
                     "the tensor has %" G_GINT64_FORMAT
-                    " elements, and husk reads at most %" G_GINT64_FORMAT " at once",
-                    values->count, MAX_VIEW_ELEMENTS);
+                    " elements, and from this trace husk reads at most %" G_GINT64_FORMAT " at once",
+                    values->count, FREE_ELEMENTS + husk_trace_size(trace));
         return NULL;
     }
     if (values->count > 0 && !read_bytes(trace, onion, offset, values, error))
@@ -322,11 +323,19 @@ bool husk_values_foreach(const HuskValues *values, HuskRunVisitor visit, void *d
     int inner = values->ndim - 1;
     int64_t index[HUSK_TRACE_MAX_DIMS] = {0};
     int64_t offset = 0;
+    int moving[HUSK_TRACE_MAX_DIMS]; /* the outer axes with more than one index, innermost first */
+    int n_moving = 0;
 
+    for (int axis = inner - 1; axis >= 0; axis--) {
+        if (values->shape[axis] > 1)
+            moving[n_moving++] = axis;
+    }
     for (int64_t done = 0; done < values->count; done += values->shape[inner]) {
         if (!visit(values, offset, values->strides[inner], values->shape[inner], data))
             return false;
-        for (int axis = inner - 1; axis >= 0; axis--) {
+        for (int i = 0; i < n_moving; i++) {
+            int axis = moving[i];
+
             offset += values->strides[axis];
             if (++index[axis] < values->shape[axis])
                 break;

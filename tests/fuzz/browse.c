@@ -21,7 +21,7 @@ static void browse_values(const HuskValues *values)
 
     husk_values_statistics(values, &statistics);
     husk_values_histogram(values, statistics.min, statistics.max, bins, MOST_SHOWN);
-    if (values->ndim > 0)
+    if (values->ndim > 0 && values->count > 0)
         g_byte_array_unref(husk_values_non_finite(values, 0));
 }
 

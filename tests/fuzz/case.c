@@ -160,6 +160,8 @@ bool case_write(const char *text, const char *path, Case *written)
         } else if (is_line(*line, "at ", numbers)) {
             written->event = 1 + (int64_t)(numbers[0] - 1) % seed->n_events;
             written->tensor = 1 + (int64_t)(numbers[0] - 1) % seed->n_tensors;
+        } else if (is_line(*line, "reads ", numbers)) {
+            written->reads = (int64_t)numbers[0];
         } else if (is_line(*line, "run ", numbers)) {
             written->command = (int64_t)numbers[0];
         }

@@ -5,6 +5,7 @@
  *   UPDATE ...         or any other SQL, which may put NULL where the schema forbids it
  *   byte OFFSET VALUE  sets a byte of the file, after all the SQL
  *   cut LENGTH         truncates the file
+ *   reads NUMBER       the reader gives up after so many
  *   at NUMBER          the event and the tensor that the commands ask for, counted round the ids
  *   run NUMBER         only this one of the commands, counted round them
  */
@@ -28,6 +29,7 @@ typedef struct {
     int64_t event;
     int64_t tensor;
     int64_t command; /* -1 for all */
+    int64_t reads;   /* 0 for no limit */
     char *failure;   /* of the first SQL that failed, or NULL */
 } Case;
 

@@ -1,6 +1,7 @@
 #include "tests/fuzz/exercise.h"
 
 #include "recorder/cli/command.h"
+#include "recorder/read/patience.h"
 #include "tests/fuzz/browse.h"
 
 /* @T is the trace, @S its seed, @E an event, @N a tensor and @O a file to write. */
@@ -108,6 +109,7 @@ static void run_line(const char *pattern, const char *path, const Case *written)
     }
     stdin = fmemopen(typed, strlen(typed), "r");
     stdout = stderr = fopencookie(NULL, "w", (cookie_io_functions_t){.write = inspect_output});
+    husk_patience_ration(written->reads);
     if (g_str_equal(words[0], "view"))
         browse(path, written->event);
     else

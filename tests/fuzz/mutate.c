@@ -130,7 +130,9 @@ static char *new_edit(GRand *random, const Seed *seed)
 
     if (choice == 0)
         return g_strdup_printf("cut %d", offset);
-    if (choice < 10)
+    if (choice < 12)
+        return g_strdup_printf("reads %d", g_rand_int_range(random, 1, 40 << choice % 8));
+    if (choice < 20)
         return g_strdup_printf("byte %d %d", offset, g_rand_int_range(random, 0, 256));
     return edit_of_rows(random);
 }
