@@ -16,6 +16,7 @@ reader_sources = files(
   'fused-call.c',
   'graph.c',
   'history.c',
+  'inner.c',
   'lanes.c',
   'line-results.c',
   'npy.c',
