@@ -4,8 +4,8 @@
 #include "gui/resources.h"
 #include "gui/widgets/palette.h"
 
-#include <gtksourceview/gtksource.h>
 #include "recorder/read/patience.h"
+#include <gtksourceview/gtksource.h>
 
 struct _HuskApplication {
     AdwApplication parent_instance;

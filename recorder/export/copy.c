@@ -80,7 +80,7 @@ bool husk_copy_count(const HuskCopy *copy, sqlite3 *db, const char *sql, int64_t
         return false;
 
     int status = sqlite3_step(statement);
-    *result = sqlite3_column_int64(statement, 0);
+    *result = status == SQLITE_ROW ? sqlite3_column_int64(statement, 0) : 0;
     return status == SQLITE_ROW || husk_copy_check(copy, db, status);
 }
 

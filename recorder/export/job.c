@@ -1,8 +1,8 @@
 #include "recorder/export/job.h"
 
+#include "recorder/read/patience.h"
 #include "recorder/read/provenance.h"
 #include "recorder/read/scan.h"
-#include "recorder/read/patience.h"
 
 #define EVENTS_BETWEEN_ADVANCES 256
 #define INSTRUCTIONS_BETWEEN_CALLS 1000000

@@ -6,7 +6,9 @@
 
 #define QUOTES "\"'`"
 #define FILE_URL "file://"
-#define MAX_FOLDER_DEPTH 64 /* each takes a copy of its path */
+
+/* A path costs its depth times its length. A deeper one is removed as any in a message is. */
+#define MAX_DEPTH 32
 
 /* Only what the trace names can be told from prose when it has spaces or brackets in it. */
 struct HuskScrubber {
@@ -49,6 +51,15 @@ static void shorten_names(GHashTable *files)
     }
 }
 
+static int depth_of(const char *path)
+{
+    int depth = 0;
+
+    for (; *path; path++)
+        depth += *path == '/';
+    return depth;
+}
+
 HuskScrubber *husk_scrubber_new(HuskTrace *trace)
 {
     HuskScrubber *scrubber = g_new0(HuskScrubber, 1);
@@ -59,13 +70,11 @@ HuskScrubber *husk_scrubber_new(HuskTrace *trace)
     for (guint i = 0; i < sources->len; i++) {
         const char *path = husk_source_path(trace, g_array_index(sources, HuskId, i));
 
-        if (!path || path[0] != '/' || strlen(path) >= PATH_MAX)
+        if (!path || path[0] != '/' || strlen(path) >= PATH_MAX || depth_of(path) > MAX_DEPTH)
             continue;
         g_hash_table_add(scrubber->files, (char *)path);
         scrubber->longest = MAX(scrubber->longest, strlen(path));
-
-        const char *end = path;
-        for (int depth = 0; depth < MAX_FOLDER_DEPTH && (end = strchr(end + 1, '/')); depth++)
+        for (const char *end = strchr(path + 1, '/'); end; end = strchr(end + 1, '/'))
             g_hash_table_add(scrubber->folders, g_strndup(path, end - path));
     }
     shorten_names(scrubber->files);

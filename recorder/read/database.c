@@ -147,7 +147,7 @@ static int read_list(const HuskRows *rows, int column, int64_t least,
             return count;
         if (count < HUSK_TRACE_MAX_DIMS && symbols && *text == '"' &&
             (end = strchr(text + 1, '"'))) {
-            g_autofree char *symbol = g_utf8_make_valid(text + 1, end - text - 1);
+            g_autofree char *symbol = husk_excerpt(text + 1, end - text - 1, HUSK_MAX_NAME_BYTES);
 
             sizes[count] = HUSK_UNKNOWN_SIZE;
             symbols[count] = g_string_chunk_insert_const(rows->trace->strings, symbol);

@@ -330,7 +330,8 @@ void husk_trace_count(HuskTrace *trace, HuskTraceCounts *counts)
 {
     /* count(*) could not be stopped on pages that lead to each other many times over. */
     *counts = (HuskTraceCounts){
-        .tensors = husk_rows_single(husk_rows_start(trace, "SELECT count(id) FROM tensor", NULL, 0)),
+        .tensors =
+            husk_rows_single(husk_rows_start(trace, "SELECT count(id) FROM tensor", NULL, 0)),
     };
     count_events(trace, counts);
 

@@ -34,6 +34,7 @@ typedef struct {
     guint most;
     int64_t total;
     GArray *pieces;
+    int64_t room; /* in elements; many pieces may claim the same ones */
 } Reading;
 
 static void clear_piece(void *data)
@@ -89,6 +90,14 @@ static bool are_offsets(const HuskValues *offsets, int64_t n_positions)
     return offsets->ndim == 1;
 }
 
+/* The elements that @values has, or spans in memory if those are more. */
+static int64_t extent_of(const HuskValues *values)
+{
+    if (!values || !values->bytes)
+        return 0;
+    return MAX(values->count, (int64_t)(g_bytes_get_size(values->bytes) / values->type->size));
+}
+
 /* Returns false, with no error, if the trace does not say where the rows are. */
 static bool add_rows(Reading *reading, const HuskRing *jagged, const GArray *inners,
                      const char *prefix)
@@ -109,6 +118,7 @@ static bool add_rows(Reading *reading, const HuskRing *jagged, const GArray *inn
     int axis = values->ndim - packed->rings[0].ndim + dim - 1;
     if (!are_offsets(offsets, values->shape[axis]))
         return false;
+    reading->room -= extent_of(values);
     for (int64_t row = 0; row + 1 < offsets->count; row++) {
         int64_t start = (int64_t)offsets->type->real(offsets->data, row * offsets->strides[0]);
         int64_t end = (int64_t)offsets->type->real(offsets->data, (row + 1) * offsets->strides[0]);
@@ -129,7 +139,7 @@ static bool add_pieces(Reading *reading, const HuskOnion *onion, int peel, const
 {
     g_autoptr(GArray) inners = husk_inners_of(reading->trace, onion);
 
-    if (husk_onion_core(onion)->is_jagged &&
+    if (husk_onion_core(onion)->is_jagged && reading->room >= 0 &&
         add_rows(reading, husk_onion_core(onion), inners, prefix))
         return true;
     for (guint i = 0; i < inners->len && reading->total < MAX_INNERS; i++) {
@@ -148,9 +158,12 @@ static bool add_pieces(Reading *reading, const HuskOnion *onion, int peel, const
             continue;
         }
         piece.why_absent = husk_values_why_absent(reading->trace, whole);
+        if (!piece.why_absent && reading->room < 0)
+            piece.why_absent = "the pieces before it hold as much as husk reads at once";
         if (!piece.why_absent &&
             !(piece.values = husk_values_read(reading->trace, whole, 0, reading->lanes, error)))
             return false;
+        reading->room -= extent_of(piece.values);
         piece.label = g_strconcat(prefix, inner->name, NULL);
         add_piece(reading, piece);
     }
@@ -161,7 +174,7 @@ GArray *husk_pieces_read(HuskTrace *trace, const HuskOnion *onion, int peel, con
                          guint most, int64_t *total, GError **error)
 {
     g_autoptr(GArray) pieces = g_array_new(FALSE, FALSE, sizeof(HuskPiece));
-    Reading reading = {trace, lanes, most, 0, pieces};
+    Reading reading = {trace, lanes, most, 0, pieces, husk_values_most(trace)};
 
     g_array_set_clear_func(pieces, clear_piece);
     if (!add_pieces(&reading, onion, peel, "", 0, error))

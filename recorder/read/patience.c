@@ -4,10 +4,10 @@
 
 #include "recorder/read/database.h"
 
-#define DEFAULT_SECONDS 4
+#define DEFAULT_SECONDS 6
 
-/* The limit is granted once, and again for each of these. Sound traces are read far faster. */
-#define BYTES_PER_LIMIT 8e6
+/* A larger trace gets more time, in proportion. */
+#define BYTES_PER_LIMIT 3e6
 
 /* A longer stretch with no read is other work, such as drawing or recomputing an attention. */
 #define LONGEST_STRETCH 1.0
@@ -57,7 +57,7 @@ void husk_patience_ration(int64_t reads)
 
 static bool is_overspent(double seconds)
 {
-    return seconds > 0 && task.spent > seconds * (1 + (double)task.largest / BYTES_PER_LIMIT);
+    return seconds > 0 && task.spent > seconds * MAX(1, (double)task.largest / BYTES_PER_LIMIT);
 }
 
 bool husk_patience_lasts(HuskTrace *trace)

@@ -2,9 +2,9 @@
  * The limit on how long one task may read: a command, a step, or a job of the viewer.
  *
  * Rows can be arranged so that almost any walk takes quadratic time, and pages so that a table has
- * no end. Rather than foresee each case, the reader gives up once a task has used far more processor
- * time than a sound trace of that size needs. From then on every lookup in the trace finds nothing,
- * and husk_trace_check() says why.
+ * no end. Rather than foresee each case, the reader gives up once a task has used far more
+ * processor time than a sound trace of that size needs. From then on every lookup in the trace
+ * finds nothing, and husk_trace_check() says why.
  */
 #pragma once
 

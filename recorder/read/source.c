@@ -88,7 +88,8 @@ static const Source *get_source(HuskTrace *trace, HuskId id)
         return source;
 
     g_auto(HuskRows) rows = husk_rows(trace, "SELECT text FROM source WHERE id = ?", id);
-    const char *text = husk_rows_next(&rows) ? husk_rows_passage(&rows, 0, HUSK_MAX_SOURCE_BYTES) : NULL;
+    const char *text =
+        husk_rows_next(&rows) ? husk_rows_passage(&rows, 0, HUSK_MAX_SOURCE_BYTES) : NULL;
     g_autoptr(GPtrArray) lines = g_ptr_array_new();
 
     for (const char *line = text; line && *line && lines->len < MAX_LINES;) {
@@ -116,5 +117,6 @@ const char *husk_source_line(HuskTrace *trace, HuskId source, int line)
 {
     const Source *file = get_source(trace, source);
 
-    return line >= 1 && line <= file->n_lines && husk_patience_lasts(trace) ? file->lines[line - 1] : NULL;
+    return line >= 1 && line <= file->n_lines && husk_patience_lasts(trace) ? file->lines[line - 1]
+                                                                            : NULL;
 }

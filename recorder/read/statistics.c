@@ -140,7 +140,8 @@ GByteArray *husk_values_non_finite(const HuskValues *values, int axis)
     }
     for (int64_t i = 0; i < MIN(values->shape[axis], G_MAXINT); i++) {
         if (slice.count > 0 && (i == 0 || values->strides[axis] > 0)) {
-            slice.data = (const char *)values->data + i * values->strides[axis] * values->type->size;
+            slice.data =
+                (const char *)values->data + i * values->strides[axis] * values->type->size;
             mask = 0;
             husk_values_foreach(&slice, note_non_finite, &mask);
         }

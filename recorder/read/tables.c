@@ -22,7 +22,8 @@ static bool check_definitions(HuskTrace *trace, GError **error)
 {
     g_autofree char *format = essence_of(husk_schema_tables);
     g_auto(HuskRows) rows = husk_rows_start(
-        trace, "SELECT lower(name), sql || ';' FROM sqlite_schema WHERE type LIKE 'table'", NULL, 0);
+        trace, "SELECT lower(name), sql || ';' FROM sqlite_schema WHERE type LIKE 'table'", NULL,
+        0);
 
     while (husk_rows_next(&rows)) {
         const char *name = husk_rows_string(&rows, 0);
@@ -32,8 +33,10 @@ static bool check_definitions(HuskTrace *trace, GError **error)
         const char *wanted = name ? strstr(format, opening) : NULL;
 
         if (wanted && !g_str_has_prefix(wanted, definition)) {
-            husk_database_damaged(trace, error, "its table '%s' has other columns or keys than "
-                                  "the format's", name);
+            husk_database_damaged(trace, error,
+                                  "its table '%s' has other columns or keys than "
+                                  "the format's",
+                                  name);
             return false;
         }
     }

@@ -40,10 +40,10 @@ static bool check_companions(const char *path, GError **error)
 
     for (size_t i = 0; real && i < G_N_ELEMENTS(suffixes); i++) {
         g_autofree char *companion = g_strconcat(real, suffixes[i], NULL);
-        GStatBuf status;
+        struct stat file;
 
-        if (g_stat(companion, &status) == 0 && !S_ISREG(status.st_mode))
-            return check_file(companion, error);
+        if (stat(companion, &file) == 0 && !S_ISREG(file.st_mode))
+            return check_file(companion, &file, error);
     }
     return true;
 }
@@ -180,8 +180,10 @@ HuskTrace *husk_trace_open(const char *path, GError **error)
     for (int i = 0; i < HUSK_N_CACHES; i++)
         trace->caches[i] = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, g_free);
 
-    if (!check_file(path, &trace->file, error) || !connect_to_trace(trace, error) ||
-        !check_format(trace, error) || !husk_tables_check(trace, error) || !create_views(trace, error))
+    husk_patience_renew();
+    if (!check_file(path, &trace->file, error) || !check_companions(path, error) ||
+        !connect_to_trace(trace, error) || !check_format(trace, error) ||
+        !husk_tables_check(trace, error) || !create_views(trace, error))
         return NULL;
     return g_steal_pointer(&trace);
 }

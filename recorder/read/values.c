@@ -6,10 +6,12 @@
 #include "recorder/read/device.h"
 
 #define LARGE_BYTES (32 << 20)
-
-/* An expanded view can claim far more elements than it has bytes, and each would be visited. It may
- * have this many, and one more for each byte of the trace. */
 #define FREE_ELEMENTS (INT64_C(1) << 25)
+
+int64_t husk_values_most(const HuskTrace *trace)
+{
+    return FREE_ELEMENTS + husk_trace_size(trace);
+}
 
 static bool is_empty(const HuskRing *ring)
 {
@@ -234,11 +236,12 @@ static HuskValues *read_ring(HuskTrace *trace, const HuskOnion *onion, int peel,
     values->count = 1;
     if (!arrange(trace, &checked, peel, lanes, values, &offset, error))
         return NULL;
-    if (values->count > FREE_ELEMENTS && values->count - FREE_ELEMENTS > husk_trace_size(trace)) {
+    if (values->count > FREE_ELEMENTS && values->count > husk_values_most(trace)) {
         g_set_error(error, HUSK_TRACE_ERROR, HUSK_TRACE_ERROR_NO_VALUES,
                     "the tensor has %" G_GINT64_FORMAT
-                    " elements, and from this trace husk reads at most %" G_GINT64_FORMAT " at once",
-                    values->count, FREE_ELEMENTS + husk_trace_size(trace));
+                    " elements, and from this trace husk reads at most %" G_GINT64_FORMAT
+                    " at once",
+                    values->count, husk_values_most(trace));
         return NULL;
     }
     if (values->count > 0 && !read_bytes(trace, onion, offset, values, error))

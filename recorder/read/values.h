@@ -27,6 +27,10 @@ typedef struct {
 HuskValues *husk_values_read(HuskTrace *trace, const HuskOnion *onion, int peel,
                              const HuskLanes *lanes, GError **error);
 
+/* How many elements are read at once. An expanded view can claim far more than it has bytes, and
+ * each would be visited, so this grows with the trace. */
+int64_t husk_values_most(const HuskTrace *trace);
+
 /* Reads only the part of the plain tensor that has @index on its first @n_indices axes. */
 HuskValues *husk_values_read_part(HuskTrace *trace, const HuskOnion *onion, const int64_t *index,
                                   int n_indices, GError **error);

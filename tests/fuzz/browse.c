@@ -5,6 +5,7 @@
 #include "recorder/read/attention.h"
 #include "recorder/read/describe.h"
 #include "recorder/read/graph.h"
+#include "recorder/read/history.h"
 #include "recorder/read/opening.h"
 #include "recorder/read/outline.h"
 #include "recorder/read/provenance.h"
@@ -25,6 +26,18 @@ static void browse_values(const HuskValues *values)
         g_byte_array_unref(husk_values_non_finite(values, 0));
 }
 
+static void browse_history(HuskTrace *trace, const HuskOnion *onion, const HuskLanes *lanes,
+                           const HuskValues *values)
+{
+    int64_t index[HUSK_TRACE_MAX_DIMS];
+    HuskPlace place;
+
+    for (int axis = 0; axis < values->ndim; axis++)
+        index[axis] = values->shape[axis] / 2;
+    if (husk_place_pick(&place, trace, onion, 0, lanes, index, values->ndim, NULL))
+        husk_history_free(husk_history_read(trace, &place, NULL));
+}
+
 static void browse_tensor(HuskCursor *cursor, HuskId tensor)
 {
     HuskTrace *trace = cursor->trace;
@@ -43,8 +56,10 @@ static void browse_tensor(HuskCursor *cursor, HuskId tensor)
     }
 
     g_autoptr(HuskValues) values = husk_values_read(trace, onion, 0, &lanes, NULL);
-    if (values)
+    if (values) {
         browse_values(values);
+        browse_history(trace, onion, &lanes, values);
+    }
 }
 
 static void browse_attention(HuskTrace *trace, HuskId kernel)

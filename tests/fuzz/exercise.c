@@ -19,6 +19,7 @@ static const char *const command_lines[] = {
     "show @T --level 1 --depth 4",
     "tensor @T @N",
     "tensor @T @N --lane 1",
+    "tensor @T @N --history 0,1",
     "tensor @T @N --peel 1 -o @O",
     "export @T --format report -o -",
     "export @T --format report --events 1-@E --lane 0 -o -",
@@ -33,7 +34,8 @@ static const char *const command_lines[] = {
 static const char typed_at_prompt[] =
     "goto @E\nstack\nwhere\nshow\nsource\ngraph\ntensor\nlane 0\ntensor in\nconsumers\npartner\n"
     "undo\nproducer\nline 3\nback line\nover\nback over\nout\nback out\nfind x\nback find\n"
-    "break sum\nbreak 8\nrun\nstack\nlevel 1\nback run\nline\nover\nsource\ntensor\n";
+    "break sum\nbreak 8\nrun\nstack\nlevel 1\nback run\nline\nover\nsource\ntensor\n"
+    "level all\ngoto @E\nhistory 0\nhistory in[0,1]\nwhy\n";
 
 static const HuskCommand *const commands[] = {
     &husk_command_step, &husk_command_info, &husk_command_show,   &husk_command_tensor,

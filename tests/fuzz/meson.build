@@ -11,7 +11,7 @@ executable('fuzz-commands', 'mutate.c', 'target.c',
   build_by_default: false,
 )
 
-test('strangers', executable('replay-cases', 'replay.c', dependencies: exercise_dep),
+test('damaged', executable('replay-cases', 'replay.c', dependencies: exercise_dep),
   args: files('cases.txt', '../programs/stored/format-1.husk.gz'),
   env: {'HUSK_TIME_LIMIT': '0'},
   timeout: 60,

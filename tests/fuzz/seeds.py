@@ -14,7 +14,7 @@ ON_BOTH = """
     division_in_a_custom_backward division_in_a_late_chunk hook_collects_hidden_layer
     kernel_weights_normalised_in_place log_under_functionalize planar_rotation_by_entries
     root_behind_a_where root_in_a_tangent shrink_only_long_updates time_major_rewards
-    softplus_slope_of_output hand_derived_swish
+    softplus_slope_of_output hand_derived_swish second_write_spoils_exp stored_by_a_helper
 """.split()
 ON_ENGINE = """
     argument_never_used cast_to_an_index detach_on_the_last_path entropy_of_masked_logits
@@ -23,6 +23,8 @@ ON_ENGINE = """
     refresh_cache_when_stale root_in_a_score_mod root_written_through_a_view rounded_weights
     surcharge_on_large_orders tariff_with_rebate_branch twin_critics_with_dropout
     weighted_loss_gains_argument window_after_peak nested_cond_subgraphs cond_vmap_predicates
+    cotangent_of_another_shape scan_carry_grows channels_moved_last fake_layouts
+    jagged_func_transforms symbolic_rerun_sizes wrapper_optional_inner
 """.split()
 
 

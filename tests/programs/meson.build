@@ -30,6 +30,7 @@ foreach name : [
   'recorders',
   'silent_faults',
   'stored_trace',
+  'strangers',
   'why',
   'wrappers',
 ]
