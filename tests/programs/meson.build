@@ -28,6 +28,7 @@ foreach name : [
   'pytorch',
   'random',
   'recorders',
+  'repro',
   'silent_faults',
   'stored_trace',
   'strangers',
