@@ -14,7 +14,7 @@
 #define HUSK_MAX_NAME_BYTES 4096
 #define HUSK_MAX_MESSAGE_BYTES 16384
 #define HUSK_MAX_TRACEBACK_BYTES (1 << 18)
-#define HUSK_MAX_SOURCE_BYTES (1 << 24)
+#define HUSK_MAX_SOURCE_BYTES (1 << 22)
 
 /* Rows that never change are read once, and kept by id. */
 typedef enum {

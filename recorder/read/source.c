@@ -64,7 +64,7 @@ const char *husk_source_path(HuskTrace *trace, HuskId source)
     g_auto(HuskRows) rows =
         husk_rows(trace, "SELECT ifnull(path, '?') FROM source WHERE id = ?", source);
 
-    return husk_rows_next(&rows) ? husk_rows_string(&rows, 0) : NULL;
+    return husk_rows_next(&rows) ? husk_rows_string(&rows, 0) : "?";
 }
 
 HuskId husk_source_find(HuskTrace *trace, const char *name)

@@ -23,6 +23,7 @@ const char *husk_frame_basename(const HuskFrame *frame);
 /* Returns the ids of all source files, as an array of HuskId. */
 GArray *husk_source_list(HuskTrace *trace);
 
+/* "?" if it cannot be read. */
 const char *husk_source_path(HuskTrace *trace, HuskId source);
 
 /* The first source file whose path is @name or ends in "/@name"; else 0. */

@@ -95,7 +95,7 @@ static const char *const members[] = {
     "true",
 };
 
-static const int strides[] = {1, 2, 3, 7, 7, 17, 17, 61, 251};
+static const int strides[] = {1, 2, 3, 3, 5, 7, 7, 17, 17, 61};
 
 static int add_column(void *columns, int count, char **row, char **names)
 {
@@ -118,7 +118,9 @@ static const Column *pick_column(GRand *random)
         sqlite3_exec(db,
                      "SELECT t.name, c.name, k.name, c.type FROM sqlite_schema AS t,"
                      " pragma_table_info(t.name) AS c, pragma_table_info(t.name) AS k"
-                     " WHERE t.type = 'table' AND k.cid = 0",
+                     " JOIN (VALUES (1), (2), (3)) AS copy" /* for the tables that matter most */
+                     " WHERE t.type = 'table' AND k.cid = 0 AND (copy.column1 = 1"
+                     " OR t.name IN ('event', 'op', 'tensor', 'layout'))",
                      add_column, columns, NULL);
         sqlite3_close(db);
     }
@@ -145,7 +147,7 @@ static char *edit_of_rows(GRand *random)
                                " OFFSET %d), '$.dim'), json('%s'))",
                                g_rand_int_range(random, 0, 6), PICK(random, members));
     else if (choice < 8)
-        g_string_append(sql, "(SELECT @ FROM @TABLE LIMIT 1 OFFSET @N)");
+        g_string_append(sql, "(SELECT @ FROM @TABLE LIMIT 1 OFFSET @N % (SELECT count(*) FROM @TABLE))");
     else if (choice == 8)
         g_string_assign(sql, "DELETE FROM @TABLE");
     else
@@ -166,9 +168,9 @@ static char *new_edit(GRand *random, const Seed *seed)
 
     if (choice == 0)
         return g_strdup_printf("cut %d", offset);
+    if (choice < 6)
+        return g_strdup_printf("reads %d", g_rand_int_range(random, 1, 50 << choice));
     if (choice < 12)
-        return g_strdup_printf("reads %d", g_rand_int_range(random, 1, 40 << choice % 8));
-    if (choice < 20)
         return g_strdup_printf("byte %d %d", offset, g_rand_int_range(random, 0, 256));
     return edit_of_rows(random);
 }
@@ -200,7 +202,7 @@ static void change(GPtrArray *lines, GRand *random)
     /* The first commands have the most code behind them. */
     if (!lines->pdata[RUN_LINE] || choice == 3 || choice == 4)
         set_line(lines, RUN_LINE,
-                 g_strdup_printf("run %d", g_rand_int_range(random, 0, choice == 3 ? 4 : 1000)));
+                 g_strdup_printf("run %d", g_rand_int_range(random, 0, choice == 3 ? 5 : 1000)));
     if (lines->len >= MAX_LINES || (lines->len > FIRST_EDIT && choice >= 5 && choice < 9))
         g_ptr_array_remove_index(lines, g_rand_int_range(random, FIRST_EDIT, lines->len));
     else if (choice >= 9)

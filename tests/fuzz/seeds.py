@@ -59,7 +59,7 @@ def main(build, folder, pytorch=None):
     if pytorch:
         record_on_pytorch(build, seeds, pytorch)
     for trace in seeds.glob("*.husk"):
-        for command in range(4):
+        for command in range(5):
             case = f"seed {trace.stem}\nat {11 * (command + 1)}\nrun {command}"
             (corpus / f"{trace.stem}-{command}").write_text(case)
 

@@ -83,7 +83,7 @@ static bool add_definition(File *file, const HuskScriptBorrowing *wanted)
 {
     guint found = G_MAXUINT;
 
-    for (guint i = 0; i < file->tokens->len; i++) {
+    for (guint i = 0; i < file->tokens->len && husk_trace_is_sound(file->script->trace); i++) {
         if (defines(file, i) && is(file, i + 1, wanted->name) &&
             (found == G_MAXUINT || token_at(file, i)->line <= wanted->line))
             found = i;
@@ -111,7 +111,7 @@ static GHashTable *locals_of(const File *file, Piece piece)
     const char *closer = NULL; /* of the list of names that is being bound */
     bool in_signature = false;
 
-    for (guint i = piece.first; i < piece.end; i++) {
+    for (guint i = piece.first; i < piece.end && husk_trace_is_sound(file->script->trace); i++) {
         const HuskToken *token = token_at(file, i);
 
         in_signature = is(file, i, "def") || (in_signature && !token->starts_statement);
@@ -163,7 +163,7 @@ static bool add_global(File *file, const char *name)
     Piece found = {0};
     int count = 0;
 
-    for (guint i = 0; i < file->tokens->len; i++) {
+    for (guint i = 0; i < file->tokens->len && husk_trace_is_sound(file->script->trace); i++) {
         if (!token_at(file, i)->starts_statement || token_at(file, i)->indent)
             continue;
         if (imports(file, i) && imports_name(file, piece_at(file, i), name)) {
