@@ -8,22 +8,9 @@
 #include "engine/attention/sweep.h"
 #include "engine/higher_order/custom.h"
 #include "engine/ops/family.h"
+#include "engine/ops/nn/attention.h"
 #include "engine/symbolic/arguments.h"
 #include "engine/wrappers/jagged.h"
-
-/* The inputs and the arguments of scaled_dot_product_attention. */
-enum {
-    QUERY,
-    KEY,
-    VALUE,
-    MASK
-};
-enum {
-    DROPOUT,
-    CAUSAL,
-    SCALE,
-    GROUPED
-};
 
 /* For each packed query and key: its row, and if the attention is causal, its place in that. */
 typedef struct {
@@ -152,7 +139,7 @@ HuskTensor *husk_jagged_attend(const HuskCall *call)
         if (call->args[CAUSAL].flag)
             packing.places[i] = husk_jagged_places(call->in[i], packing.rows[i]);
     }
-    if (husk_thread.failed)
+    if (!in[QUERY] || !in[KEY] || husk_thread.failed)
         return NULL;
     output = call->args[DROPOUT].real != 0 || husk_have_symbolic_sizes((HuskTensors){in, MASK})
                  ? attend_masked(call, in, &packing)

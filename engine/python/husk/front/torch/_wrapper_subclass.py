@@ -77,7 +77,7 @@ def dispatch(name: str, args: list[Any], kwargs: dict[str, Any]) -> Any:
                 if _husk.is_wrapper(leaf) and not leaf.is_nested]
     classes = _in_order(list(map(type, wrappers)))
     for cls in classes:
-        first = next(wrapper for wrapper in wrappers if type(wrapper) is cls)
+        first: Any = next(wrapper for wrapper in wrappers if type(wrapper) is cls)
         result = first.__torch_dispatch__(getattr(aten, name), tuple(classes), tuple(args), kwargs)
         if result is not NotImplemented:
             return result
