@@ -70,7 +70,7 @@ HuskScrubber *husk_scrubber_new(HuskTrace *trace)
     for (guint i = 0; i < sources->len; i++) {
         const char *path = husk_source_path(trace, g_array_index(sources, HuskId, i));
 
-        if (!path || path[0] != '/' || strlen(path) >= PATH_MAX || depth_of(path) > MAX_DEPTH)
+        if (path[0] != '/' || strlen(path) >= PATH_MAX || depth_of(path) > MAX_DEPTH)
             continue;
         g_hash_table_add(scrubber->files, (char *)path);
         scrubber->longest = MAX(scrubber->longest, strlen(path));

@@ -65,7 +65,7 @@ void husk_breakpoint_describe(HuskText *text, HuskTrace *trace, const HuskBreakp
         husk_text_add(text, HUSK_STYLE_LEVEL, breakpoint->level, "level %d", breakpoint->level);
     } else {
         const char *path = husk_source_path(trace, breakpoint->source);
-        g_autofree char *file = g_path_get_basename(path ? path : "?");
+        g_autofree char *file = g_path_get_basename(path);
 
         husk_text_plain(text, "%s:%d", file, breakpoint->line);
     }

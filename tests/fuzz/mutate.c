@@ -147,7 +147,8 @@ static char *edit_of_rows(GRand *random)
                                " OFFSET %d), '$.dim'), json('%s'))",
                                g_rand_int_range(random, 0, 6), PICK(random, members));
     else if (choice < 8)
-        g_string_append(sql, "(SELECT @ FROM @TABLE LIMIT 1 OFFSET @N % (SELECT count(*) FROM @TABLE))");
+        g_string_append(sql,
+                        "(SELECT @ FROM @TABLE LIMIT 1 OFFSET @N % (SELECT count(*) FROM @TABLE))");
     else if (choice == 8)
         g_string_assign(sql, "DELETE FROM @TABLE");
     else

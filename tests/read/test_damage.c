@@ -3,6 +3,7 @@
 #include "recorder/read/cursor.h"
 #include "recorder/read/line-results.h"
 #include "recorder/read/outline.h"
+#include "recorder/read/patience.h"
 #include "recorder/read/provenance.h"
 #include "recorder/read/query.h"
 #include "recorder/read/stack.h"
@@ -74,6 +75,28 @@ Test(damage, a_failure_is_remembered_until_it_is_checked)
     cr_expect_not(husk_trace_check(trace, &error));
     expect_error(&error, HUSK_TRACE_ERROR_DAMAGED, "op is missing");
     cr_expect(husk_trace_check(trace, NULL));
+}
+
+Test(damage, once_the_reader_gives_up_nothing_is_found)
+{
+    GError *error = NULL;
+
+    fixture_open_edited("");
+    cr_assert(husk_event_get(trace, LOG, &(HuskEvent){0}));
+    husk_patience_ration(1);
+    cr_expect_not(husk_event_get(trace, LOG, &(HuskEvent){0}));
+    cr_expect_str_eq(husk_source_path(trace, 1), "?");
+    cr_expect_not(husk_trace_check(trace, &error));
+    expect_error(&error, HUSK_TRACE_ERROR_DAMAGED, "gave up");
+}
+
+Test(damage, long_text_is_cut_between_characters)
+{
+    fixture_open_edited("UPDATE op SET name = 'x' || replace(printf('%.9000c', '.'), '.', 'é')");
+
+    const char *name = event_at(LOG).name;
+    cr_expect_leq(strlen(name), 4096 + strlen("..."));
+    cr_expect(g_str_has_suffix(name, "éé..."));
 }
 
 static void read_tensor(HuskId tensor, HuskId event)
