@@ -91,7 +91,8 @@ static void run_command(char ***words)
 
 static ssize_t inspect_output(void *unused, const char *bytes, size_t size)
 {
-    static const char *const escapes[] = {"\a", "\033]", "\xc2\x9b", "\u202e"};
+    static const char override[] = {'\xe2', '\x80', '\xae', 0}; /* U+202E */
+    static const char *const escapes[] = {"\a", "\033]", "\xc2\x9b", override};
 
     for (size_t i = 0; i < G_N_ELEMENTS(escapes); i++) {
         if (memmem(bytes, size, escapes[i], strlen(escapes[i])))

@@ -225,7 +225,6 @@ size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t max_size, unsi
     g_ptr_array_add(lines, NULL);
 
     g_autofree char *changed = g_strjoinv("\n", (char **)lines->pdata);
-    size_t length = MIN(strlen(changed), max_size);
-    memcpy(data, changed, length);
-    return length;
+    size_t length = g_strlcpy((char *)data, changed, max_size);
+    return MIN(length, max_size - 1);
 }
