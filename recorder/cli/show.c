@@ -107,7 +107,7 @@ static int show(char **operands, GError **error)
         print_json(&selection);
     else
         print_trees(&selection);
-    if (!husk_trace_is_complete(trace))
+    if (husk_trace_is_sound(trace) && !husk_trace_is_complete(trace))
         husk_print_aside("this recording was cut short, or is still going on");
     return husk_trace_check(trace, error) ? EXIT_SUCCESS : HUSK_EXIT_TROUBLE;
 }
