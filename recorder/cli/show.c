@@ -3,6 +3,7 @@
 
 #include "recorder/cli/command.h"
 #include "recorder/cli/print-events.h"
+#include "recorder/cli/print-json.h"
 
 static char *event_option;
 static char *depth_option;
@@ -50,7 +51,8 @@ static bool print_member(const HuskEvent *event, int depth, void *data)
                                 : NULL;
 
     if (json) {
-        printf("%s\n%s", selection->started ? "," : "", json);
+        puts(selection->started ? "," : "");
+        husk_print_json_text(json);
         selection->started = true;
     }
     return !ferror(stdout);
@@ -105,7 +107,7 @@ static int show(char **operands, GError **error)
         print_json(&selection);
     else
         print_trees(&selection);
-    if (!husk_trace_is_complete(trace))
+    if (husk_trace_is_sound(trace) && !husk_trace_is_complete(trace))
         husk_print_aside("this recording was cut short, or is still going on");
     return husk_trace_check(trace, error) ? EXIT_SUCCESS : HUSK_EXIT_TROUBLE;
 }

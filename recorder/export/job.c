@@ -1,5 +1,6 @@
 #include "recorder/export/job.h"
 
+#include "recorder/read/patience.h"
 #include "recorder/read/provenance.h"
 #include "recorder/read/scan.h"
 
@@ -13,7 +14,7 @@ static int tell_monitor(void *data)
 
     if (job->monitor.progress)
         job->monitor.progress(job->fraction, job->monitor.data);
-    return g_cancellable_is_cancelled(job->monitor.cancellable);
+    return !husk_patience_lasts(job->trace) || g_cancellable_is_cancelled(job->monitor.cancellable);
 }
 
 /* Narrows the range that was asked for to the events that there are. */

@@ -31,6 +31,7 @@ foreach name : [
   'repro',
   'silent_faults',
   'stored_trace',
+  'strangers',
   'why',
   'wrappers',
 ]

@@ -1,8 +1,8 @@
 """Traces of every released format, in stored/, open whole. They are never recorded again.
 
 The program that made format-1.husk is inside it: vmap(grad(loss)) and jvp of loss(x), the sum of
-the square roots, at [[1, 4], [0, 16]]; a captured cond, which is run; a flex_attention; and then an
-item() under vmap.
+the square roots, at [[1, 4], [0, 16]]; a captured cond, which is run; a flex_attention; a value of over
+1 MiB; a jagged tensor; a guard; and then an item() under vmap.
 """
 import gzip
 import json
@@ -51,6 +51,17 @@ class Format1(HuskTest):
                          [(None, 3.0, 17), ("mul", None, 17)])
         self.assertRegex(self.husk("show", TRACE).stdout, r"flex_attention\(.*  fused")
 
+    def test_a_value_in_parts(self):
+        [(tensor,)] = self.rows("SELECT id FROM tensors WHERE shape = '[300000]'")
+        self.husk("tensor", TRACE, tensor, "-o", "large.npy")
+        self.assertEqual(numpy.load(self.folder / "large.npy").tolist(), [7] * 300000)
+
+    def test_wrappers_and_the_finding(self):
+        self.assertTrue(self.rows("SELECT * FROM parts"))
+        self.assertTrue(self.rows("SELECT * FROM guards"))
+        first = json.loads(self.husk("why", TRACE, "--json").stdout)["findings"][0]
+        self.assertEqual((first["kind"], first["line"]), ("data-dependent", 21))
+
     def test_an_export_has_all_that_the_views_held(self):
         self.husk("export", TRACE, "--format", "trace", "-o", "copy.husk")
         for sql in ["SELECT id, parent, last, kind, name, level, transform, line FROM events",
@@ -59,6 +70,9 @@ class Format1(HuskTest):
                     " FROM tensors",
                     "SELECT id, traced, graph, graph_line FROM events",
                     "SELECT id, kind, name, code FROM graphs",
+                    "SELECT * FROM parts",
+                    "SELECT * FROM guards",
+                    "SELECT * FROM errors",
                     "SELECT * FROM attentions",
                     "SELECT * FROM programs",
                     "SELECT program, position, kind, name, dtype, operands, number, line"
