@@ -71,8 +71,8 @@ class Format1(HuskTest):
                     "SELECT id, traced, graph, graph_line FROM events",
                     "SELECT id, kind, name, code FROM graphs",
                     "SELECT * FROM parts",
-                    "SELECT * FROM guards",
-                    "SELECT * FROM errors",
+                    "SELECT event, line FROM guards",
+                    "SELECT event, class, cause, fatal, line FROM errors",
                     "SELECT * FROM attentions",
                     "SELECT * FROM programs",
                     "SELECT program, position, kind, name, dtype, operands, number, line"
