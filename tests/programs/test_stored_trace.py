@@ -1,8 +1,8 @@
 """Traces of every released format, in stored/, open whole. They are never recorded again.
 
 The program that made format-1.husk is inside it: vmap(grad(loss)) and jvp of loss(x), the sum of
-the square roots, at [[1, 4], [0, 16]]; a captured cond, which is run; a flex_attention; a value of over
-1 MiB; a jagged tensor; a guard; and then an item() under vmap.
+the square roots, at [[1, 4], [0, 16]]; a captured cond, which is run; a flex_attention; a value
+of over 1 MiB; a jagged tensor; a guard; and then an item() under vmap.
 """
 import gzip
 import json

@@ -33,7 +33,8 @@ class Wheel(HuskTest):
         self.assertEqual([name for name in names if "__pycache__" in name], [])
         self.assertCountEqual(
             [name.split(".data/")[-1] for name in names if ".data/data/lib/husk/" not in name],
-            ["husk.pth", "scripts/husk", "scripts/husk-view"])
+            ["husk.pth", "scripts/husk", "scripts/husk-view", "data/share/man/man1/husk.1",
+             "data/share/bash-completion/completions/husk"])
 
     def test_the_commands_work_and_uninstalling_leaves_nothing(self):
         before = self.install()

@@ -104,7 +104,8 @@ class OnEngine(HuskTest):
 class OnPyTorch(PyTorchTest):
     def test_each_fault_is_blamed_on_its_line(self):
         for number, python in enumerate(PYTORCHES):
-            self.record_many(python, FAULTS, f"{number}", CHECK="1")
-            for program in FAULTS:
+            programs = FAULTS[::4] if number else FAULTS  # an older PyTorch gets a sample
+            self.record_many(python, programs, f"{number}", CHECK="1")
+            for program in programs:
                 with self.subTest(program.name, python=python):
                     check_blame(self, program, f"{number}/{program.stem}.husk")

@@ -6,7 +6,7 @@
 
 #include "tests/write/fixture.h"
 
-TestSuite(failures, .fini = scratch_remove, .timeout = 120);
+TestSuite(failures, .fini = scratch_remove, .timeout = 60);
 
 static atomic_int calls_left;
 static bool keeps_failing;
