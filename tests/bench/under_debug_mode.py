@@ -1,8 +1,8 @@
-"""Runs a workload under PyTorch's own recorder of ops, keeping their outputs."""
+"""Runs a workload under PyTorch's own recorder of ops, keeping a copy of each output."""
 import runpy
 import sys
 
 from torch.utils._debug_mode import DebugMode
 
-with DebugMode(record_output=True):
+with DebugMode(), DebugMode.record_outputs():
     runpy.run_path(sys.argv.pop(), run_name="__main__")
