@@ -97,8 +97,7 @@ static int number(Compiler *compiler, const HuskTensor *given, HuskDType dtype)
     return cast(compiler, emit(compiler, real), dtype);
 }
 
-/* Some derivatives tell a number from a tensor that holds it, so a tensor gets a step of its own.
- */
+/* Some derivatives tell a number from a tensor that holds it, so the tensor gets its own step. */
 static int as_tensor(Compiler *compiler, int step)
 {
     const HuskProgramStep *source = &compiler->program->steps[step];

@@ -44,8 +44,7 @@ struct HuskControl {
     const HuskControlOp *op;
     HuskBody bodies[2];
 
-    /* First the predicate, the carried tensors or the primals; then the mapped ones; then the rest.
-     */
+    /* The predicate, the carried tensors or the primals; then the mapped ones; then the rest. */
     HuskTensors inputs;
     int n_leading;
     int n_mapped;
@@ -87,8 +86,7 @@ enum {
 
 int husk_control_groups(const HuskControl *control, HuskControlGroup groups[HUSK_MAX_GROUPS]);
 
-/* The front's way of ending a loop that calls none of its code: @check returns false with an error.
- */
+/* Lets the front end a loop that calls none of its code: @check returns false with an error. */
 void husk_set_interrupt_check(bool (*check)(void));
 bool husk_check_interrupt(void);
 

@@ -40,8 +40,7 @@ static bool leave(void)
     return !husk_thread.failed;
 }
 
-/* Wraps at the top level. NULLs stay, and a tensor among @known gets the wrapper that it has there.
- */
+/* Wraps at the top level. NULLs stay, and a tensor among @known keeps its wrapper from there. */
 static HuskTensors into_lanes(HuskTensors tensors, Dims dims, HuskTensors known)
 {
     HuskLevel *level = husk_thread.top;

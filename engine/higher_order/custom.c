@@ -211,8 +211,7 @@ static bool differentiate(HuskLevel *level, const HuskCustomCall *call, HuskTens
     return !husk_thread.failed;
 }
 
-/* Forward is not rewritten. It gets copies, and one that it writes to becomes its wrapper's value.
- */
+/* Forward is not rewritten. It gets copies, and what it writes to one goes to the wrapper. */
 static bool functionalize(HuskLevel *level, const HuskCustomCall *call, HuskTensors *outputs)
 {
     HuskTensor **copies = HUSK_SCRATCH(HuskTensor *, call->inputs.count);

@@ -25,8 +25,7 @@ bool husk_custom_forward(const HuskCustomCall *call, HuskTensors *outputs);
 HuskTensor *husk_input_around(const HuskCustomCall *call, const HuskLevel *level,
                               const HuskTensor *inner, int batch_dim);
 
-/* What the vmap @level does with @call, which has an input that it batches. The stack is lowered.
- */
+/* What the vmap @level does with @call, of which it batches an input. The stack is lowered. */
 bool husk_custom_batch(HuskLevel *level, const HuskCustomCall *call, HuskTensors *outputs);
 
 /* ---- builtin.c: the engine's own custom functions ---- */

@@ -146,8 +146,7 @@ static bool descend(const HuskCustom *function, HuskTensor *tensor, HuskTensor *
     return husk_builtin_descend(function, NULL, HUSK_TENSORS(tensor, mask), &result->outputs);
 }
 
-/* A batch that the mask does not have goes behind the mask's axes, so each lane keeps to its own.
- */
+/* A batch that the mask lacks goes behind the mask's axes, so each lane keeps to its own. */
 static bool fill_vmap(const HuskBatchInfo *info, HuskTensors inputs, HuskReturn *result,
                       void *unused)
 {

@@ -1,5 +1,4 @@
-/* A call of a custom function as a node on a tape. Each result hangs from it by a node of its own.
- */
+/* A custom function's call as a node on a tape. Each result hangs from it by its own node. */
 #include "engine/core/memory.h"
 #include "engine/core/scope.h"
 #include "engine/core/view.h"
@@ -10,8 +9,7 @@ typedef struct {
     HuskTensor *stripped;
     uint32_t version;
     HuskNode *source;
-    int output; /* which of the call's own results it is, or -1. Owning its node would be a cycle.
-                 */
+    int output; /* which result of the call it is, or -1. Owning its node would be a cycle. */
 } Saved;
 
 struct HuskCustomStep {

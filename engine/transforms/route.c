@@ -58,8 +58,7 @@ static HuskNode *heap_take(Nodes *heap)
     return latest;
 }
 
-/* All that @outputs come from, latest first and back to @earliest. Repeats leave the heap together.
- */
+/* What @outputs come from, latest first, back to @earliest. Repeats leave the heap together. */
 static Nodes find_ancestors(const HuskLevel *level, HuskTensors outputs, int64_t earliest)
 {
     Nodes heap = {0};

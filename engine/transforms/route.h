@@ -1,5 +1,4 @@
-/* The nodes that one backward pass goes through. A tape holds nothing of a pass, so passes may
- * nest. */
+/* The nodes that one backward pass visits. A tape holds nothing of a pass, so passes may nest. */
 #pragma once
 
 #include "engine/core/node.h"

@@ -13,8 +13,7 @@ bool husk_any_tangent(const HuskLevel *level, HuskTensors inputs);
 /* The tangents of @inputs at @level, in the innermost scope. */
 HuskTensor **husk_tangents_at(const HuskLevel *level, HuskTensors inputs);
 
-/* Before @call writes: replaces the target in @in by a copy, if the rule will read its old value.
- */
+/* Before @call writes: replaces the target in @in by a copy, if the rule reads its old value. */
 void husk_keep_old_value(const HuskCall *call, HuskTensor **in);
 
 /* The tangent of @primal's result; NULL if it has none. May change the list @tangents. */

@@ -1,5 +1,4 @@
-/* Reverse mode's forward pass, which grad levels and plain autograd share. Plain's level is NULL.
- */
+/* Reverse mode's forward pass, on the tape of a grad level or, for NULL, of plain autograd. */
 #pragma once
 
 #include "engine/core/node.h"

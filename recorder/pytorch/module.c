@@ -178,8 +178,8 @@ static PyObject *set_fact(PyObject *module, PyObject *args)
 
     if (!PyArg_ParseTuple(args, "ss", &key, &value))
         return NULL;
-    HUSK_FOR_EACH_TRACK(track)
-    husk_writer_meta(track->watch->writer, key, value);
+    HUSK_FOR_EACH_TRACK (track)
+        husk_writer_meta(track->watch->writer, key, value);
     Py_RETURN_NONE;
 }
 
@@ -197,8 +197,8 @@ static PyObject *mute(PyObject *module, PyObject *muted)
 /* ---- Events. None is made inside a kernel. ---- */
 
 #define FOR_EACH_OPEN_TRACK(track) \
-    HUSK_FOR_EACH_TRACK(track)     \
-    if (husk_track_inside(track) != HUSK_INSIDE_KERNEL)
+    HUSK_FOR_EACH_TRACK (track)    \
+        if (husk_track_inside(track) != HUSK_INSIDE_KERNEL)
 
 static PyObject *pushed(PyObject *module, PyObject *args)
 {
@@ -212,8 +212,8 @@ static PyObject *pushed(PyObject *module, PyObject *args)
         return NULL;
     push.built_at = husk_py_place_of_position(built_at, NULL);
     push.inputs = values_of(inputs);
-    FOR_EACH_OPEN_TRACK(track)
-    husk_follow_levels(track, &where, &push);
+    FOR_EACH_OPEN_TRACK (track)
+        husk_follow_levels(track, &where, &push);
     Py_RETURN_NONE;
 }
 
@@ -227,8 +227,8 @@ static PyObject *popping(PyObject *module, PyObject *args)
         return NULL;
 
     HuskPlace *returned_at = husk_py_place_of_position(position, husk_py_here());
-    FOR_EACH_OPEN_TRACK(track)
-    husk_pop_top_level(track, returned, returned_at, values_of(outputs));
+    FOR_EACH_OPEN_TRACK (track)
+        husk_pop_top_level(track, returned, returned_at, values_of(outputs));
     Py_RETURN_NONE;
 }
 
@@ -240,8 +240,7 @@ static PyObject *cross_edge(PyObject *module, PyObject *args)
 
     if (!PyArg_ParseTuple(args, "sO&z", &name, parse_tensor, &wrapper, &label))
         return NULL;
-    FOR_EACH_OPEN_TRACK(track)
-    {
+    FOR_EACH_OPEN_TRACK (track) {
         husk_follow_levels(track, &where, NULL);
         husk_cross_edge(track, &where, husk_lasting_name(name), wrapper, label);
     }
@@ -274,8 +273,7 @@ static PyObject *begin(PyObject *module, PyObject *args)
         return NULL;
     span.event.kind = husk_event_kind_from_name(kind);
     span.inside = hides_ops ? HUSK_INSIDE_KERNEL : HUSK_INSIDE_CODE;
-    FOR_EACH_OPEN_TRACK(track)
-    {
+    FOR_EACH_OPEN_TRACK (track) {
         husk_follow_levels(track, &where, NULL);
         open_span(track, span, values_of(inputs), arguments);
     }
@@ -289,8 +287,8 @@ static PyObject *end(PyObject *module, PyObject *args)
 
     if (!PyArg_ParseTuple(args, "OO&", &tag, parse_tensors, &outputs))
         return NULL;
-    HUSK_FOR_EACH_TRACK(track)
-    husk_spans_end(track, tag, values_of(outputs));
+    HUSK_FOR_EACH_TRACK (track)
+        husk_spans_end(track, tag, values_of(outputs));
     Py_RETURN_NONE;
 }
 
@@ -306,8 +304,7 @@ static PyObject *note_check(PyObject *module, PyObject *args)
                           &instruction, parse_tensors, &tensors))
         return NULL;
     span.place = husk_py_place(husk_py_here(), code, instruction);
-    FOR_EACH_OPEN_TRACK(track)
-    {
+    FOR_EACH_OPEN_TRACK (track) {
         open_span(track, span, values_of(tensors), facts);
         husk_spans_end(track, span.tag, (HuskSeenValues){0});
     }
@@ -320,8 +317,7 @@ static PyObject *link_gradient(PyObject *module, PyObject *args)
 
     if (!PyArg_ParseTuple(args, "O&O&", parse_tensor, &input, parse_tensor, &gradient))
         return NULL;
-    FOR_EACH_OPEN_TRACK(track)
-    {
+    FOR_EACH_OPEN_TRACK (track) {
         HuskId id = husk_watch_viewed(track, input);
 
         husk_writer_link(track->watch->writer, id, "gradient", husk_watch_viewed(track, gradient));
@@ -334,8 +330,8 @@ static PyObject *has_unexplained_failure(PyObject *module, PyObject *unused)
     bool has_one = false;
 
     if (husk_is_watching()) {
-        HUSK_FOR_EACH_TRACK(track)
-        has_one |= track->is_unexplained;
+        HUSK_FOR_EACH_TRACK (track)
+            has_one |= track->is_unexplained;
     }
     return PyBool_FromLong(has_one);
 }
@@ -364,8 +360,7 @@ static PyObject *report(PyObject *module, PyObject *args)
     exception.origin = husk_py_place_of_position(origin, NULL);
     exception.culprits = values_of(culprits);
     exception.is_repeat = is_repeat;
-    FOR_EACH_OPEN_TRACK(track)
-    {
+    FOR_EACH_OPEN_TRACK (track) {
         exception.row.fatal = track->watch == ended_watch;
         husk_watch_exception(track, &exception);
     }

@@ -112,8 +112,7 @@ typedef struct {
     int n_levels;
 } HuskSeenModes;
 
-/* What the observer offers. None of it runs an op or Python, and all is about the calling thread.
- */
+/* What the observer offers. It is about the calling thread, and runs no op and no Python. */
 typedef struct {
     void (*attach)(void (*start)(const HuskSeenOp *op), void (*end)(const HuskSeenOp *op));
     void (*detach)(void); /* not from inside an op */

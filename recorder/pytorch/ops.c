@@ -219,8 +219,7 @@ static void start_op(HuskTrack *track, const HuskSeenOp *op, const HuskWhere *wh
         inputs.items[0].tensor)
         husk_watch_write(track, inputs.items[0].tensor, 0);
 
-    /* torch.tensor() returns the very tensor that it gives this op, which has made it all the same.
-     */
+    /* torch.tensor() returns the very tensor that it gives this op, which counts as its maker. */
     if (inside != HUSK_INSIDE_RULE && op->role == HUSK_ROLE_PLAIN &&
         strcmp(op->name, "lift_fresh") == 0)
         inputs.count = 0;

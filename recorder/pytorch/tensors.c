@@ -196,8 +196,7 @@ typedef struct {
     bool compares;
 } Lookup;
 
-/* A tracking wrapper tells whether its level lives, so it cannot be taken for an earlier level's.
- */
+/* A tracking wrapper tells whether its level lives, so it is never taken for an earlier one's. */
 static bool can_be(const HuskWatch *watch, const Known *known, const Known *now,
                    const HuskSeenRing *ring)
 {

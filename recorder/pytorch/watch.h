@@ -107,8 +107,7 @@ void husk_span_restate(HuskTrack *track, HuskSpan *span, const char *action);
 /* Ends the innermost span. */
 void husk_span_close(HuskTrack *track, HuskSeenValues outputs);
 
-/* Ends what is open inside the innermost span with @tag, and returns that; NULL if there is none.
- */
+/* Ends what is open inside the innermost span with @tag, and returns that span or NULL. */
 HuskSpan *husk_span_surface(HuskTrack *track, const void *tag);
 
 void husk_track_clear(HuskTrack *track);

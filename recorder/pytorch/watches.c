@@ -79,20 +79,20 @@ static void start(const HuskSeenOp *op)
 
     if (!husk_is_watching())
         return;
-    HUSK_FOR_EACH_TRACK(track)
-    needs_place |= husk_op_needs_place(track, op);
+    HUSK_FOR_EACH_TRACK (track)
+        needs_place |= husk_op_needs_place(track, op);
     if (needs_place)
         locator(op, &where);
-    HUSK_FOR_EACH_TRACK(track)
-    husk_op_start(track, op, &where);
+    HUSK_FOR_EACH_TRACK (track)
+        husk_op_start(track, op, &where);
 }
 
 static void end(const HuskSeenOp *op)
 {
     if (!husk_is_watching())
         return;
-    HUSK_FOR_EACH_TRACK(track)
-    husk_op_end(track, op);
+    HUSK_FOR_EACH_TRACK (track)
+        husk_op_end(track, op);
 }
 
 /* ---- Forks ---- */

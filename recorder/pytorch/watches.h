@@ -26,7 +26,6 @@ void husk_mute_thread(bool muted);
 HuskTrack *husk_first_track(void);
 HuskTrack *husk_next_track(const HuskTrack *track);
 
-/* Runs its body, which must not leave it early, under the lock for this thread's track in each
- * recording. */
+/* Goes through this thread's track in each recording, under the lock. Must not be left early. */
 #define HUSK_FOR_EACH_TRACK(track) \
     for (HuskTrack *track = husk_first_track(); track; track = husk_next_track(track))

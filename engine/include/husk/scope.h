@@ -28,7 +28,6 @@ HUSK_API void husk_scope_close(HuskScope *scope);
  * Every other tensor made in @scope is released, unless something holds a reference to it. Use this
  * to return one result from among many temporaries.
  *
- * Returns: @tensor, valid until the enclosing scope closes. NULL if @tensor is NULL or memory ran
- * out.
+ * Returns: @tensor, valid until the enclosing scope closes. NULL if it is NULL or memory ran out.
  */
 HUSK_API HuskTensor *husk_scope_keep(HuskScope *scope, HuskTensor *tensor);

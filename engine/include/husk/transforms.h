@@ -78,8 +78,7 @@ typedef struct {
 HUSK_API bool husk_vmap_with(const HuskFunction *f, HuskTensors inputs, const HuskOptions *options,
                              HuskResult *result);
 
-/** Differentiates @f's one 0-d output. There is a derivative for each input that is not constant.
- */
+/** Differentiates @f's one 0-d output. Each input that is not constant gets a derivative. */
 HUSK_API bool husk_grad_with(const HuskFunction *f, HuskTensors inputs, const HuskOptions *options,
                              HuskResult *result);
 
@@ -111,8 +110,7 @@ typedef struct HuskPullback HuskPullback;
 HUSK_API HuskPullback *husk_vjp_with(const HuskFunction *f, HuskTensors inputs,
                                      const HuskOptions *options, HuskResult *result);
 
-/** Pulls @cotangents, one for each output, back to a gradient for each input that is not constant.
- */
+/** Pulls @cotangents, one for each output, back to each input that is not constant. */
 HUSK_API bool husk_pullback_apply(HuskPullback *pullback, HuskTensors cotangents,
                                   HuskTensors *gradients);
 

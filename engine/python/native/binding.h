@@ -18,7 +18,6 @@ typedef struct {
 } HuskPyBinding;
 
 /* Returns false if the arguments do not fit, with an error only if one came up on the way. Lists
- * and numbers are put in the innermost scope, and a generator is chosen for the caller's
- * HUSK_PY_STREAM_SCOPE. */
+ * and numbers go in the innermost scope. The caller needs a HUSK_PY_STREAM_SCOPE. */
 bool husk_py_bind(const HuskPyOverload *overload, PyObject *args, PyObject *keywords,
                   HuskPyBinding *binding);

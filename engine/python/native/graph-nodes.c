@@ -129,8 +129,7 @@ static PyObject *describe_call(PyObject *made, const HuskGraphNode *node)
     return keywords ? Py_BuildValue("sOO", husk_graph_op_name(&node->call), args, keywords) : NULL;
 }
 
-/* (the op's name, its predicate or None, its subgraphs' names, its lists of operands, its options)
- */
+/* (the op's name, its predicate or None, its subgraphs' names, its operand lists, its options) */
 static PyObject *describe_control(PyObject *made, const HuskGraphNode *node)
 {
     const HuskControl *control = node->control;

@@ -33,8 +33,7 @@ HuskPlace *husk_py_place_of_position(PyObject *position, HuskPlace *caller);
 HuskPlace *husk_py_place_of_traceback(PyObject *traceback);
 
 /* The Python frames outside a transformed function or a module stand still while it runs, so a walk
- * up the stack can stop at its edge. On the way, the walk learns which frame is the function's own.
- */
+ * up the stack can stop at its edge. On the way it learns which frame is the function's. */
 typedef struct HuskPyEdge {
     struct HuskPyEdge *outer;
     PyObject *frame; /* borrowed */
