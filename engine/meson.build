@@ -53,6 +53,7 @@ engine_sources = files(
   'transforms/autograd.c',
   'transforms/backward.c',
   'transforms/batch.c',
+  'transforms/capture-calls.c',
   'transforms/capture-scalars.c',
   'transforms/capture-subclasses.c',
   'transforms/capture.c',
@@ -98,6 +99,8 @@ engine_dep = declare_dependency(
 
 libhusk = shared_library('husk',
   link_whole: engine_static,
+  link_args: '-Wl,--version-script=' + meson.current_source_dir() / 'private.map',
+  link_depends: 'private.map',
   dependencies: engine_needs,
   version: meson.project_version(),
   install: true,

@@ -10,6 +10,7 @@
 #include "engine/higher_order/custom.h"
 #include "engine/kernels/parallel.h"
 #include "engine/ops/table.h"
+#include "engine/transforms/edge.h"
 
 #define NAME "create_block_mask"
 
@@ -142,8 +143,7 @@ static bool run_kernel(HuskTensors tables, HuskReturn *result, void *context)
     HuskTensor *blocks = husk_kernel_result(tables, HUSK_INT32, husk_ints(&sizes));
     if (blocks && husk_has_values(blocks))
         fill_blocks(survey, tables, blocks);
-    result->outputs = husk_tensors_copy(HUSK_TENSORS(blocks));
-    return !husk_thread.failed;
+    return husk_return_one(result, blocks);
 }
 
 static const HuskCustom op;
@@ -179,8 +179,7 @@ static bool count_densely(HuskTensors none, HuskReturn *result, void *context)
 
     HuskTensor *has_some = husk_to(husk_gt(counts, husk_integer(0)), HUSK_INT32);
     HuskTensor *has_all = husk_eq(counts, husk_integer(husk_size_mul(block[0], block[1])));
-    result->outputs = husk_tensors_copy(HUSK_TENSORS(husk_add(has_some, has_all)));
-    return !husk_thread.failed;
+    return husk_return_one(result, husk_add(has_some, has_all));
 }
 
 /* ---- The call ---- */

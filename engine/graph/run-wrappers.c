@@ -17,38 +17,19 @@ enum {
     MOST_NODES_VISITED = 64,
 };
 
-static HuskSize size_in(const HuskReplay *replay, HuskSize size)
+static HuskSize size_in(HuskSize size, const void *context)
 {
+    const HuskReplay *replay = context;
     const HuskGraphNode *node =
         husk_is_symbolic(size) ? husk_graph_scalar(replay->graph, size) : NULL;
 
     return node ? husk_size_of_number(replay->values[node->index]) : size;
 }
 
-static HuskInts sizes_in(const HuskReplay *replay, HuskInts sizes)
-{
-    HuskSize *items = HUSK_SCRATCH(HuskSize, sizes.count);
-
-    for (int i = 0; items && i < sizes.count; i++)
-        items[i] = size_in(replay, sizes.items[i]);
-    return (HuskInts){items, sizes.count};
-}
-
 const HuskArg *husk_replay_arguments(const HuskReplay *replay, const HuskCall *call)
 {
-    HuskArg *args = HUSK_SCRATCH(HuskArg, call->signature->n_args);
+    const HuskArg *args = husk_map_integers(call, size_in, replay);
 
-    for (int i = 0; args && i < call->signature->count; i++) {
-        const HuskParameter *parameter = &call->signature->parameters[i];
-        HuskInts given = husk_integers_of(call, parameter);
-
-        if (!husk_is_input(parameter))
-            args[parameter->index] = call->args[parameter->index];
-        if (given.count > 0 && parameter->type == HUSK_TYPE_INT)
-            args[parameter->index].integer = size_in(replay, given.items[0]);
-        else if (given.count > 0)
-            args[parameter->index].ints = sizes_in(replay, given);
-    }
     return husk_thread.failed ? NULL : args;
 }
 
@@ -196,7 +177,8 @@ static HuskTensor *put_together(const HuskReplay *replay, const HuskGraphNode *n
                                 HuskTensors parts)
 {
     const HuskTensor *like = node->layout;
-    const HuskSize *sizes = sizes_in(replay, (HuskInts){like->sizes, 2 * like->ndim}).items;
+    const HuskSize *sizes =
+        husk_map_sizes((HuskInts){like->sizes, 2 * like->ndim}, size_in, replay).items;
     const HuskTensor *layout =
         sizes ? husk_tensor_laid_out(like->dtype, (HuskInts){sizes, like->ndim}, sizes + like->ndim,
                                      0)

@@ -99,12 +99,8 @@ static bool mapped_forward(HuskTensors inputs, HuskReturn *result, void *data)
     if (!enter(mapped))
         return false;
 
-    HuskCustomCall call = {mapped->function,
-                           mapped->data,
-                           into_lanes(inputs, mapped->in, (HuskTensors){0}),
-                           false,
-                           NULL,
-                           NULL};
+    HuskCustomCall call = {mapped->function, mapped->data,
+                           .inputs = into_lanes(inputs, mapped->in, (HuskTensors){0})};
     if (!husk_thread.failed && husk_custom_forward(&call, &lanes))
         result->outputs = out_of_lanes(husk_thread.top, lanes, &mapped->out);
     return leave();
@@ -125,8 +121,8 @@ static void free_state(void *state)
 static void copy_findings(HuskContext *context, Mapped *mapped)
 {
     HuskContext *lane = mapped->context;
-    HuskTensors for_backward = {lane->for_backward.items, lane->for_backward.count};
-    HuskTensors for_forward = {lane->for_forward.items, lane->for_forward.count};
+    HuskTensors for_backward = husk_tensors_held(&lane->for_backward);
+    HuskTensors for_forward = husk_tensors_held(&lane->for_forward);
 
     husk_save_for_backward(context,
                            out_of_lanes(husk_thread.top, for_backward, &mapped->for_backward));
@@ -245,12 +241,8 @@ static bool by_generated_rule(const HuskLevel *level, const HuskCustomCall *call
                      .batch_size = level->batch_size,
                      .randomness = level->randomness},
     };
-    HuskCustomCall lowered = {&mapped.generated,
-                              &mapped,
-                              out_of_lanes(level, call->inputs, &mapped.in),
-                              false,
-                              NULL,
-                              NULL};
+    HuskCustomCall lowered = {&mapped.generated, &mapped,
+                              .inputs = out_of_lanes(level, call->inputs, &mapped.in)};
 
     if (!husk_thread.failed && husk_custom_descend(&lowered, &result->outputs)) {
         int64_t *out_dims = HUSK_SCRATCH(int64_t, mapped.out.count);

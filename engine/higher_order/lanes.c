@@ -5,6 +5,7 @@
 #include "engine/higher_order/custom.h"
 #include "engine/kernels/walk.h"
 #include "engine/ops/family.h"
+#include "engine/transforms/edge.h"
 
 HuskShare husk_share_of(HuskTensor *predicate)
 {
@@ -59,12 +60,6 @@ static HuskTensor *widen(HuskTensor *mask, const HuskTensor *tensor)
     return husk_reshape(mask, husk_ints(&sizes));
 }
 
-static bool give(HuskReturn *result, HuskTensor *output)
-{
-    result->outputs = husk_tensors_copy(HUSK_TENSORS(output));
-    return !husk_thread.failed;
-}
-
 static bool fill_forward(HuskTensors inputs, HuskReturn *result, void *unused)
 {
     HuskTensor *tensor = inputs.items[0];
@@ -77,13 +72,13 @@ static bool fill_forward(HuskTensors inputs, HuskReturn *result, void *unused)
         husk_argmax(husk_to(husk_flatten(mask, 0, -1), HUSK_INT32), HUSK_INTS(0), true);
     HuskTensor *donor = husk_select(husk_index_select(lanes, 0, first), 0, 0);
 
-    return give(result, husk_where(widen(mask, tensor), tensor, donor));
+    return husk_return_one(result, husk_where(widen(mask, tensor), tensor, donor));
 }
 
 static bool gate_forward(HuskTensors inputs, HuskReturn *result, void *unused)
 {
     husk_builtin_forward();
-    return give(result, husk_alias(inputs.items[0]));
+    return husk_return_one(result, husk_alias(inputs.items[0]));
 }
 
 static bool save_mask(HuskContext *context, HuskTensors inputs, HuskTensors outputs, void *unused)
@@ -170,10 +165,23 @@ static bool gate_vmap(const HuskBatchInfo *info, HuskTensors inputs, HuskReturn 
     return descend(&gate_idle, inputs.items[0], mask, info->in_dims[0], result);
 }
 
-static const HuskCustom fill_idle = {"fill_idle_lanes", fill_forward, save_mask, hold_back,
-                                     fill_jvp,          fill_vmap,    false};
-static const HuskCustom gate_idle = {"gate_idle_lanes", gate_forward, save_mask, hold_back,
-                                     gate_jvp,          gate_vmap,    false};
+static const HuskCustom fill_idle = {
+    .name = "fill_idle_lanes",
+    .forward = fill_forward,
+    .setup = save_mask,
+    .backward = hold_back,
+    .jvp = fill_jvp,
+    .vmap = fill_vmap,
+};
+
+static const HuskCustom gate_idle = {
+    .name = "gate_idle_lanes",
+    .forward = gate_forward,
+    .setup = save_mask,
+    .backward = hold_back,
+    .jvp = gate_jvp,
+    .vmap = gate_vmap,
+};
 
 static bool has_derivative_by_lane(const HuskTensor *tensor)
 {

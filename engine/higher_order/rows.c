@@ -2,6 +2,7 @@
 
 #include "engine/higher_order/custom.h"
 #include "engine/ops/family.h"
+#include "engine/transforms/edge.h"
 
 static const HuskCustom unstacking, stacking;
 
@@ -20,8 +21,7 @@ static bool unstack_forward(HuskTensors inputs, HuskReturn *result, void *unused
 static bool stack_forward(HuskTensors rows, HuskReturn *result, void *unused)
 {
     husk_builtin_forward();
-    result->outputs = husk_tensors_copy(HUSK_TENSORS(husk_stack(rows, 0)));
-    return !husk_thread.failed;
+    return husk_return_one(result, husk_stack(rows, 0));
 }
 
 static bool stack_rule(HuskContext *context, HuskTensors rows, HuskTensor **whole)
@@ -63,10 +63,21 @@ static bool stack_vmap(const HuskBatchInfo *info, HuskTensors inputs, HuskReturn
                                         &result->outputs);
 }
 
-static const HuskCustom unstacking = {"unbind",     unstack_forward, NULL, stack_rule,
-                                      unstack_rule, unstack_vmap,    false};
-static const HuskCustom stacking = {"stack",    stack_forward, NULL, unstack_rule,
-                                    stack_rule, stack_vmap,    false};
+static const HuskCustom unstacking = {
+    .name = "unbind",
+    .forward = unstack_forward,
+    .backward = stack_rule,
+    .jvp = unstack_rule,
+    .vmap = unstack_vmap,
+};
+
+static const HuskCustom stacking = {
+    .name = "stack",
+    .forward = stack_forward,
+    .backward = unstack_rule,
+    .jvp = stack_rule,
+    .vmap = stack_vmap,
+};
 
 HuskTensors husk_unstack_rows(HuskTensor *whole)
 {

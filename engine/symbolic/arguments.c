@@ -36,16 +36,16 @@ HuskInts husk_integers_of(const HuskCall *call, const HuskParameter *parameter)
     return parameter->type == HUSK_TYPE_INTS ? arg->ints : HUSK_NO_INTS;
 }
 
-static HuskInts fixed(HuskInts sizes)
+HuskInts husk_map_sizes(HuskInts sizes, HuskSizeMap change, const void *context)
 {
     HuskSize *items = HUSK_SCRATCH(HuskSize, sizes.count);
 
     for (int i = 0; items && i < sizes.count; i++)
-        items[i] = husk_size_fix(sizes.items[i]);
+        items[i] = change(sizes.items[i], context);
     return (HuskInts){items, items ? sizes.count : 0};
 }
 
-static void fix_integers(HuskCall *call)
+const HuskArg *husk_map_integers(const HuskCall *call, HuskSizeMap change, const void *context)
 {
     HuskArg *args = HUSK_SCRATCH(HuskArg, call->signature->n_args);
 
@@ -56,11 +56,16 @@ static void fix_integers(HuskCall *call)
         if (!husk_is_input(parameter))
             args[parameter->index] = call->args[parameter->index];
         if (given.count > 0 && parameter->type == HUSK_TYPE_INT)
-            args[parameter->index].integer = husk_size_fix(given.items[0]);
+            args[parameter->index].integer = change(given.items[0], context);
         else if (given.count > 0)
-            args[parameter->index].ints = fixed(given);
+            args[parameter->index].ints = husk_map_sizes(given, change, context);
     }
-    call->args = args;
+    return args;
+}
+
+static HuskSize fix(HuskSize size, const void *unused)
+{
+    return husk_size_fix(size);
 }
 
 static void fix_numbers(HuskCall *call)
@@ -115,7 +120,7 @@ bool husk_settle_arguments(HuskCall *call)
     bool fixes_all =
         (has_integers || has_numbers) && (is_ragged ? !call->op->compose : !runs_on_shapes(call));
     if (has_integers && (fixes_all || !keeps_sizes(call->op)))
-        fix_integers(call);
+        call->args = husk_map_integers(call, fix, NULL);
     if (has_numbers && fixes_all)
         fix_numbers(call);
     return !husk_thread.failed;
@@ -125,7 +130,7 @@ HuskTensor *husk_with_fixed_sizes(HuskTensor *tensor)
 {
     if (!tensor || !husk_sizes_are_symbolic(husk_sizes_of(tensor)))
         return tensor;
-    return husk_reshape(tensor, fixed(husk_sizes_of(tensor)));
+    return husk_reshape(tensor, husk_map_sizes(husk_sizes_of(tensor), fix, NULL));
 }
 
 bool husk_have_symbolic_sizes(HuskTensors tensors)

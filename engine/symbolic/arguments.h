@@ -6,6 +6,13 @@
 /* The integers, other than dimensions, that @call has for @parameter. */
 HuskInts husk_integers_of(const HuskCall *call, const HuskParameter *parameter);
 
+typedef HuskSize (*HuskSizeMap)(HuskSize size, const void *context);
+
+/* What @change makes of each of @sizes, and of each such integer among the arguments of @call. The
+ * results are in the innermost scope. */
+HuskInts husk_map_sizes(HuskInts sizes, HuskSizeMap change, const void *context);
+const HuskArg *husk_map_integers(const HuskCall *call, HuskSizeMap change, const void *context);
+
 /* Replaces, under guards, each symbolic argument that the op of @call cannot keep by its value. On
  * tensors with values it can keep none. */
 bool husk_settle_arguments(HuskCall *call);

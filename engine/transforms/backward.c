@@ -13,7 +13,8 @@
 #include "engine/transforms/route.h"
 #include "engine/wrappers/fake.h"
 
-bool husk_is_taping(const HuskLevel *level)
+/* Whether ops on the tensors of @level are being taped now, so that saved ones need their nodes. */
+static bool is_taping(const HuskLevel *level)
 {
     return !husk_thread.no_grad && (!level || (level->alive && !level->paused));
 }
@@ -51,7 +52,7 @@ static HuskTensor *unpack(HuskLevel *level, HuskNode *node, int bit, HuskTensor 
 {
     if (!husk_check_saved(saved, node->versions[bit], node->asked, level))
         return NULL;
-    return source && husk_is_taping(level) ? husk_dress(saved, level, source) : saved;
+    return source && is_taping(level) ? husk_dress(saved, level, source) : saved;
 }
 
 static bool unpack_call(HuskLevel *level, HuskNode *node, HuskCall *call)

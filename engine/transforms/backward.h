@@ -18,6 +18,3 @@ bool husk_run_backward(const HuskPass *pass, HuskTensor **gradients);
 /* Raises unless what @saver saved at @version can still be used. */
 bool husk_check_saved(HuskTensor *saved, uint32_t version, const char *saver,
                       const HuskLevel *level);
-
-/* Whether ops on the tensors of @level are being taped now, so that saved ones need their nodes. */
-bool husk_is_taping(const HuskLevel *level);

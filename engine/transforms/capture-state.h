@@ -19,11 +19,19 @@ struct HuskCapture {
     HuskTensorMap owners;  /* the subclass that each part lies in */
 };
 
-/* The node whose value @tensor is. One that is new gets its node now. */
+/* The node whose value @tensor is; NULL if the capture has not met it. */
+HuskGraphNode *husk_capture_known_node(const HuskCapture *capture, const HuskTensor *tensor);
+
+/* The same, but a tensor that is new gets its node now. */
 HuskGraphNode *husk_capture_node_of(HuskCapture *capture, HuskTensor *tensor);
 
 /* Makes @tensor the value of @node, and returns that. Either may be NULL after a failure. */
 HuskGraphNode *husk_capture_identify(HuskCapture *capture, HuskTensor *tensor, HuskGraphNode *node);
+
+/* ---- capture-calls.c ---- */
+
+/* Appends a node for @call, which has given @out. Its operands are still to be set. */
+HuskGraphNode *husk_capture_add_call(HuskGraph *graph, const HuskCall *call, const HuskTensor *out);
 
 /* ---- capture-scalars.c ---- */
 

@@ -120,6 +120,12 @@ bool husk_leave_user_code(const HuskPosture *outside, bool succeeded, const char
     return !husk_thread.failed;
 }
 
+bool husk_return_one(HuskReturn *result, HuskTensor *output)
+{
+    result->outputs = husk_tensors_copy(HUSK_TENSORS(output));
+    return output && !husk_thread.failed;
+}
+
 bool husk_call_function(const HuskFunction *f, HuskTensors inputs, HuskReturn *returned,
                         const char *who)
 {

@@ -33,6 +33,9 @@ bool husk_run_end(HuskRun *run, HuskTensors outputs);
 HuskTensor *husk_run_wrap(HuskRun *run, int position, HuskTensor *input, int batch_dim,
                           HuskTensor *tangent);
 
+/* For a function's body: makes @output, which may be NULL after a failure, its only result. */
+bool husk_return_one(HuskReturn *result, HuskTensor *output);
+
 /* Each calls the function. The tensors in @returned have no dead wrappers. */
 bool husk_call_function(const HuskFunction *f, HuskTensors inputs, HuskReturn *returned,
                         const char *who);

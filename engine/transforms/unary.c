@@ -2,14 +2,10 @@
 #include <husk/error.h>
 #include <husk/transforms.h>
 
+#include "engine/transforms/edge.h"
+
 typedef bool (*Transform)(const HuskFunction *f, HuskTensors inputs, const HuskOptions *options,
                           HuskResult *result);
-
-static bool give(HuskTensor *output, HuskReturn *result)
-{
-    result->outputs = husk_tensors_copy(HUSK_TENSORS(output));
-    return output && result->outputs.count == 1;
-}
 
 static bool call_unary(HuskTensors inputs, HuskReturn *result, void *context)
 {
@@ -17,14 +13,14 @@ static bool call_unary(HuskTensors inputs, HuskReturn *result, void *context)
 
     if (!*f)
         husk_error_raise(HUSK_ERROR_VALUE, "NULL was given where a function is needed");
-    return *f && give((*f)(inputs.items[0]), result);
+    return *f && husk_return_one(result, (*f)(inputs.items[0]));
 }
 
 static bool call_jacrev(HuskTensors inputs, HuskReturn *result, void *context)
 {
     const HuskUnary *f = context;
 
-    return give(husk_jacrev(*f, inputs.items[0]), result);
+    return husk_return_one(result, husk_jacrev(*f, inputs.items[0]));
 }
 
 static HuskTensor *derivative(Transform transform, HuskFunction f, HuskTensor *x)

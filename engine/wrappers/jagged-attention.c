@@ -10,6 +10,7 @@
 #include "engine/ops/family.h"
 #include "engine/ops/nn/attention.h"
 #include "engine/symbolic/arguments.h"
+#include "engine/transforms/edge.h"
 #include "engine/wrappers/jagged.h"
 
 /* For each packed query and key: its row, and if the attention is causal, its place in that. */
@@ -38,9 +39,7 @@ static HuskTensor *is_visible(const Packing *packing, HuskTensor *query, HuskTen
 static bool same_row(HuskTensors indices, HuskReturn *result, void *packing)
 {
     husk_builtin_rule();
-    result->outputs =
-        husk_tensors_copy(HUSK_TENSORS(is_visible(packing, indices.items[2], indices.items[3])));
-    return !husk_thread.failed;
+    return husk_return_one(result, is_visible(packing, indices.items[2], indices.items[3]));
 }
 
 /* Sets @ends to the rows of the first and of the last position in each block. */

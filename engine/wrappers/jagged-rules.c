@@ -14,7 +14,8 @@
 
 typedef HuskTensor *(*Rule)(const HuskCall *call, HuskTensor *jagged);
 
-void *husk_jagged_refuse(const HuskCall *call, HuskTensor *jagged, const char *how)
+/* Raises that the op of @call does not work on @jagged in the way that @how says. */
+static void *refuse_use(const HuskCall *call, HuskTensor *jagged, const char *how)
 {
     return husk_fail_on(jagged, HUSK_ERROR_NOT_IMPLEMENTED, HUSK_MISSING_RULE,
                         "%s is not defined for the jagged tensor %s%s. Use its values(), its "
@@ -58,9 +59,9 @@ static bool find_result(const HuskCall *call, HuskTensor *jagged, HuskShape *sha
             continue;
         if (*dim || i == 0 || !husk_is_ragged(size) ||
             !husk_size_eq(shape->sizes.items[0], jagged->sizes[0]))
-            return husk_jagged_refuse(call, jagged,
-                                      ", where the result would not have the batch first and one "
-                                      "ragged dimension");
+            return refuse_use(call, jagged,
+                              ", where the result would not have the batch first and one "
+                              "ragged dimension");
         *dim = i;
     }
     return true;
@@ -71,7 +72,7 @@ static bool find_result(const HuskCall *call, HuskTensor *jagged, HuskShape *sha
 static HuskTensor *on_values(const HuskCall *call, HuskTensor *jagged)
 {
     if (jagged != call->in[0])
-        return husk_jagged_refuse(call, jagged, " in this place");
+        return refuse_use(call, jagged, " in this place");
 
     HuskTensor *values = call_with(call, values_of_inputs(call), call->args);
     return values == husk_jagged_values(jagged)
@@ -104,7 +105,7 @@ static HuskTensor *pointwise(const HuskCall *call, HuskTensor *jagged)
         bool is_jagged = husk_jagged(call->in[i]);
 
         if (is_jagged ? call->in[i]->ndim != shape.sizes.count : i == 0 && call->in_place)
-            return husk_jagged_refuse(call, jagged, " and an operand of this shape");
+            return refuse_use(call, jagged, " and an operand of this shape");
         if (!is_jagged)
             in[i] = align(in[i], jagged);
     }
@@ -127,7 +128,7 @@ static HuskTensor *resize(const HuskCall *call, HuskTensor *jagged)
                          ? shape.sizes.count != jagged->ndim
                          : !husk_size_eq(husk_size_product(sizes, dim - 1),
                                          husk_size_product(values->sizes, ragged_dim(jagged) - 1))))
-        return husk_jagged_refuse(call, jagged, " and this shape");
+        return refuse_use(call, jagged, " and this shape");
     sizes[dim - 1] = values->sizes[ragged_dim(jagged) - 1];
     values = call_with(call, &values, &(HuskArg){.ints = {sizes, shape.sizes.count - 1}});
     return husk_jagged_with(jagged, values, dim);
@@ -175,13 +176,13 @@ static HuskTensor *along_others(const HuskCall *call, HuskTensor *jagged)
 
     for (int i = 0; i < call->n_in; i++) {
         if (!call->in[i]->is_number && !husk_jagged(call->in[i]))
-            return husk_jagged_refuse(call, jagged, " and a dense one");
+            return refuse_use(call, jagged, " and a dense one");
     }
     if (call->op == &husk_op_permute && call->args[0].ints.count &&
         call->args[0].ints.items[0] == 0)
         dims &= ~UINT64_C(1);
     if (husk_has_dim(dims, 0) || (!moves && husk_has_dim(dims, ragged_dim(jagged))))
-        return husk_jagged_refuse(call, jagged, " along its batch or its ragged dimension");
+        return refuse_use(call, jagged, " along its batch or its ragged dimension");
     if (!args || !find_result(call, jagged, &shape, &dim))
         return NULL;
     return husk_jagged_with(jagged, call_with(call, values_of_inputs(call), args), dim);
@@ -258,7 +259,7 @@ static HuskTensor *on_padded(const HuskCall *call, HuskTensor *jagged)
     HuskTensor *neutral = neutral_for(call->op, jagged->dtype);
 
     if (!neutral)
-        return husk_jagged_refuse(call, jagged, " along its ragged dimension");
+        return refuse_use(call, jagged, " along its ragged dimension");
 
     HuskTensor *padded = husk_jagged_pad(jagged, neutral, husk_jagged_room(jagged));
     return padded ? call_with(call, &padded, call->args) : NULL;
@@ -340,7 +341,7 @@ static HuskTensor *attend(const HuskCall *call, HuskTensor *jagged)
 
 static HuskTensor *refuse(const HuskCall *call, HuskTensor *jagged)
 {
-    return husk_jagged_refuse(call, jagged, "");
+    return refuse_use(call, jagged, "");
 }
 
 /* ---- Which rule an op has ---- */

@@ -86,9 +86,6 @@ HuskTensor *husk_jagged_values_between(const HuskTensor *jagged, HuskSize first,
 bool husk_jagged_takes(const HuskCall *call);
 HuskTensor *husk_jagged_dispatch(HuskCall *call);
 
-/* Raises that the op of @call does not work on @jagged in the way that @how says. */
-void *husk_jagged_refuse(const HuskCall *call, HuskTensor *jagged, const char *how);
-
 /* ---- jagged-attention.c ---- */
 
 HuskTensor *husk_jagged_attend(const HuskCall *call);

@@ -163,6 +163,11 @@ Test(writes, and_all_other_ops_can_be_called_by_name)
     expect_tensor(
         husk_call_named("linalg_det", HUSK_ARGS(HUSK_ARG_TENSOR(MATRIX(2, 1, 2, 3, 4))), NULL),
         husk_scalar(-2));
+    expect_tensor(husk_call_named("cat", HUSK_ARGS(HUSK_ARG_TENSORS(x, VECTOR(7))), NULL),
+                  VECTOR(2.5, -1, 2, 7));
+    expect_tensor(
+        husk_call_named("ones", HUSK_ARGS(HUSK_ARG_INTS(2), HUSK_ARG_DTYPE(HUSK_FLOAT64)), NULL),
+        VECTOR(1, 1));
     husk_call_named("topk", HUSK_ARGS(HUSK_ARG_TENSOR(x), HUSK_ARG_TEXT("two")), NULL);
     expect_error(HUSK_ERROR_TYPE, "do not fit topk(Tensor self, int k");
     husk_call_named("fft", HUSK_ARGS(HUSK_ARG_TENSOR(x)), NULL);

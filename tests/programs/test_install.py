@@ -1,6 +1,7 @@
 """An installed husk stands on its own."""
 import math
 import os
+import re
 import sys
 
 from support import ROOT, HuskTest
@@ -19,6 +20,18 @@ class Install(HuskTest):
         done = self.run_command(self.installed, "record", "--python", sys.executable, script)
         self.assertRegex(done.stdout, r"a stage/.*/husk/front/torch/__init__.py tensor\(\[-1.\]\)")
         self.assertIn("neg", self.run_command(self.installed, "show", "script.husk").stdout)
+
+    def test_the_libraries_export_what_the_headers_declare(self):
+        headers = next(self.stage.rglob("record.h")).parent
+        text = self.run_command("cc", "-E", "-P", "-I", headers.parent, "-include", "husk/husk.h",
+                                headers / "record.h").stdout
+        declared = set(re.findall(r'visibility\("default"\)\)\)[^(]*\b(\w+) *\(', text))
+        symbols = self.run_command("nm", "--dynamic", "--defined-only", "--format=just-symbols",
+                                   *self.stage.rglob("libhusk*.so")).stdout.split()
+        exported = {name for name in symbols if "HUSK_PRIVATE" not in name}
+
+        self.assertIn("husk_sin", declared)
+        self.assertEqual(exported, declared | {"__asan_default_options"})
 
     def test_the_c_example_builds_with_pkg_config(self):
         os.symlink(self.stage, self.folder / "root")

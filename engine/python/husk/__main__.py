@@ -2,6 +2,9 @@
 import os
 import sys
 
+if len(sys.argv) < 2 or not os.path.isdir(sys.argv[1]) or "--" not in sys.argv:
+    sys.exit("husk: run the command `husk`, not `python -m husk`")
+
 end = sys.argv.index("--")
 settings = dict(word.split("=", 1) for word in sys.argv[2:end])
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from husk._output_names import expand, rank
 from husk._pytorch.after_import import after_import
-from husk._whole_process import record_until_exit
+from husk._whole_process import record_until_exit, say
 
 _PACKAGE = os.path.dirname(__file__)
 
@@ -16,7 +16,7 @@ def _record(settings: dict[str, Any]) -> None:
     try:
         recording, finish = record_until_exit(expand(settings["output"], shares_rank), settings)
     except OSError as error:
-        print(f"husk: {error}", file=sys.__stderr__)
+        say(str(error))
         return
     finally:
         _bequeath(settings)

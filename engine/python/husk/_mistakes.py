@@ -1,7 +1,8 @@
 """What a recorder knows about an exception that no op raised, beyond its class and text."""
 import inspect
 import linecache
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from itertools import takewhile
 from traceback import walk_tb
 from types import FrameType, FunctionType
 from typing import Any, NamedTuple
@@ -21,6 +22,11 @@ class Mistake(NamedTuple):
 def frames_of(error: BaseException) -> list[FrameType]:
     """Innermost first."""
     return [frame for frame, _ in walk_tb(error.__traceback__)][::-1]
+
+
+def last_frames(error: BaseException, is_inside: Callable[[str], bool]) -> list[FrameType]:
+    """Those that it left before the first whose file is not inside."""
+    return list(takewhile(lambda frame: is_inside(frame.f_code.co_filename), frames_of(error)))
 
 
 def _line_of_class(custom: type) -> Position | None:

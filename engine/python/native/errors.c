@@ -1,12 +1,10 @@
 /* Errors on their way between the engine and Python. */
 #include "engine/python/native/places.h"
-#include "engine/python/native/wrappers.h"
 
 /* Borrowed from the front, which keeps it. */
 static PyObject *linalg_error(void)
 {
-    HUSK_PY_OWNED *module = PyImport_ImportModule("torch.linalg");
-    HUSK_PY_OWNED *found = module ? PyObject_GetAttrString(module, "LinAlgError") : NULL;
+    HUSK_PY_OWNED *found = husk_py_from_front("torch.linalg", "LinAlgError");
 
     return found ? found : PyExc_RuntimeError;
 }
@@ -43,8 +41,7 @@ PyObject *husk_py_raise(void)
 
     if (exception) {
         carried = NULL;
-        PyErr_Restore(Py_NewRef((PyObject *)Py_TYPE(exception)), exception,
-                      PyException_GetTraceback(exception));
+        husk_py_set_exception(exception);
     }
     if (PyErr_Occurred())
         return NULL;
@@ -107,16 +104,10 @@ void husk_py_fail_with(PyObject *exception)
 
 bool husk_py_carry_exception(void)
 {
-    HUSK_PY_OWNED *type;
-    HUSK_PY_OWNED *exception;
-    HUSK_PY_OWNED *traceback;
+    HUSK_PY_OWNED *exception = husk_py_take_exception();
 
-    PyErr_Fetch(&type, &exception, &traceback);
-    if (!type)
+    if (!exception)
         return false;
-    PyErr_NormalizeException(&type, &exception, &traceback);
-    if (traceback)
-        PyException_SetTraceback(exception, traceback);
     husk_py_fail_with(exception);
     if (!carried)
         carried = Py_NewRef(exception);

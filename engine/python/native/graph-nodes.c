@@ -6,26 +6,19 @@
 #include "engine/python/native/wrappers.h"
 #include "engine/symbolic/guards.h"
 
-/* Takes over @item, which may be NULL. */
-static bool append(PyObject *list, PyObject *item)
-{
-    HUSK_PY_OWNED *owned = item;
-
-    return owned && PyList_Append(list, owned) == 0;
-}
-
 static bool add_parts(PyObject *parts, const HuskGraph *graph, const HuskGraphNode *node)
 {
     if (node->kind == HUSK_GRAPH_CONSTANT) {
         HuskTensor *constant = husk_graph_constants(graph).items[node->position];
 
-        return append(parts, Py_BuildValue("sN", husk_graph_spell(node->name).text,
-                                           husk_py_from_tensor(constant)));
+        return husk_py_append(parts, Py_BuildValue("sN", husk_graph_spell(node->name).text,
+                                                   husk_py_from_tensor(constant)));
     }
     for (int i = 0; node->control && i < node->control->op->n_bodies; i++) {
         if (node->control->bodies[i].graph &&
-            !append(parts, Py_BuildValue("sN", husk_graph_spell(node->subgraphs[i]).text,
-                                         husk_py_from_graph(node->control->bodies[i].graph))))
+            !husk_py_append(parts,
+                            Py_BuildValue("sN", husk_graph_spell(node->subgraphs[i]).text,
+                                          husk_py_from_graph(node->control->bodies[i].graph))))
             return false;
     }
     return true;
@@ -56,7 +49,7 @@ static PyObject *from_operands(PyObject *made, const HuskGraphOperand *operands,
     HUSK_PY_OWNED *list = PyList_New(0);
 
     for (int i = 0; list && i < count; i++) {
-        if (!append(list, from_operand(made, &operands[i])))
+        if (!husk_py_append(list, from_operand(made, &operands[i])))
             return NULL;
     }
     return Py_XNewRef(list);
@@ -69,13 +62,14 @@ static PyObject *from_ints(HuskInts ints)
     for (int i = 0; list && i < ints.count; i++) {
         int64_t item = ints.items[i];
 
-        if (!append(list, item == HUSK_UNMAPPED ? Py_NewRef(Py_None) : husk_py_from_size(item)))
+        if (!husk_py_append(list,
+                            item == HUSK_UNMAPPED ? Py_NewRef(Py_None) : husk_py_from_size(item)))
             return NULL;
     }
     return Py_XNewRef(list);
 }
 
-PyObject *husk_py_from_argument(HuskType type, const HuskArg *arg)
+static PyObject *from_argument(HuskType type, const HuskArg *arg)
 {
     if (arg->absent)
         Py_RETURN_NONE;
@@ -96,28 +90,26 @@ PyObject *husk_py_from_argument(HuskType type, const HuskArg *arg)
     }
 }
 
-static PyObject *from_parameter(PyObject *made, const HuskGraphNode *node,
+static PyObject *from_parameter(const HuskCall *call, PyObject *inputs,
                                 const HuskParameter *parameter)
 {
     int index = parameter->index;
 
     if (parameter->type == HUSK_TYPE_TENSORS)
-        return from_operands(made, node->operands + index, node->n_operands - index);
-    return husk_is_input(parameter)
-               ? from_operand(made, &node->operands[index])
-               : husk_py_from_argument(parameter->type, &node->call.args[index]);
+        return PyList_GetSlice(inputs, index, PY_SSIZE_T_MAX);
+    return husk_is_input(parameter) ? PySequence_GetItem(inputs, index)
+                                    : from_argument(parameter->type, &call->args[index]);
 }
 
-/* (the op's name, its arguments, its keywords) */
-static PyObject *describe_call(PyObject *made, const HuskGraphNode *node)
+PyObject *husk_py_from_call(const HuskCall *call, PyObject *inputs)
 {
-    const HuskSignature *signature = node->call.signature;
+    const HuskSignature *signature = call->signature;
     HUSK_PY_OWNED *args = PyList_New(0);
     HUSK_PY_OWNED *keywords = args ? PyDict_New() : NULL;
 
     for (int i = 0; keywords && i < signature->count; i++) {
         const HuskParameter *parameter = &signature->parameters[i];
-        HUSK_PY_OWNED *value = from_parameter(made, node, parameter);
+        HUSK_PY_OWNED *value = from_parameter(call, inputs, parameter);
 
         if (!value)
             return NULL;
@@ -126,7 +118,14 @@ static PyObject *describe_call(PyObject *made, const HuskGraphNode *node)
                 : value != Py_None && PyDict_SetItemString(keywords, parameter->name, value) < 0)
             return NULL;
     }
-    return keywords ? Py_BuildValue("sOO", husk_graph_op_name(&node->call), args, keywords) : NULL;
+    return keywords ? Py_BuildValue("sOO", husk_graph_op_name(call), args, keywords) : NULL;
+}
+
+static PyObject *describe_call(PyObject *made, const HuskGraphNode *node)
+{
+    HUSK_PY_OWNED *inputs = from_operands(made, node->operands, node->n_operands);
+
+    return inputs ? husk_py_from_call(&node->call, inputs) : NULL;
 }
 
 /* (the op's name, its predicate or None, its subgraphs' names, its operand lists, its options) */
@@ -140,13 +139,13 @@ static PyObject *describe_control(PyObject *made, const HuskGraphNode *node)
     bool whole = lists != NULL;
 
     for (int i = 0; whole && i < control->op->n_bodies; i++)
-        whole =
-            append(subgraphs, control->bodies[i].graph
-                                  ? PyUnicode_FromString(husk_graph_spell(node->subgraphs[i]).text)
-                                  : Py_NewRef(Py_None));
+        whole = husk_py_append(subgraphs,
+                               control->bodies[i].graph
+                                   ? PyUnicode_FromString(husk_graph_spell(node->subgraphs[i]).text)
+                                   : Py_NewRef(Py_None));
     for (int i = 0; whole && i < n_groups; i++)
-        whole =
-            append(lists, from_operands(made, node->operands + groups[i].first, groups[i].count));
+        whole = husk_py_append(
+            lists, from_operands(made, node->operands + groups[i].first, groups[i].count));
     if (!whole)
         return NULL;
     return Py_BuildValue(
@@ -238,9 +237,9 @@ PyObject *husk_py_graph_nodes(PyObject *module, PyObject *args)
     bool whole = outputs != NULL;
 
     for (int i = 0; whole && i < graph->nodes.count; i++)
-        whole = append(made, build(builder, made, husk_graph_node(&graph->nodes, i)));
+        whole = husk_py_append(made, build(builder, made, husk_graph_node(&graph->nodes, i)));
     for (int i = 0; whole && i < graph->outputs.count; i++)
-        whole =
-            append(outputs, PySequence_GetItem(made, husk_graph_node(&graph->outputs, i)->index));
+        whole = husk_py_append(
+            outputs, PySequence_GetItem(made, husk_graph_node(&graph->outputs, i)->index));
     return whole ? Py_NewRef(outputs) : NULL;
 }

@@ -3,6 +3,7 @@
 
 #include "engine/attention/flex.h"
 #include "engine/ops/table.h"
+#include "engine/transforms/edge.h"
 #include "engine/wrappers/jagged.h"
 
 static int parse_jagged(PyObject *object, void *tensor)
@@ -22,8 +23,7 @@ static bool take_step(HuskTensors inputs, HuskReturn *result, void *context)
 {
     const Step *step = context;
 
-    result->outputs = husk_tensors_copy(HUSK_TENSORS(step->make(inputs, step->numbers)));
-    return !husk_thread.failed;
+    return husk_return_one(result, step->make(inputs, step->numbers));
 }
 
 /* So that a trace shows one call. */

@@ -8,6 +8,26 @@
 
 HuskPyHooks husk_py_hooks;
 
+PyObject *husk_py_from_front(const char *module, const char *name)
+{
+    HUSK_PY_OWNED *imported = PyImport_ImportModule(module);
+
+    return imported ? PyObject_GetAttrString(imported, name) : NULL;
+}
+
+PyObject *husk_py_call_front(const char *module, const char *name, const char *format, ...)
+{
+    va_list arguments;
+
+    va_start(arguments, format);
+
+    HUSK_PY_OWNED *args = Py_VaBuildValue(format, arguments);
+    va_end(arguments);
+
+    HUSK_PY_OWNED *function = args ? husk_py_from_front(module, name) : NULL;
+    return function ? PyObject_CallObject(function, args) : NULL;
+}
+
 static PyObject *set_types(PyObject *module, PyObject *args)
 {
     if (!PyArg_ParseTuple(args, "OO", &husk_py_hooks.dtypes, &husk_py_hooks.size))
@@ -86,6 +106,23 @@ static PyMethodDef functions[] = {
     {0},
 };
 
+static bool add_functions(PyObject *module)
+{
+    PyMethodDef *const tables[] = {
+        husk_py_attention_functions, husk_py_autograd_functions,  husk_py_check_functions,
+        husk_py_custom_functions,    husk_py_fake_functions,      husk_py_graph_functions,
+        husk_py_jagged_functions,    husk_py_level_functions,     husk_py_memory_functions,
+        husk_py_recording_functions, husk_py_stream_functions,    husk_py_subclass_functions,
+        husk_py_symbol_functions,    husk_py_transform_functions,
+    };
+
+    for (size_t i = 0; i < sizeof tables / sizeof *tables; i++) {
+        if (PyModule_AddFunctions(module, tables[i]) < 0)
+            return false;
+    }
+    return true;
+}
+
 PyMODINIT_FUNC PyInit__husk(void);
 
 PyMODINIT_FUNC PyInit__husk(void)
@@ -96,20 +133,7 @@ PyMODINIT_FUNC PyInit__husk(void)
     HUSK_PY_OWNED *unmapped = PyLong_FromLongLong(HUSK_UNMAPPED);
     bool ready = module && husk_py_places_init() && husk_py_add_tensor_type(module) &&
                  husk_py_add_operators(module) && husk_py_add_control(module) &&
-                 PyModule_AddFunctions(module, husk_py_attention_functions) == 0 &&
-                 PyModule_AddFunctions(module, husk_py_autograd_functions) == 0 &&
-                 PyModule_AddFunctions(module, husk_py_custom_functions) == 0 &&
-                 PyModule_AddFunctions(module, husk_py_check_functions) == 0 &&
-                 PyModule_AddFunctions(module, husk_py_fake_functions) == 0 &&
-                 PyModule_AddFunctions(module, husk_py_jagged_functions) == 0 &&
-                 PyModule_AddFunctions(module, husk_py_subclass_functions) == 0 &&
-                 PyModule_AddFunctions(module, husk_py_symbol_functions) == 0 &&
-                 PyModule_AddFunctions(module, husk_py_graph_functions) == 0 &&
-                 PyModule_AddFunctions(module, husk_py_level_functions) == 0 &&
-                 PyModule_AddFunctions(module, husk_py_memory_functions) == 0 &&
-                 PyModule_AddFunctions(module, husk_py_recording_functions) == 0 &&
-                 PyModule_AddFunctions(module, husk_py_stream_functions) == 0 &&
-                 PyModule_AddFunctions(module, husk_py_transform_functions) == 0 &&
+                 add_functions(module) &&
                  PyModule_AddObjectRef(module, "UNMAPPED", unmapped) == 0 &&
                  PyModule_AddIntConstant(module, "MAX_DIMS", HUSK_MAX_DIMS) == 0 &&
                  PyModule_AddStringConstant(module, "VERSION", HUSK_VERSION) == 0;

@@ -32,15 +32,6 @@ static PyObject *run(const HuskPyOverload *overload, HuskCall *call)
     return Py_XNewRef(results);
 }
 
-static PyObject *call_with_other_keywords(PyObject *self, PyObject *args, PyObject *keywords)
-{
-    HUSK_PY_OWNED *module = PyImport_ImportModule("torch._keywords");
-
-    return module ? PyObject_CallMethod(module, "call", "OOO", self, args,
-                                        keywords ? keywords : Py_None)
-                  : NULL;
-}
-
 static PyObject *call_operator(PyObject *self, PyObject *args, PyObject *keywords)
 {
     const Operator *op = (Operator *)self;
@@ -54,7 +45,8 @@ static PyObject *call_operator(PyObject *self, PyObject *args, PyObject *keyword
         if (husk_thread.failed || PyErr_Occurred())
             return husk_py_raise();
     }
-    return call_with_other_keywords(self, args, keywords);
+    return husk_py_call_front("torch._keywords", "call", "(OOO)", self, args,
+                              keywords ? keywords : Py_None);
 }
 
 static PyObject *bind_method(PyObject *self, PyObject *instance, PyObject *owner)
@@ -75,9 +67,7 @@ static PyObject *get_signatures(PyObject *self, void *closure)
     HUSK_PY_OWNED *list = PyList_New(0);
 
     for (int i = 0; list && i < op->n_overloads; i++) {
-        HUSK_PY_OWNED *text = PyUnicode_FromString(op->overloads[i].entry->op->signature);
-
-        if (!text || PyList_Append(list, text) < 0)
+        if (!husk_py_append(list, PyUnicode_FromString(op->overloads[i].entry->op->signature)))
             return NULL;
     }
     return Py_XNewRef(list);
@@ -143,11 +133,8 @@ static bool describe_overload(HuskPyOverload *overload, const HuskEntry *entry)
             overload->defaults[i] = default_of(&signature->parameters[i]);
     }
     if (signature->returns[0] == '(' && !PyErr_Occurred()) {
-        HUSK_PY_OWNED *module = PyImport_ImportModule("torch.return_types");
-
-        overload->result_class = module ? PyObject_CallMethod(module, "declare", "ss",
-                                                              entry->op->name, signature->returns)
-                                        : NULL;
+        overload->result_class = husk_py_call_front("torch.return_types", "declare", "(ss)",
+                                                    entry->op->name, signature->returns);
     }
     return !PyErr_Occurred();
 }

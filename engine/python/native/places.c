@@ -34,23 +34,16 @@ static int compare_keys(const void *a, const void *b)
 
 static int raise_late(void *exception)
 {
-    PyErr_Restore(Py_NewRef((PyObject *)Py_TYPE((PyObject *)exception)), exception,
-                  PyException_GetTraceback(exception));
+    husk_py_set_exception(exception);
     return -1;
 }
 
 void husk_py_forgive_hook(void)
 {
-    HUSK_PY_OWNED *type;
-    HUSK_PY_OWNED *exception;
-    HUSK_PY_OWNED *traceback;
+    HUSK_PY_OWNED *exception = husk_py_take_exception();
 
-    PyErr_Fetch(&type, &exception, &traceback);
-    if (!type)
+    if (!exception)
         return;
-    PyErr_NormalizeException(&type, &exception, &traceback);
-    if (traceback)
-        PyException_SetTraceback(exception, traceback);
 
     HUSK_PY_OWNED *module = PyImport_ImportModule("husk._interruptions");
     HUSK_PY_OWNED *verdict =

@@ -4,7 +4,6 @@
  */
 #include "engine/python/native/wrappers.h"
 
-#include "engine/graph/graph.h"
 #include "engine/transforms/edge.h"
 #include "engine/wrappers/jagged.h"
 
@@ -27,8 +26,7 @@ static State *state_of(const HuskTensor *tensor)
 /* The front keeps these classes. */
 static PyTypeObject *class_from(const char *module, const char *name)
 {
-    HUSK_PY_OWNED *imported = PyImport_ImportModule(module);
-    HUSK_PY_OWNED *class = imported ? PyObject_GetAttrString(imported, name) : NULL;
+    HUSK_PY_OWNED *class = husk_py_from_front(module, name);
 
     return (PyTypeObject *)class;
 }
@@ -88,44 +86,13 @@ static HuskTensor *tensor_from(PyObject *result, const char *who)
                : husk_fail(HUSK_ERROR_TYPE, HUSK_BAD_OUTPUT, "%s must return a tensor here", who);
 }
 
-static PyObject *from_input(HuskTensor *input)
-{
-    return input->is_number ? husk_py_from_number(input) : husk_py_from_tensor(input);
-}
-
-static PyObject *from_parameter(const HuskCall *call, const HuskParameter *parameter)
-{
-    int index = parameter->index;
-
-    if (parameter->type == HUSK_TYPE_TENSORS) {
-        HUSK_PY_OWNED *tuple =
-            husk_py_from_tensors((HuskTensors){call->in + index, call->n_in - index});
-
-        return tuple ? PySequence_List(tuple) : NULL;
-    }
-    return husk_is_input(parameter) ? from_input(call->in[index])
-                                    : husk_py_from_argument(parameter->type, &call->args[index]);
-}
-
 static PyObject *call_script(const HuskCall *call)
 {
-    const HuskSignature *signature = call->signature;
-    HUSK_PY_OWNED *args = PyList_New(0);
-    HUSK_PY_OWNED *keywords = args ? PyDict_New() : NULL;
+    HUSK_PY_OWNED *tuple = husk_py_from_tensors(husk_inputs(call));
+    HUSK_PY_OWNED *inputs = tuple ? PySequence_List(tuple) : NULL;
 
-    for (int i = 0; keywords && i < signature->count; i++) {
-        const HuskParameter *parameter = &signature->parameters[i];
-        HUSK_PY_OWNED *value = from_parameter(call, parameter);
-
-        if (!value ||
-            (i < signature->n_positional
-                 ? PyList_Append(args, value) < 0
-                 : value != Py_None && PyDict_SetItemString(keywords, parameter->name, value) < 0))
-            return NULL;
-    }
-    return keywords ? husk_py_call_front(FRONT, "dispatch", "(sOO)", husk_graph_op_name(call), args,
-                                         keywords)
-                    : NULL;
+    return inputs ? husk_py_call_front(FRONT, "dispatch", "N", husk_py_from_call(call, inputs))
+                  : NULL;
 }
 
 static bool takes(const HuskCall *call)

@@ -28,11 +28,8 @@ static bool is_list(PyObject *item)
 /* A list or an array becomes a tensor. */
 static PyObject *normalise_item(PyObject *item)
 {
-    if (!is_list(item))
-        return Py_NewRef(item);
-
-    HUSK_PY_OWNED *module = PyImport_ImportModule("torch._data");
-    return module ? PyObject_CallMethod(module, "index_tensor", "(O)", item) : NULL;
+    return is_list(item) ? husk_py_call_front("torch._data", "index_tensor", "(O)", item)
+                         : Py_NewRef(item);
 }
 
 static int axes_taken(PyObject *item)

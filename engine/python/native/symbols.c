@@ -9,20 +9,6 @@
 /* The base of SymInt, SymFloat and SymBool, once the front has defined them. */
 static PyTypeObject *symbol_class;
 
-PyObject *husk_py_call_front(const char *module, const char *name, const char *format, ...)
-{
-    va_list arguments;
-
-    va_start(arguments, format);
-
-    HUSK_PY_OWNED *args = Py_VaBuildValue(format, arguments);
-    va_end(arguments);
-
-    HUSK_PY_OWNED *imported = args ? PyImport_ImportModule(module) : NULL;
-    HUSK_PY_OWNED *function = imported ? PyObject_GetAttrString(imported, name) : NULL;
-    return function ? PyObject_CallObject(function, args) : NULL;
-}
-
 HuskTensor *husk_py_symbol(PyObject *object)
 {
     if (!symbol_class || !PyObject_TypeCheck(object, symbol_class))
@@ -170,11 +156,11 @@ static PyObject *guards_of(PyObject *module, PyObject *capsule)
 
     for (int i = 0; list && i < env->n_guards; i++) {
         const HuskPlace *place = env->guards[i].place;
-        HUSK_PY_OWNED *item = Py_BuildValue("sNi", husk_show_size(env->guards[i].condition).text,
-                                            PyUnicode_DecodeFSDefault(place ? place->file : ""),
-                                            place ? place->line : 0);
+        PyObject *item = Py_BuildValue("sNi", husk_show_size(env->guards[i].condition).text,
+                                       PyUnicode_DecodeFSDefault(place ? place->file : ""),
+                                       place ? place->line : 0);
 
-        if (!item || PyList_Append(list, item) < 0)
+        if (!husk_py_append(list, item))
             return NULL;
     }
     return Py_XNewRef(list);

@@ -78,11 +78,8 @@ static PyObject *alias_as(PyObject *unused, PyObject *args)
 
 static PyObject *construct(PyTypeObject *type, PyObject *args, PyObject *keywords)
 {
-    HUSK_PY_OWNED *module = PyImport_ImportModule("torch._data");
-
-    return module ? PyObject_CallMethod(module, "construct", "OOO", type, args,
-                                        keywords ? keywords : Py_None)
-                  : NULL;
+    return husk_py_call_front("torch._data", "construct", "(OOO)", type, args,
+                              keywords ? keywords : Py_None);
 }
 
 /* A wrapper subclass's attributes are its contents. */

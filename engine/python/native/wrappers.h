@@ -5,10 +5,6 @@
 
 #include "engine/symbolic/guards.h"
 
-/* Calls the function @name of the front's module @module. @format is Py_BuildValue's, for a tuple.
- */
-PyObject *husk_py_call_front(const char *module, const char *name, const char *format, ...);
-
 /* ---- symbols.c ---- */
 
 /* The number that a SymInt, a SymFloat or a SymBool is; NULL, with no exception, for all else. */
@@ -32,8 +28,8 @@ int husk_py_visit_subclass(const HuskTensor *tensor, visitproc visit, void *arg)
 
 /* ---- graph-nodes.c ---- */
 
-/* An argument that is no tensor, as a script would pass it. */
-PyObject *husk_py_from_argument(HuskType type, const HuskArg *arg);
+/* (the op's name, its arguments, its keywords). The list @inputs stands for the call's own. */
+PyObject *husk_py_from_call(const HuskCall *call, PyObject *inputs);
 
 extern PyMethodDef husk_py_fake_functions[];
 extern PyMethodDef husk_py_jagged_functions[];

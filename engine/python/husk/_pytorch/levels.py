@@ -19,7 +19,7 @@ from husk._pytorch.transforms import call_around, frames_in_transforms, name_of,
 
 # PyTorch's functions that run the user's inside a level, with their variables for its arguments
 # and for its result.
-_RUNNERS = {
+RUNNERS = {
     "_flat_vmap": ("flat_args", "batched_outputs"),
     "restore_vmap.<locals>.inner": ("args", "batched_outputs"),
     "grad_and_value_impl": ("args", "output"),
@@ -33,7 +33,7 @@ Label = dict[str, str]
 
 def _runner_around(frame: FrameType) -> FrameType | None:
     return next((outer for outer in frames_in_transforms(frame)
-                 if outer.f_code.co_qualname in _RUNNERS), None)
+                 if outer.f_code.co_qualname in RUNNERS), None)
 
 
 def _input_labels(function: Any, args: Any, kwargs: Any) -> list[tuple[int, Label]]:
@@ -75,7 +75,7 @@ class Level:
             given = self.call.variables
             self.labels = _input_labels(self.function, given.get("args", given.get("primals")),
                                         given.get("kwargs", {}))
-        self.inputs = addresses_in(variables[_RUNNERS[self.kind][0]])
+        self.inputs = addresses_in(variables[RUNNERS[self.kind][0]])
         self.code = returns.code_of(getattr(self.call, "function", self.function))
         if self.code:
             returns.follow(self.code)
@@ -98,7 +98,7 @@ class Level:
 
     @property
     def result(self) -> Any:
-        return self.runner.f_locals.get(_RUNNERS[self.kind][1])
+        return self.runner.f_locals.get(RUNNERS[self.kind][1])
 
     def output_label(self, tensor: torch.Tensor) -> Label:
         address = address_of(tensor)
@@ -114,7 +114,7 @@ class Level:
     def has_returned(self, error: BaseException | None) -> bool:
         """Whether the user's function has, though the transform may have refused its result."""
         if self.kind != "grad_and_value_impl" or self.result is not None:
-            return _RUNNERS[self.kind][1] in self.runner.f_locals
+            return RUNNERS[self.kind][1] in self.runner.f_locals
         return not (error and error.__traceback__ and _passed_through(error, self.runner))
 
     def tell_pop(self) -> None:

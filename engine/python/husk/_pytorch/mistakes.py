@@ -4,13 +4,14 @@ The errors of ops need none of this: `husk why` reads those from the trace.
 """
 import ast
 import linecache
-from itertools import islice, takewhile
+from itertools import islice
 from types import FrameType
 
 import torch
 
-from husk._mistakes import Mistake, custom_class_among, frames_of
+from husk._mistakes import Mistake, custom_class_among, last_frames
 from husk._outlines import RefusedCall, refusal_json
+from husk._pytorch.levels import RUNNERS
 from husk._pytorch.patching import leaves_of
 from husk._pytorch.places import is_library
 from husk._pytorch.transforms import call_around, name_of
@@ -91,7 +92,7 @@ def _of_custom_function(frames: list[FrameType]) -> Mistake | None:
 
 
 def classify(error: BaseException) -> Mistake:
-    frames = list(takewhile(lambda frame: is_library(frame.f_code.co_filename), frames_of(error)))
+    frames = last_frames(error, is_library)
     if not isinstance(error, (RuntimeError, ValueError, IndexError, TypeError)):
         return Mistake()
     if frames and (mistake := _of_custom_function(frames) or _of_transform(frames)):
@@ -111,7 +112,5 @@ def refusal_of(error: BaseException) -> str | None:
         call = call_around(frame)
         return call and RefusedCall(call.api, name_of(call.function), call.variables)
 
-    results = {"_flat_vmap": "batched_outputs", "grad_and_value_impl": "output",
-               "_vjp_with_argnums": "primals_out", "_jvp_with_argnums": "result_duals"}
-    frames = takewhile(lambda frame: is_library(frame.f_code.co_filename), frames_of(error))
-    return refusal_json(list(frames), transform_at, results, torch.Tensor)
+    results = {runner: result for runner, (_, result) in RUNNERS.items()}
+    return refusal_json(last_frames(error, is_library), transform_at, results, torch.Tensor)

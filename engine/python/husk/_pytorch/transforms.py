@@ -13,13 +13,12 @@ from typing import Any, NamedTuple
 from torch._functorch import apis, eager_transforms
 from torch.utils import _pytree
 
+from husk._mistakes import Position
 from husk._naming import plain_name_of
 from husk._pytorch.patching import Watch, watched
 from husk._tracebacks import is_own_file
 
 vmap = sys.modules["torch._functorch.vmap"]  # the attribute of that name may be the function
-
-Position = tuple[CodeType, int]
 
 _FILES = {module.__file__ for module in (apis, contextlib, eager_transforms, _pytree, vmap)}
 

@@ -97,12 +97,8 @@ def broadcast_shapes(*shapes: int | Sequence[int]) -> _types.Size:
     return _types.Size(sizes)
 
 
-def _category(dtype: _types.dtype) -> int:
-    return 2 if dtype.is_floating_point else int(dtype is not _types.bool_)
-
-
 def can_cast(from_: _types.dtype, to: _types.dtype) -> bool:
-    return _category(from_) <= _category(to)
+    return _types.category(from_) <= _types.category(to)
 
 
 def _weight_and_dtype(operand: Tensor | float) -> tuple[int, _types.dtype]:
@@ -116,4 +112,4 @@ def _weight_and_dtype(operand: Tensor | float) -> tuple[int, _types.dtype]:
 def result_type(tensor1: Tensor | float, tensor2: Tensor | float) -> _types.dtype:
     """The higher category decides, then a tensor over a 0-d one over a number, then the width."""
     return max(map(_weight_and_dtype, (tensor1, tensor2)),
-               key=lambda pair: (_category(pair[1]), pair[0], pair[1].itemsize))[1]
+               key=lambda pair: (_types.category(pair[1]), pair[0], pair[1].itemsize))[1]

@@ -12,14 +12,12 @@ def mistaken(cause: str | None, error: _Error, culprit: object = None) -> _Error
 
 def origin_of(error: BaseException) -> tuple[object, int] | None:
     """Where the custom function or the transform that raised `error` was defined."""
-    from itertools import takewhile
-
-    from husk._mistakes import custom_class_among, frames_of
+    from husk._mistakes import custom_class_among, last_frames
     from husk._tracebacks import is_own_file
     from torch.autograd import Function
     from torch.func._call import Transform
 
-    frames = list(takewhile(lambda frame: is_own_file(frame.f_code.co_filename), frames_of(error)))
+    frames = last_frames(error, is_own_file)
     transforms = (value.built_at for frame in frames for value in frame.f_locals.values()
                   if isinstance(value, Transform))
     return custom_class_among(frames, Function) or next(transforms, None)
@@ -27,10 +25,9 @@ def origin_of(error: BaseException) -> tuple[object, int] | None:
 
 def refusal_of(error: BaseException) -> str | None:
     """The trace's fact about the call that raised `error`."""
-    from itertools import takewhile
     from types import FrameType
 
-    from husk._mistakes import frames_of
+    from husk._mistakes import last_frames
     from husk._outlines import RefusedCall, refusal_json
     from husk._tracebacks import is_own_file
     from torch import Tensor
@@ -46,5 +43,4 @@ def refusal_of(error: BaseException) -> str | None:
                                transform.options | {"args": variables["args"]})
         return None
 
-    frames = takewhile(lambda frame: is_own_file(frame.f_code.co_filename), frames_of(error))
-    return refusal_json(list(frames), transform_at, {"split": "output"}, Tensor)
+    return refusal_json(last_frames(error, is_own_file), transform_at, {"split": "output"}, Tensor)
