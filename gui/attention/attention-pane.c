@@ -6,19 +6,17 @@
 #include "gui/attention/walkthrough.h"
 #include "gui/heatmap/heatmap.h"
 #include "gui/tensor/legend.h"
-#include "gui/tensor/selector.h"
+#include "gui/tensor/selector-list.h"
 #include "gui/widgets/markup.h"
 #include "recorder/read/attention.h"
 
 /* The last map stays up this long while another head's or kind's is computed. */
 #define SPINNER_DELAY_MS 300
-#define ZOOM_STEP 2.0
 
 struct _HuskAttentionPane {
     HuskPane parent_instance;
 
-    GtkBox *selector_box;
-    GtkSizeGroup *headings;
+    HuskSelectorList *selectors;
     GtkStack *pages;
     GtkWidget *picture;
     HuskHeatmap *heatmap;
@@ -32,8 +30,6 @@ struct _HuskAttentionPane {
     HuskStepList *steps;
 
     GActionMap *actions;
-    GPtrArray *selectors;
-    guint active_selector; /* the one that the keys act on */
 
     HuskSceneRequest request;
     HuskScene *scene; /* on show */
@@ -96,12 +92,10 @@ static void start_cell(HuskAttentionPane *self)
 
 /* ---- Showing a scene ---- */
 
-static void on_chosen(HuskAttentionPane *self, HuskSelector *selector)
+static void on_chosen(HuskAttentionPane *self, const HuskSelection *selection)
 {
-    const HuskSelection *selection = husk_selector_selection(selector);
     HuskLanes *lanes = &husk_pane_state(self)->cursor->lanes;
 
-    g_ptr_array_find(self->selectors, selector, &self->active_selector);
     if (selection->level)
         lanes->index[selection->level] = selection->chosen;
     else
@@ -109,33 +103,10 @@ static void on_chosen(HuskAttentionPane *self, HuskSelector *selector)
     husk_session_changed(husk_pane_session(self), HUSK_CHANGED_LANES);
 }
 
-static void show_selectors(HuskAttentionPane *self, const GArray *selections)
-{
-    for (guint i = 0; selections && i < selections->len; i++) {
-        if (i == self->selectors->len) {
-            GtkWidget *selector = husk_selector_new(self->headings);
-
-            g_signal_connect_swapped(selector, "chosen", G_CALLBACK(on_chosen), self);
-            gtk_box_append(self->selector_box, selector);
-            g_ptr_array_add(self->selectors, selector);
-        }
-        husk_selector_show(self->selectors->pdata[i], &g_array_index(selections, HuskSelection, i));
-    }
-    husk_widgets_show_first(self->selectors, selections ? selections->len : 0);
-}
-
-/* The keys need the focus to stay in the pane when the page turns. */
 static void turn_to(HuskAttentionPane *self, gpointer page)
 {
-    bool had_focus = gtk_widget_get_focus_child(GTK_WIDGET(self->pages)) != NULL;
-
     g_clear_handle_id(&self->spinner_timer, g_source_remove);
-    if (page == gtk_stack_get_visible_child(self->pages))
-        return;
-    gtk_spinner_set_spinning(self->spinner, page == self->spinner);
-    gtk_stack_set_visible_child(self->pages, page);
-    if (had_focus)
-        gtk_widget_grab_focus(GTK_WIDGET(self));
+    husk_pane_turn_to(self, self->pages, page, self->spinner);
 }
 
 /* Each label keeps to one line. One that grew would change what is visible, and so its own text. */
@@ -166,7 +137,7 @@ static void show_scene(HuskAttentionPane *self, HuskScene *scene)
     g_autoptr(HuskScene) last = self->scene;
 
     self->scene = scene;
-    show_selectors(self, scene ? scene->selections : NULL);
+    husk_selector_list_show(self->selectors, scene ? scene->selections : NULL);
     husk_legend_show(self->legend, scene ? scene->slice : NULL);
     if (scene && scene->map)
         show_map(self, scene);
@@ -312,28 +283,6 @@ static void change_map(GSimpleAction *action, GVariant *number, gpointer data)
     choose_map(self, number ? (unsigned)g_variant_get_int32(number) : self->request.kind + 1);
 }
 
-static void change_index(GSimpleAction *action, GVariant *parameter, gpointer data)
-{
-    HuskAttentionPane *self = data;
-    guint count = self->scene ? self->scene->selections->len : 0;
-    bool is_next = g_str_equal(g_action_get_name(G_ACTION(action)), "next-index");
-
-    g_ptr_array_find(self->selectors, gtk_widget_get_focus_child(GTK_WIDGET(self->selector_box)),
-                     &self->active_selector);
-    if (count > 0)
-        husk_selector_step(self->selectors->pdata[MIN(self->active_selector, count - 1)],
-                           is_next ? 1 : -1);
-}
-
-static void zoom(GSimpleAction *action, GVariant *parameter, gpointer self)
-{
-    const char *name = g_action_get_name(G_ACTION(action));
-    double factor = g_str_equal(name, "zoom-in") ? ZOOM_STEP : 1 / ZOOM_STEP;
-
-    husk_heatmap_zoom(HUSK_ATTENTION_PANE(self)->heatmap,
-                      g_str_equal(name, "zoom-fit") ? 0 : factor);
-}
-
 static void show_line(GSimpleAction *action, GVariant *frame, gpointer self)
 {
     husk_pane_state(self)->aside = g_variant_get_int64(frame);
@@ -361,7 +310,6 @@ static void husk_attention_pane_finalize(GObject *object)
 
     g_clear_pointer(&self->scene, husk_scene_unref);
     g_object_unref(self->actions);
-    g_ptr_array_unref(self->selectors);
     G_OBJECT_CLASS(husk_attention_pane_parent_class)->finalize(object);
 }
 
@@ -377,10 +325,10 @@ static void husk_attention_pane_class_init(HuskAttentionPaneClass *class)
     widget_class->grab_focus = husk_attention_pane_grab_focus;
     g_type_ensure(HUSK_TYPE_HEATMAP);
     g_type_ensure(HUSK_TYPE_LEGEND);
+    g_type_ensure(HUSK_TYPE_SELECTOR_LIST);
     g_type_ensure(HUSK_TYPE_STEP_LIST);
     gtk_widget_class_set_template_from_resource(widget_class, HUSK_RESOURCES "attention-pane.ui");
-    gtk_widget_class_bind_template_child(widget_class, HuskAttentionPane, selector_box);
-    gtk_widget_class_bind_template_child(widget_class, HuskAttentionPane, headings);
+    gtk_widget_class_bind_template_child(widget_class, HuskAttentionPane, selectors);
     gtk_widget_class_bind_template_child(widget_class, HuskAttentionPane, pages);
     gtk_widget_class_bind_template_child(widget_class, HuskAttentionPane, picture);
     gtk_widget_class_bind_template_child(widget_class, HuskAttentionPane, heatmap);
@@ -394,6 +342,7 @@ static void husk_attention_pane_class_init(HuskAttentionPaneClass *class)
     gtk_widget_class_bind_template_child(widget_class, HuskAttentionPane, steps);
     gtk_widget_class_bind_template_callback(widget_class, start_cell);
     gtk_widget_class_bind_template_callback(widget_class, on_moved);
+    gtk_widget_class_bind_template_callback(widget_class, on_chosen);
 }
 
 static void husk_attention_pane_init(HuskAttentionPane *self)
@@ -401,18 +350,14 @@ static void husk_attention_pane_init(HuskAttentionPane *self)
     static const GActionEntry actions[] = {
         {.name = "map", .activate = change_map, .parameter_type = "i", .state = "0"},
         {.name = "next-map", .activate = change_map},
-        {.name = "next-index", .activate = change_index},
-        {.name = "previous-index", .activate = change_index},
-        {.name = "zoom-in", .activate = zoom},
-        {.name = "zoom-out", .activate = zoom},
-        {.name = "zoom-fit", .activate = zoom},
         {.name = "show-line", .activate = show_line, .parameter_type = "x"},
     };
 
-    self->selectors = g_ptr_array_new();
     self->actions = G_ACTION_MAP(g_simple_action_group_new());
     g_action_map_add_action_entries(self->actions, actions, G_N_ELEMENTS(actions), self);
     choose_map(self, HUSK_MAP_PROBABILITIES);
     gtk_widget_init_template(GTK_WIDGET(self));
+    husk_selector_list_add_actions(self->selectors, self->actions);
+    husk_heatmap_add_actions(self->heatmap, self->actions);
     gtk_widget_insert_action_group(GTK_WIDGET(self), "attention", G_ACTION_GROUP(self->actions));
 }

@@ -2,7 +2,7 @@
 
 #include "gui/heatmap/heatmap.h"
 #include "gui/tensor/legend.h"
-#include "gui/tensor/selector.h"
+#include "gui/tensor/selector-list.h"
 #include "gui/widgets/markup.h"
 
 typedef struct {
@@ -21,9 +21,7 @@ struct _HuskDiffPictures {
     HuskChoice choice;
     int64_t index[HUSK_TRACE_MAX_DIMS]; /* of the picked element */
 
-    GtkBox *selector_box;
-    GtkSizeGroup *headings;
-    GPtrArray *selectors;
+    HuskSelectorList *selectors;
     Picture pictures[HUSK_N_PICTURES];
 };
 
@@ -37,20 +35,12 @@ static void show_pick(const Picture *picture, const char *name)
     const HuskValues *values = picture->slice->batch->values;
     g_autoptr(HuskText) text = husk_text_new();
     char digits[HUSK_ELEMENT_TEXT_SIZE];
-    int64_t index[HUSK_TRACE_MAX_DIMS];
     int64_t row, column;
 
     husk_heatmap_get_pick(picture->heatmap, &row, &column);
-    husk_slice_index(picture->slice, row, column, index);
     husk_text_plain(text, strlen(name) > 1 ? "(%s)" : "%s", name);
-    for (int axis = 0; axis < values->ndim; axis++) {
-        int level = values->level[axis];
-
-        husk_text_plain(text, "%s", axis == 0 ? "[" : ", ");
-        husk_text_add(text, level ? HUSK_STYLE_BATCH_AXIS : HUSK_STYLE_PLAIN, level,
-                      "%" G_GINT64_FORMAT, index[axis] + values->first_lane[axis]);
-    }
-    husk_text_plain(text, "%s = %s", values->ndim > 0 ? "]" : "",
+    husk_slice_describe_cell(text, picture->slice, row, column);
+    husk_text_plain(text, " = %s",
                     husk_values_format(values,
                                        husk_grid_element(&picture->slice->grid, row, column),
                                        HUSK_EXACT_DIGITS, digits));
@@ -93,15 +83,9 @@ static void on_picked(HuskDiffPictures *self, HuskHeatmap *heatmap)
 static void show_slice(Picture *picture, HuskSlice *slice)
 {
     g_autoptr(HuskSlice) last = picture->slice;
-    const int *levels = slice->batch->values->level;
-    HuskHeatmapContent content = {
-        .grid = &slice->grid, .raster = slice->raster, .scale = slice->scale};
+    HuskHeatmapContent content = husk_slice_content(slice);
 
     picture->slice = slice;
-    if (slice->grid.n_tiled > 0) {
-        content.first_tiled_level = levels[slice->grid_axes[0]];
-        content.last_tiled_level = levels[slice->grid_axes[slice->grid.n_tiled - 1]];
-    }
     husk_heatmap_show(picture->heatmap, &content);
     husk_legend_show(picture->legend, slice);
 }
@@ -110,26 +94,10 @@ static void show_slice(Picture *picture, HuskSlice *slice)
 
 static void start_slicing(HuskDiffPictures *self);
 
-static void on_chosen(HuskDiffPictures *self, HuskSelector *selector)
+static void on_chosen(HuskDiffPictures *self, const HuskSelection *selection)
 {
-    const HuskSelection *selection = husk_selector_selection(selector);
-
     husk_choice_set(&self->choice, selection, selection->chosen, selection->tiled);
     start_slicing(self);
-}
-
-static void show_selectors(HuskDiffPictures *self, const GArray *selections)
-{
-    for (guint i = 0; i < selections->len; i++) {
-        if (i == self->selectors->len) {
-            GtkWidget *selector = husk_selector_new(self->headings);
-
-            g_signal_connect_swapped(selector, "chosen", G_CALLBACK(on_chosen), self);
-            gtk_box_append(self->selector_box, selector);
-            g_ptr_array_add(self->selectors, selector);
-        }
-        husk_selector_show(self->selectors->pdata[i], &g_array_index(selections, HuskSelection, i));
-    }
 }
 
 typedef struct {
@@ -164,7 +132,7 @@ static void finish_slicing(void *owner, void *data, const GError *error)
         show_slice(&self->pictures[i], g_steal_pointer(&slicing->slices[i]));
     }
     if (leader)
-        show_selectors(self, leader->selections);
+        husk_selector_list_show(self->selectors, leader->selections);
     pick_in_all(self);
 }
 
@@ -247,8 +215,6 @@ static void husk_diff_pictures_finalize(GObject *object)
 
     for (int i = 0; i < HUSK_N_PICTURES; i++)
         g_clear_pointer(&self->pictures[i].slice, husk_slice_free);
-    g_object_unref(self->headings);
-    g_ptr_array_unref(self->selectors);
     G_OBJECT_CLASS(husk_diff_pictures_parent_class)->finalize(object);
 }
 
@@ -260,9 +226,8 @@ static void husk_diff_pictures_class_init(HuskDiffPicturesClass *class)
 
 static void husk_diff_pictures_init(HuskDiffPictures *self)
 {
-    self->selector_box = GTK_BOX(gtk_box_new(GTK_ORIENTATION_VERTICAL, 4));
-    self->headings = gtk_size_group_new(GTK_SIZE_GROUP_HORIZONTAL);
-    self->selectors = g_ptr_array_new();
-    gtk_box_append(GTK_BOX(self), GTK_WIDGET(self->selector_box));
+    self->selectors = g_object_new(HUSK_TYPE_SELECTOR_LIST, "spacing", 4, NULL);
+    g_signal_connect_swapped(self->selectors, "chosen", G_CALLBACK(on_chosen), self);
+    gtk_box_append(GTK_BOX(self), GTK_WIDGET(self->selectors));
     gtk_widget_add_css_class(GTK_WIDGET(self), "diff-pictures");
 }

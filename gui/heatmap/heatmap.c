@@ -8,7 +8,8 @@
 #define LARGEST_CELL 160
 #define LARGEST_STRETCHED_CELL 24
 #define TOP_RULER 17
-#define ZOOM_STEP 1.4
+#define KEY_ZOOM 2.0
+#define WHEEL_ZOOM 1.4
 #define SCROLL_STEP 40
 
 struct _HuskHeatmap {
@@ -59,7 +60,7 @@ static double width_for_numbers(HuskHeatmap *self, double zoom)
     return zoom >= HUSK_HEATMAP_TEXT_HEIGHT && width >= HUSK_HEATMAP_NUMBER_WIDTH ? width : 0;
 }
 
-HuskHeatmapView husk_heatmap_get_view(HuskHeatmap *self)
+static HuskHeatmapView current_view(HuskHeatmap *self)
 {
     HuskBox room = available(self);
     double zoom = fmax(self->zoom, fitted_zoom(self));
@@ -86,7 +87,7 @@ HuskCellRange husk_heatmap_get_visible_cells(HuskHeatmap *self)
     if (!self->content.grid || self->zoom == 0)
         return (HuskCellRange){0, self->rows, 0, self->columns};
 
-    HuskHeatmapView view = husk_heatmap_get_view(self);
+    HuskHeatmapView view = current_view(self);
 
     return husk_heatmap_cells_in_view(self->content.grid, &view);
 }
@@ -102,7 +103,7 @@ void husk_heatmap_pan(HuskHeatmap *self, double right, double down)
     if (!self->content.grid)
         return;
 
-    HuskHeatmapView view = husk_heatmap_get_view(self);
+    HuskHeatmapView view = current_view(self);
 
     self->left = (view.frame.x - view.x + right) / view.cell_width;
     self->top = (view.frame.y - view.y + down) / view.cell_height;
@@ -112,14 +113,14 @@ void husk_heatmap_pan(HuskHeatmap *self, double right, double down)
 /* The cell under (@x, @y) stays there. */
 static void zoom_about(HuskHeatmap *self, double factor, double x, double y)
 {
-    HuskHeatmapView before = husk_heatmap_get_view(self);
+    HuskHeatmapView before = current_view(self);
     double fitted = fitted_zoom(self);
 
     self->zoom = fmin(fmax(self->zoom, fitted) * factor, LARGEST_CELL);
     if (self->zoom <= fitted)
         self->zoom = 0;
 
-    HuskHeatmapView after = husk_heatmap_get_view(self);
+    HuskHeatmapView after = current_view(self);
 
     self->left = (x - before.x) / before.cell_width - (x - after.frame.x) / after.cell_width;
     self->top = (y - before.y) / before.cell_height - (y - after.frame.y) / after.cell_height;
@@ -133,7 +134,7 @@ static double overshoot(double start, double size, double visible_start, double 
 
 static void reveal_pick(HuskHeatmap *self)
 {
-    HuskHeatmapView view = husk_heatmap_get_view(self);
+    HuskHeatmapView view = current_view(self);
 
     husk_heatmap_pan(self,
                      overshoot(view.x + (double)self->picked_column * view.cell_width,
@@ -147,11 +148,30 @@ void husk_heatmap_zoom(HuskHeatmap *self, double factor)
     if (!self->content.grid)
         return;
 
-    HuskHeatmapView view = husk_heatmap_get_view(self);
+    HuskHeatmapView view = current_view(self);
 
     zoom_about(self, factor, view.x + ((double)self->picked_column + 0.5) * view.cell_width,
                view.y + ((double)self->picked_row + 0.5) * view.cell_height);
     reveal_pick(self);
+}
+
+static void on_zoom(GSimpleAction *action, GVariant *parameter, gpointer self)
+{
+    const char *name = g_action_get_name(G_ACTION(action));
+    double factor = g_str_equal(name, "zoom-in") ? KEY_ZOOM : 1 / KEY_ZOOM;
+
+    husk_heatmap_zoom(self, g_str_equal(name, "zoom-fit") ? 0 : factor);
+}
+
+void husk_heatmap_add_actions(HuskHeatmap *self, GActionMap *actions)
+{
+    static const GActionEntry entries[] = {
+        {.name = "zoom-in", .activate = on_zoom},
+        {.name = "zoom-out", .activate = on_zoom},
+        {.name = "zoom-fit", .activate = on_zoom},
+    };
+
+    g_action_map_add_action_entries(actions, entries, G_N_ELEMENTS(entries), self);
 }
 
 void husk_heatmap_show(HuskHeatmap *self, const HuskHeatmapContent *content)
@@ -193,7 +213,7 @@ static bool cell_at(HuskHeatmap *self, double x, double y, int64_t *row, int64_t
     if (!self->content.grid)
         return false;
 
-    HuskHeatmapView view = husk_heatmap_get_view(self);
+    HuskHeatmapView view = current_view(self);
 
     *row = (int64_t)floor((y - view.y) / view.cell_height);
     *column = (int64_t)floor((x - view.x) / view.cell_width);
@@ -239,7 +259,7 @@ static gboolean on_scroll(HuskHeatmap *self, double right, double down,
     if (!self->content.grid || (!(modifiers & GDK_CONTROL_MASK) && self->zoom == 0))
         return GDK_EVENT_PROPAGATE;
     if (modifiers & GDK_CONTROL_MASK)
-        zoom_about(self, pow(ZOOM_STEP, -down * step / SCROLL_STEP), self->pointer_x,
+        zoom_about(self, pow(WHEEL_ZOOM, -down * step / SCROLL_STEP), self->pointer_x,
                    self->pointer_y);
     else if (modifiers & GDK_SHIFT_MASK)
         husk_heatmap_pan(self, down * step, right * step);
@@ -279,7 +299,7 @@ static void husk_heatmap_snapshot(GtkWidget *widget, GtkSnapshot *snapshot)
     if (!self->content.grid)
         return;
 
-    HuskHeatmapView view = husk_heatmap_get_view(self);
+    HuskHeatmapView view = current_view(self);
 
     husk_heatmap_paint(widget, snapshot, &self->content, &view);
 }

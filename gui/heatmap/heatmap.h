@@ -26,8 +26,8 @@ void husk_heatmap_zoom(HuskHeatmap *self, double factor);
 
 void husk_heatmap_pan(HuskHeatmap *self, double right, double down);
 
-/* Where the grid is drawn now. */
-HuskHeatmapView husk_heatmap_get_view(HuskHeatmap *self);
+/* Adds "zoom-in", "zoom-out" and "zoom-fit" to @actions. */
+void husk_heatmap_add_actions(HuskHeatmap *self, GActionMap *actions);
 
 /* Of the last grid shown; all of it while nothing is. */
 HuskCellRange husk_heatmap_get_visible_cells(HuskHeatmap *self);

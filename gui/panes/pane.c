@@ -22,6 +22,18 @@ HuskState *husk_pane_state(gpointer pane)
     return husk_session_state(husk_pane_session(pane));
 }
 
+void husk_pane_turn_to(gpointer pane, GtkStack *pages, gpointer page, GtkSpinner *spinner)
+{
+    bool had_focus = gtk_widget_get_focus_child(GTK_WIDGET(pages)) != NULL;
+
+    if (page == gtk_stack_get_visible_child(pages))
+        return;
+    gtk_spinner_set_spinning(spinner, page == spinner);
+    gtk_stack_set_visible_child(pages, page);
+    if (had_focus)
+        gtk_widget_grab_focus(pane);
+}
+
 static void on_changed(HuskSession *session, HuskChanges changes, HuskPane *self)
 {
     const HuskPaneClass *class = HUSK_PANE_GET_CLASS(self);

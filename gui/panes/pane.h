@@ -18,3 +18,6 @@ struct _HuskPaneClass {
 
 HuskSession *husk_pane_session(gpointer pane);
 HuskState *husk_pane_state(gpointer pane);
+
+/* Shows @page of the pane's @pages, of which @spinner is one. The focus stays in the pane. */
+void husk_pane_turn_to(gpointer pane, GtkStack *pages, gpointer page, GtkSpinner *spinner);

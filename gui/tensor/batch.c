@@ -262,35 +262,3 @@ bool husk_batch_is_finite(const HuskBatch *batch)
 {
     return !batch->values || batch->statistics.finite == batch->values->count;
 }
-
-/* These count elements in row-major order. */
-typedef struct {
-    int64_t seen, after;
-    int64_t found; /* the first there is, until one beyond @after turns up; -1 for none */
-} Hunt;
-
-static bool hunt_in_run(const HuskValues *values, int64_t offset, int64_t stride, int64_t length,
-                        void *data)
-{
-    Hunt *hunt = data;
-
-    for (int64_t i = 0; i < length && hunt->found <= hunt->after; i++, hunt->seen++)
-        if (!isfinite(values->type->real(values->data, offset + i * stride)) &&
-            (hunt->found < 0 || hunt->seen > hunt->after))
-            hunt->found = hunt->seen;
-    return hunt->found <= hunt->after;
-}
-
-void husk_batch_next_non_finite(const HuskBatch *batch, int64_t *index)
-{
-    const HuskValues *values = batch->values;
-    Hunt hunt = {.found = -1};
-
-    for (int axis = 0; axis < values->ndim; axis++)
-        hunt.after = hunt.after * values->shape[axis] + index[axis];
-    husk_values_foreach(values, hunt_in_run, &hunt);
-    for (int axis = values->ndim - 1; axis >= 0 && hunt.found >= 0; axis--) {
-        index[axis] = hunt.found % values->shape[axis];
-        hunt.found /= values->shape[axis];
-    }
-}

@@ -72,6 +72,3 @@ void husk_batch_unref(HuskBatch *batch);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(HuskBatch, husk_batch_unref)
 
 bool husk_batch_is_finite(const HuskBatch *batch);
-
-/* Moves @index on to the next element that is not finite, starting over after the last. */
-void husk_batch_next_non_finite(const HuskBatch *batch, int64_t *index);

@@ -158,6 +158,36 @@ void husk_slice_cell(const HuskSlice *slice, const int64_t *index, int64_t *row,
     husk_grid_cell(&slice->grid, in_grid, row, column);
 }
 
+HuskHeatmapContent husk_slice_content(const HuskSlice *slice)
+{
+    const int *levels = slice->batch->values->level;
+    HuskHeatmapContent content = {
+        .grid = &slice->grid, .raster = slice->raster, .scale = slice->scale};
+
+    if (slice->grid.n_tiled > 0) {
+        content.first_tiled_level = levels[slice->grid_axes[0]];
+        content.last_tiled_level = levels[slice->grid_axes[slice->grid.n_tiled - 1]];
+    }
+    return content;
+}
+
+void husk_slice_describe_cell(HuskText *text, const HuskSlice *slice, int64_t row, int64_t column)
+{
+    const HuskValues *values = slice->batch->values;
+    int64_t index[HUSK_TRACE_MAX_DIMS];
+
+    husk_slice_index(slice, row, column, index);
+    for (int axis = 0; axis < values->ndim; axis++) {
+        int level = values->level[axis];
+
+        husk_text_plain(text, "%s", axis == 0 ? "[" : ", ");
+        husk_text_add(text, level ? HUSK_STYLE_BATCH_AXIS : HUSK_STYLE_PLAIN, level,
+                      "%" G_GINT64_FORMAT, index[axis] + values->first_lane[axis]);
+    }
+    if (values->ndim > 0)
+        husk_text_plain(text, "]");
+}
+
 HuskValues *husk_slice_lane_values(const HuskSlice *slice)
 {
     return narrow(slice, true);

@@ -1,8 +1,9 @@
 /* The part of a batch that the chosen indices leave, ready to draw. It has no GTK in it. */
 #pragma once
 
-#include "gui/heatmap/raster.h"
+#include "gui/heatmap/content.h"
 #include "gui/tensor/batch.h"
+#include "recorder/read/text.h"
 
 #define HUSK_HISTOGRAM_BINS 48
 
@@ -57,6 +58,12 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(HuskSlice, husk_slice_free)
 /* From a cell to its index on each axis of the batch, and back. */
 void husk_slice_index(const HuskSlice *slice, int64_t row, int64_t column, int64_t *index);
 void husk_slice_cell(const HuskSlice *slice, const int64_t *index, int64_t *row, int64_t *column);
+
+/* Borrows from @slice. */
+HuskHeatmapContent husk_slice_content(const HuskSlice *slice);
+
+/* Appends "[5, 2, 7]", with lanes in their levels' colours; nothing if there is no axis. */
+void husk_slice_describe_cell(HuskText *text, const HuskSlice *slice, int64_t row, int64_t column);
 
 /* The tensor in the chosen lanes, with all of its own axes. */
 HuskValues *husk_slice_lane_values(const HuskSlice *slice);

@@ -97,7 +97,7 @@ void husk_chart_free(HuskChart *chart)
     g_free(chart);
 }
 
-double husk_chart_x(const HuskChartFrame *frame, HuskId event)
+static double x_of(const HuskChartFrame *frame, HuskId event)
 {
     double length = (double)(frame->range.last - frame->range.first + 1);
     double x = (double)(event - frame->range.first) / length * frame->plot.width;
@@ -107,16 +107,16 @@ double husk_chart_x(const HuskChartFrame *frame, HuskId event)
 
 double husk_chart_middle(const HuskChartFrame *frame, HuskId event)
 {
-    return round((husk_chart_x(frame, event) + husk_chart_x(frame, event + 1)) / 2);
+    return round((x_of(frame, event) + x_of(frame, event + 1)) / 2);
 }
 
 HuskBox husk_chart_box(const HuskChartFrame *frame, int level, HuskId first, HuskId last)
 {
     int track = level ? level - 1 : frame->n_levels;
-    double left = husk_chart_x(frame, first);
+    double left = x_of(frame, first);
 
     return (HuskBox){left, frame->plot.y + HUSK_CHART_RULER_HEIGHT + track * frame->track_height,
-                     fmax(husk_chart_x(frame, last + 1) - left, 1), frame->track_height - 2};
+                     fmax(x_of(frame, last + 1) - left, 1), frame->track_height - 2};
 }
 
 static HuskBox with_height(HuskBox box, double height)

@@ -5,6 +5,7 @@
 #include "recorder/read/timeline.h"
 
 #define HUSK_CHART_RULER_HEIGHT 20
+#define HUSK_CHART_RIGHT_MARGIN 12
 
 typedef struct HuskChart HuskChart;
 
@@ -20,7 +21,6 @@ typedef struct {
     double track_height;
 } HuskChartFrame;
 
-double husk_chart_x(const HuskChartFrame *frame, HuskId event);
 double husk_chart_middle(const HuskChartFrame *frame, HuskId event);
 
 /* The stretch of the events @first to @last in the track of @level, or with 0 of the kernels. It is

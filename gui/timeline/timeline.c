@@ -1,15 +1,13 @@
 #include "gui/timeline/timeline.h"
 
 #include "gui/timeline/chart.h"
+#include "gui/timeline/overlay.h"
 #include "gui/widgets/markup.h"
-#include "gui/widgets/number.h"
-#include "gui/widgets/palette.h"
 #include "recorder/read/provenance.h"
 
 #include <math.h>
 
 #define LABELS_WIDTH 108
-#define RIGHT_MARGIN 12
 #define BOTTOM_MARGIN 5
 #define TRACK_HEIGHT 20
 #define TRACKS_HEIGHT 120 /* many tracks share this much */
@@ -41,7 +39,7 @@ static double track_height(HuskTimelinePane *self)
 static HuskChartFrame frame_of(HuskTimelinePane *self)
 {
     GtkWidget *widget = GTK_WIDGET(self);
-    double width = MAX(gtk_widget_get_width(widget) - LABELS_WIDTH - RIGHT_MARGIN, 1);
+    double width = MAX(gtk_widget_get_width(widget) - LABELS_WIDTH - HUSK_CHART_RIGHT_MARGIN, 1);
 
     return (HuskChartFrame){{LABELS_WIDTH, 0, width, gtk_widget_get_height(widget)},
                             self->range,
@@ -317,149 +315,16 @@ static GskRenderNode *draw_picture(HuskTimelinePane *self, const HuskChartFrame 
     return gtk_snapshot_free_to_node(snapshot);
 }
 
-/* A level's number is reused, so one that served several transforms is named as at the cursor. */
-static const char *track_name(HuskTrace *trace, const GArray *path, int level)
-{
-    const char *all = husk_trace_level_transforms(trace, level);
-
-    for (guint i = 0; i < path->len; i++) {
-        const HuskEvent *event = &g_array_index(path, HuskEvent, i);
-
-        if (event->level == level && event->transform)
-            return event->transform;
-    }
-    return all && !strchr(all, ',') ? all : "level";
-}
-
-static void draw_labels(HuskTimelinePane *self, GtkSnapshot *snapshot, const HuskChartFrame *frame)
-{
-    const HuskState *state = husk_pane_state(self);
-    g_autoptr(GArray) path = husk_event_path(state->trace, state->event.id);
-    g_autoptr(PangoLayout) layout = husk_draw_new_layout(GTK_WIDGET(self), 0.8, PANGO_WEIGHT_BOLD);
-
-    pango_layout_set_ellipsize(layout, PANGO_ELLIPSIZE_MIDDLE);
-    pango_layout_set_width(layout, (LABELS_WIDTH - 16) * PANGO_SCALE);
-    for (int level = 0; level <= self->n_levels && frame->track_height > 10; level++) {
-        g_autofree char *label =
-            g_strdup_printf("%s %d", track_name(state->trace, path, level), level);
-        HuskBox track = husk_chart_box(frame, level, 0, 0);
-
-        pango_layout_set_text(layout, level ? label : "kernel", -1);
-        husk_draw_layout(snapshot, layout, (HuskBox){12, track.y, 0, track.height}, 0,
-                         husk_palette_level(level));
-    }
-}
-
-static bool is_in_range(const HuskChartFrame *frame, HuskId event)
-{
-    return event >= frame->range.first && event <= frame->range.last;
-}
-
-/* A label in the ruler, centred over @event as far as the widget's edge allows. */
-static HuskBox flag_box(const HuskChartFrame *frame, PangoLayout *layout, const char *text,
-                        HuskId event)
-{
-    double width = husk_draw_measure(layout, text) + 12;
-    double right = frame->plot.x + frame->plot.width + RIGHT_MARGIN - 2;
-
-    return (HuskBox){fmin(round(husk_chart_middle(frame, event) - width / 2), right - width), 2,
-                     width, 16};
-}
-
-/* @flags holds the boxes of the labels in the ruler. One that would cover another is left out. */
-static void draw_partners(HuskTimelinePane *self, GtkSnapshot *snapshot,
-                          const HuskChartFrame *frame, GArray *flags)
-{
-    g_autoptr(PangoLayout) layout = husk_draw_new_layout(GTK_WIDGET(self), 0.76, PANGO_WEIGHT_BOLD);
-    uint32_t color = husk_palette_cursor();
-
-    for (guint i = 0; self->partners && i < self->partners->len; i++) {
-        const HuskEvent *partner = &g_array_index(self->partners, HuskEvent, i);
-        HuskId middle = partner->id + (partner->last - partner->id) / 2;
-        HuskBox box = husk_chart_box(frame, partner->level, partner->id, partner->last);
-        HuskBox flag = flag_box(
-            frame, layout, partner->kind == HUSK_EVENT_BACKWARD ? "backward" : "forward", middle);
-
-        if (!is_in_range(frame, middle))
-            continue;
-        husk_draw_outline(snapshot, (HuskBox){box.x - 2, box.y, box.width + 3, box.height}, 4, 2,
-                          color);
-        if (husk_chart_is_taken(flags, flag))
-            continue;
-        husk_draw_outline(snapshot, flag, 5, 1, color);
-        husk_draw_layout(snapshot, layout, flag, 0.5, color);
-        g_array_append_val(flags, flag);
-    }
-}
-
-/* A line through the tracks at each finding's cause, and its kind in the ruler if there is room. */
-static void draw_findings(HuskTimelinePane *self, GtkSnapshot *snapshot,
-                          const HuskChartFrame *frame, GArray *flags)
-{
-    const HuskState *state = husk_pane_state(self);
-    g_autoptr(PangoLayout) layout = husk_draw_new_layout(GTK_WIDGET(self), 0.76, PANGO_WEIGHT_BOLD);
-
-    for (guint i = 0; state->findings && i < state->findings->found->len; i++) {
-        const HuskFinding *finding = state->findings->found->pdata[i];
-        HuskId event = husk_finding_stop(finding)->event;
-        uint32_t color = finding->kind == HUSK_FINDING_NON_FINITE ? husk_palette_non_finite()
-                                                                  : husk_palette_error();
-        HuskBox flag = flag_box(frame, layout, husk_finding_kind_name(finding->kind), event);
-        double x = husk_chart_middle(frame, event);
-
-        if (!is_in_range(frame, event))
-            continue;
-        if (event != state->event.id)
-            husk_draw_box(snapshot, (HuskBox){x - 1, 18, 2, frame->plot.height - 20}, 0, color);
-        husk_draw_box(snapshot, (HuskBox){x - 4, frame->plot.height - 9, 8, 8}, 4, color);
-        if (husk_chart_is_taken(flags, flag))
-            continue;
-        husk_draw_box(snapshot, flag, 5, color);
-        husk_draw_layout(snapshot, layout, flag, 0.5, husk_palette_background());
-        g_array_append_val(flags, flag);
-    }
-}
-
-static void draw_cursor(HuskTimelinePane *self, GtkSnapshot *snapshot, const HuskChartFrame *frame,
-                        GArray *flags)
-{
-    const HuskState *state = husk_pane_state(self);
-    g_autoptr(PangoLayout) layout = husk_draw_new_layout(GTK_WIDGET(self), 0.78, PANGO_WEIGHT_BOLD);
-    HuskBox flag =
-        flag_box(frame, layout, husk_number_count(state->event.id).text, state->event.id);
-    double x = husk_chart_middle(frame, state->event.id);
-
-    for (guint i = 0; i < state->bookmarks->len; i++) {
-        HuskId bookmark = g_array_index(state->bookmarks, HuskId, i);
-
-        if (is_in_range(frame, bookmark))
-            husk_draw_box(snapshot, (HuskBox){husk_chart_middle(frame, bookmark) - 3, 14, 6, 6}, 3,
-                          husk_palette_cursor());
-    }
-    if (!is_in_range(frame, state->event.id))
-        return;
-    husk_draw_box(snapshot, (HuskBox){x - 1, 10, 2, frame->plot.height - 12}, 0,
-                  husk_palette_cursor());
-    husk_draw_box(snapshot, flag, 5, husk_palette_cursor());
-    husk_draw_layout(snapshot, layout, flag, 0.5, husk_palette_background());
-    g_array_append_val(flags, flag);
-}
-
 static void husk_timeline_pane_snapshot(GtkWidget *widget, GtkSnapshot *snapshot)
 {
     HuskTimelinePane *self = HUSK_TIMELINE_PANE(widget);
     HuskChartFrame frame = frame_of(self);
-    g_autoptr(GArray) flags = g_array_new(FALSE, FALSE, sizeof(HuskBox));
 
     if (!self->picture)
         self->picture = draw_picture(self, &frame);
     if (self->picture)
         gtk_snapshot_append_node(snapshot, self->picture);
-    draw_labels(self, snapshot, &frame);
-    draw_cursor(self, snapshot, &frame, flags);
-    draw_findings(self, snapshot, &frame, flags);
-    draw_partners(self, snapshot, &frame, flags);
-    husk_chart_draw_numbers(widget, snapshot, &frame, flags);
+    husk_overlay_draw(widget, snapshot, &frame, husk_pane_state(self), self->partners);
 }
 
 static void husk_timeline_pane_size_allocate(GtkWidget *widget, int width, int height, int baseline)

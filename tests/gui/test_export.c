@@ -36,7 +36,7 @@ Scenario(export_dialog, a_trace_opens_at_the_same_event_and_lane)
     const char *output = scratch_path("small.husk");
 
     driver_open_per_sample(AT_LOG);
-    driver_act(driver_find(HUSK_TYPE_TENSOR_PANE), "values.next-lane");
+    driver_act(driver_find(HUSK_TYPE_TENSOR_PANE), "values.next-index");
     driver_act(driver_window(), "win.export");
     set_option("format", "selected", 1);
     set_option("source", "active", FALSE);

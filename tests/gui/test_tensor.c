@@ -173,7 +173,7 @@ Scenario(tensor, saves_the_chosen_lane_and_spares_the_trace)
     gsize size;
 
     driver_open_per_sample(AT_MUL);
-    driver_act(pane(), "values.next-lane");
+    driver_act(pane(), "values.next-index");
     driver_choose_file(pane(), "values.save-to", scratch_path("s.npy"));
     cr_assert(g_file_get_contents(scratch_path("s.npy"), &bytes, &size, NULL));
     cr_expect(strstr(bytes + 10, "'shape': (3,)"));
