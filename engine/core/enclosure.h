@@ -84,8 +84,8 @@ bool husk_can_hoist_write(const HuskTensor *target);
 /* Goes out of the present enclosure, to the levels around it. */
 void husk_hoist(void);
 
-/* Makes @results, which have been computed from @inputs just outside @enclosure, come from there.
- */
+/* Makes @results, which have been computed from @inputs just outside @enclosure, come
+ * from there. */
 void husk_note_hoisted(HuskEnclosure *enclosure, HuskTensors inputs, HuskTensors results);
 
 /* Comes back to the present enclosure at the end of the block. */

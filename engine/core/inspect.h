@@ -14,8 +14,8 @@ HuskTensor *husk_snapshot_of(HuskTensor *tensor, const char *who);
 /* Whether @tensor has values that are the same in each lane, and in each run of a graph. */
 bool husk_has_fixed_values(HuskTensor *tensor);
 
-/* The only element of @tensor as a number. Where a fake tensor's may stay open, that is symbolic.
- */
+/* The only element of @tensor as a number.
+ * Where a fake tensor's may stay open, that is symbolic. */
 HuskTensor *husk_number_in(HuskTensor *tensor, const char *who);
 
 /* The plain tensor inside @tensor if it is fake and what is read from it may stay open; else NULL,

@@ -83,8 +83,8 @@ struct HuskOp {
     /* Without these the result is a constant. A linear op is its own jvp. */
     HuskChainRule vjp;
     HuskChainRule jvp;
-    /* In place of @jvp, where the tangents must meet before the op is done. NULL stands for zero.
-     */
+    /* In place of @jvp, where the tangents must meet before the op is done.
+     * NULL stands for zero. */
     HuskTensor *(*joint_jvp)(const HuskCall *call, HuskTensor *const *tangents);
     bool linear;
     bool indexed;                       /* input 1 says where; the op is linear in the others */

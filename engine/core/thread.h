@@ -50,12 +50,12 @@ typedef struct {
     size_t capacity;
 } HuskThread;
 
-/* Every op reads this many times, and the default model costs a call for each in a shared library.
- */
+/* Every op reads this many times, and the default model costs a call for each in a
+ * shared library. */
 extern _Thread_local HuskThread husk_thread __attribute__((tls_model("initial-exec")));
 
-/* Set for good by the first fake mode, subclass or symbol, so that no other program looks for them.
- */
+/* Set for good by the first fake mode, subclass or symbol, so that no other program looks
+ * for them. */
 extern atomic_bool husk_wrappers_in_use;
 
 static inline bool husk_uses_wrappers(void)

@@ -40,8 +40,8 @@ HuskTensor *husk_view_replay(const HuskCall *call, HuskTensor *base);
 /* @base with @part in place of what @call views. */
 HuskTensor *husk_view_put_back(const HuskCall *call, HuskTensor *base, HuskTensor *part);
 
-/* The same for a view that shows elements more than once, of which a write changes only one copy.
- */
+/* The same for a view that shows elements more than once, of which a write changes only
+ * one copy. */
 HuskTensor *husk_put_back_change(const HuskCall *call, HuskTensor *base, HuskTensor *part);
 
 static inline bool husk_view_is_stale(const HuskTensor *ring)

@@ -1,5 +1,5 @@
-/* Kernels that follow a tensor of indices along one dimension. An index out of range is an error.
- */
+/* Kernels that follow a tensor of indices along one dimension.
+ * An index out of range is an error. */
 #pragma once
 
 #include "engine/core/op.h"

@@ -7,8 +7,8 @@
 #include "engine/kernels/vector-math.h"
 #include "engine/kernels/walk.h"
 
-/* Floats arrive as float64 and all else as int64. So do they leave, except that indices are int64.
- */
+/* Floats arrive as float64 and all else as int64.
+ * So do they leave, except that indices are int64. */
 typedef struct {
     const HuskCall *call;
     bool real;

@@ -66,8 +66,8 @@ const HuskLoops husk_loops_logsigmoid = {.of = {HUSK_OF_FLOATS(logsigmoid)}};
 
 #define NORMAL_PEAK (M_2_SQRTPI * M_SQRT1_2 / 2)
 
-/* Formula 7.1.26 of Abramowitz and Stegun, which is within 1e-7 and needs only @bell, exp(-x²/2).
- */
+/* Formula 7.1.26 of Abramowitz and Stegun, which is within 1e-7 and needs only
+ * @bell, exp(-x²/2). */
 static inline float cumulative(float x, float bell)
 {
     float t = 1 / (1 + (float)(0.3275911 * M_SQRT1_2) * fabsf(x));

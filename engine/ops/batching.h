@@ -9,8 +9,8 @@ HuskTensor *husk_place_batch(HuskTensor *tensor, int from, int to, HuskSize size
 /* Input @i with its batch axis first, repeated across the batch if it had none. */
 HuskTensor *husk_batch_front(const HuskBatch *batch, int i);
 
-/* Input @i ready to broadcast among @ndim axes per lane: with its batch axis first if it has one.
- */
+/* Input @i ready to broadcast among @ndim axes per lane: with its batch axis first if it
+ * has one. */
 HuskTensor *husk_batch_aligned(const HuskBatch *batch, int i, int ndim);
 
 /* @tensor with the shape that the rule's result should have when the batch axis is first. */

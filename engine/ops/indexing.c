@@ -1,5 +1,5 @@
-/* Indexing by tensors, as in x[rows, :, mask]. The indexed axes merge into one, which is gathered.
- */
+/* Indexing by tensors, as in x[rows, :, mask].
+ * The indexed axes merge into one, which is gathered. */
 #include "engine/core/inspect.h"
 #include "engine/kernels/walk.h"
 #include "engine/ops/family.h"

@@ -17,8 +17,8 @@ static HuskTensor *count_nans(HuskTensor *self, int64_t dim)
     return husk_sum(husk_isnan(self), HUSK_INTS(dim), true);
 }
 
-/* Where the lower median of each line is. Unless NaNs are skipped, the first of them stands for it.
- */
+/* Where the lower median of each line is.
+ * Unless NaNs are skipped, the first of them stands for it. */
 static HuskTensor *median_index(HuskTensor *self, int64_t dim, bool skip_nans)
 {
     HuskSize length = husk_size_fix(husk_size_at(self, dim));

@@ -1,5 +1,5 @@
-/* The visible part of one map of one head, ready to draw. Never changes, so threads may share it.
- */
+/* The visible part of one map of one head, ready to draw.
+ * Never changes, so threads may share it. */
 #pragma once
 
 #include "gui/heatmap/painter.h"

@@ -60,8 +60,8 @@ static void read_batches(HuskDiffReport *report, HuskTrace *const traces[2],
     }
 }
 
-/* A and B share their colours. The difference is never clipped, since its extremes are the point.
- */
+/* A and B share their colours.
+ * The difference is never clipped, since its extremes are the point. */
 static void choose_scales(HuskDiffReport *report)
 {
     HuskScale *scales = report->scales;

@@ -182,8 +182,8 @@ typedef struct {
     uint32_t color;    /* 0 if all is well */
 } Trouble;
 
-/* A badge for an op that raised, or made a NaN or Inf that no input had; a dot for what holds one.
- */
+/* A badge for an op that raised, or made a NaN or Inf that no input had; a dot for what
+ * holds one. */
 static Trouble find_trouble(HuskTrace *trace, const HuskEvent *event)
 {
     const char *holds = husk_describe_non_finite(trace, event->id);

@@ -1,5 +1,5 @@
-/* One row of the event tree. A click on its expander activates "events.toggle" with its position.
- */
+/* One row of the event tree.
+ * A click on its expander activates "events.toggle" with its position. */
 #pragma once
 
 #include "gui/events/outline-model.h"

@@ -1,5 +1,5 @@
-/* A window on one of a head's maps, recomputed in time and memory that depend on the window alone.
- */
+/* A window on one of a head's maps, recomputed in time and memory that depend on the
+ * window alone. */
 #pragma once
 
 #include "recorder/attention/head.h"

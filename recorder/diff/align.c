@@ -174,8 +174,8 @@ static HuskDifference *compare_chunks(HuskWalk *walk, Chunk chunks[2])
     return first;
 }
 
-/* Returns whether two vmaps cut one batch differently. It has then gone past all of their chunks.
- */
+/* Returns whether two vmaps cut one batch differently.
+ * It has then gone past all of their chunks. */
 static bool pass_chunks(HuskWalk *walk, HuskAct *const vmaps[2], HuskDifference **found)
 {
     Chunk chunks[2], lasts[2];

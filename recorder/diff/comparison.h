@@ -16,8 +16,8 @@ typedef struct {
     GArray *strays[2];  /* of HuskId: the latest events that only one run has */
     HuskDiffCounts counts;
 
-    /* By an element's size: the narrower type whose rounding has been converted into it, or NULL.
-     */
+    /* By an element's size: the narrower type whose rounding has been converted into it,
+     * or NULL. */
     const HuskElementType *rounded_as[HUSK_MAX_ELEMENT_SIZE + 1];
 } HuskComparison;
 

@@ -164,8 +164,8 @@ static HuskId standing(HuskWalk *walk, int run, Span span, const HuskLine *line)
     return next ? next->event.id : walk->last_events[run];
 }
 
-/* A caught error counts only if the other run carries out the op, since a recorder need not see it.
- */
+/* A caught error counts only if the other run carries out the op, since a recorder need not
+ * see it. */
 static bool is_lone_error(HuskWalk *walk, int run, const HuskAct *act, Span others)
 {
     HuskEvent op;

@@ -79,8 +79,8 @@ bool husk_export_preview(const char *trace_path, const HuskExportOptions *option
                          const HuskExportMonitor *monitor, HuskExportSummary *summary,
                          GError **error);
 
-/* Returns the report's Markdown, to show or copy, or NULL with @error set. Free it with g_free().
- */
+/* Returns the report's Markdown, to show or copy, or NULL with @error set.
+ * Free it with g_free(). */
 char *husk_export_report_text(const char *trace_path, const HuskExportOptions *options,
                               const HuskExportMonitor *monitor, GError **error);
 

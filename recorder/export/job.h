@@ -18,16 +18,16 @@ typedef struct {
     HuskExportSummary summary;
 } HuskExportJob;
 
-/* Opens the trace, and checks @options against it. A trace that still grows is seen as it is now.
- */
+/* Opens the trace, and checks @options against it.
+ * A trace that still grows is seen as it is now. */
 HuskExportJob *husk_job_new(const char *trace_path, const HuskExportOptions *options,
                             const HuskExportMonitor *monitor, GError **error);
 
 void husk_job_free(HuskExportJob *job);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(HuskExportJob, husk_job_free)
 
-/* Tells the monitor how far the job is. Returns false once it is cancelled, or a read has failed.
- */
+/* Tells the monitor how far the job is.
+ * Returns false once it is cancelled, or a read has failed. */
 bool husk_job_advance(HuskExportJob *job, double fraction, GError **error);
 
 /* Sees one event. Returns false with @error set to stop the walk. */

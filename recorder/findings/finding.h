@@ -1,5 +1,5 @@
-/* One thing that went wrong. It holds ids only, so it outlives the HuskTrace that it was found in.
- */
+/* One thing that went wrong.
+ * It holds ids only, so it outlives the HuskTrace that it was found in. */
 #pragma once
 
 #include "recorder/read/element.h"

@@ -1,5 +1,5 @@
-/* Where a tensor got its memory, its shape and its dtype, followed back through the user's calls.
- */
+/* Where a tensor got its memory, its shape and its dtype, followed back through the
+ * user's calls. */
 #pragma once
 
 #include "recorder/read/onion.h"

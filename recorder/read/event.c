@@ -240,8 +240,8 @@ bool husk_event_is_batching(const HuskEvent *event)
     return event->kind == HUSK_EVENT_DISPATCH && husk_event_did(event, "batched");
 }
 
-/* A built-in node's calls carry the line of the forward op. A custom backward has lines of its own.
- */
+/* A built-in node's calls carry the line of the forward op.
+ * A custom backward has lines of its own. */
 bool husk_event_is_users_call(HuskTrace *trace, const HuskEvent *event)
 {
     HuskEvent parent = *event;

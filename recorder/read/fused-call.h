@@ -1,5 +1,5 @@
-/* What a fused attention kernel was given. Once read it needs no trace, and any thread may use it.
- */
+/* What a fused attention kernel was given.
+ * Once read it needs no trace, and any thread may use it. */
 #pragma once
 
 #include "recorder/read/trace.h"
@@ -34,8 +34,8 @@ typedef struct {
     GStringChunk *names;
 } HuskFusedCall;
 
-/* Reads @kernel, which may be a forward or a backward one. Fails if its rows contradict each other.
- */
+/* Reads @kernel, which may be a forward or a backward one.
+ * Fails if its rows contradict each other. */
 HuskFusedCall *husk_fused_call_read(HuskTrace *trace, HuskId kernel, GError **error);
 
 HuskFusedCall *husk_fused_call_ref(HuskFusedCall *call);

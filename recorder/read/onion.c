@@ -2,8 +2,8 @@
 
 #include "recorder/read/database.h"
 
-/* Dead wrappers can lie beneath live ones, so a tensor may have more rings than there are levels.
- */
+/* Dead wrappers can lie beneath live ones, so a tensor may have more rings than there
+ * are levels. */
 #define MAX_RINGS (4 * HUSK_TRACE_MAX_LEVELS)
 
 typedef struct {

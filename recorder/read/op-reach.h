@@ -18,8 +18,8 @@ typedef struct {
 /* @op and @spot must outlive the result. */
 HuskReach husk_reach_of(HuskTrace *trace, const HuskEvent *op, const HuskSpot *spot);
 
-/* Sets @part to the share of @input, and returns false if it has none. Ask for the inputs in order.
- */
+/* Sets @part to the share of @input, and returns false if it has none.
+ * Ask for the inputs in order. */
 bool husk_reach_narrow(HuskReach *reach, int position, const HuskOnion *input, HuskSpot *part);
 
 /* Returns "div(1.0, 0.0)" for a pointwise @op, with its operands at @element of its result; else

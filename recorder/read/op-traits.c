@@ -12,11 +12,10 @@ static const struct {
     {HUSK_OP_POINTWISE,
      "abs acos acosh addcdiv addcmul asin asinh atan atan2 atanh ceil celu copysign cos cosh "
      "digamma elu elu_backward erf erfc erfinv exact_gelu floor floor_divide fmod frac gelu "
-     "gelu_backward "
-     "hardtanh hardtanh_backward hypot leaky_relu leaky_relu_backward lerp lgamma log log10 log1p "
-     "log2 log_sigmoid logit mish nan_to_num neg polygamma pow remainder round rsub selu "
-     "sigmoid_backward silu silu_backward sin sinc sinh softplus softplus_backward square "
-     "tanh_backward threshold threshold_backward trunc xlogy"},
+     "gelu_backward hardtanh hardtanh_backward hypot leaky_relu leaky_relu_backward lerp lgamma "
+     "log log10 log1p log2 log_sigmoid logit mish nan_to_num neg polygamma pow remainder round "
+     "rsub selu sigmoid_backward silu silu_backward sin sinc sinh softplus softplus_backward "
+     "square tanh_backward threshold threshold_backward trunc xlogy"},
     {HUSK_OP_POINTWISE,
      "bitwise_and bitwise_not bitwise_or bitwise_xor eq ge gt isfinite isinf isnan le logical_and "
      "logical_not logical_or logical_xor lt ne sgn sign"},

@@ -109,8 +109,8 @@ static bool is_inner(HuskTrace *trace, const HuskEvent *event)
     return husk_event_climb(trace, &parent) && parent.frame == event->frame;
 }
 
-/* In `y = net(x)`, every layer of a Sequential runs at the assignment, but only the last gives y.
- */
+/* In `y = net(x)`, every layer of a Sequential runs at the assignment, but only the last
+ * gives y. */
 static bool precedes_another_layer(HuskTrace *trace, const HuskEvent *event)
 {
     const HuskFrame *here = event->frame;
@@ -281,8 +281,8 @@ GArray *husk_provenance_consumers(HuskTrace *trace, HuskId tensor, guint limit)
         if (reader <= after || !husk_event_get(trace, reader, &event))
             break;
 
-        /* A backward node or a scope hands a tensor to the calls inside it, which are what read it.
-         */
+        /* A backward node or a scope hands a tensor to the calls inside it, which are what
+         * read it. */
         bool hands_on = event.kind == HUSK_EVENT_BACKWARD || event.kind == HUSK_EVENT_SCOPE;
 
         after = hands_on ? event.id : event.last;

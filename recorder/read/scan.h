@@ -55,6 +55,6 @@ bool husk_event_is_op(const HuskEvent *event);
 /* Whether @event is a dispatch in which a batching rule ran. */
 bool husk_event_is_batching(const HuskEvent *event);
 
-/* Whether @event is a call that the user's code made, not a transform or a built-in backward node.
- */
+/* Whether @event is a call that the user's code made, not a transform or a built-in
+ * backward node. */
 bool husk_event_is_users_call(HuskTrace *trace, const HuskEvent *event);

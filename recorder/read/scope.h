@@ -4,8 +4,8 @@
 #include "recorder/read/lanes.h"
 #include "recorder/read/text.h"
 
-/* Sets @scope to the innermost scope that is @event or encloses it. Returns whether there is one.
- */
+/* Sets @scope to the innermost scope that is @event or encloses it.
+ * Returns whether there is one. */
 bool husk_scope_around(HuskTrace *trace, HuskId event, HuskEvent *scope);
 
 /* "true_fn root", "body_fn improve, step 2", "decomposed: " and its reason */

@@ -46,8 +46,8 @@ char *husk_printable(const char *text);
 /* Whether husk_printable() replaces @c. */
 bool husk_needs_escape(gunichar c);
 
-/* The @length bytes at @text as valid UTF-8; or the characters in the first @max_bytes, and "...".
- */
+/* The @length bytes at @text as valid UTF-8; or the characters in the first @max_bytes,
+ * and "...". */
 char *husk_excerpt(const char *text, size_t length, size_t max_bytes);
 
 #define HUSK_NUMBER_TEXT_SIZE 32

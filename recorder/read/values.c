@@ -133,8 +133,7 @@ static bool fits(const HuskOnion *onion, int64_t length)
 }
 
 /* Copies what the value has from @start up to @end, and returns how many bytes that was. With a
- * NULL
- * @data it only counts. */
+ * NULL @data it only counts. */
 static int64_t copy_bytes(HuskTrace *trace, const HuskOnion *onion, int64_t start, int64_t end,
                           char *data)
 {

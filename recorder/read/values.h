@@ -1,5 +1,5 @@
-/* A tensor's elements, as a strided array. Once read it needs no trace, and any thread may use it.
- */
+/* A tensor's elements, as a strided array.
+ * Once read it needs no trace, and any thread may use it. */
 #pragma once
 
 #include "recorder/read/lanes.h"

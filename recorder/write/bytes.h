@@ -1,5 +1,5 @@
-/* A growable run of bytes. Once memory runs out it stays failed, so callers check only at the end.
- */
+/* A growable run of bytes.
+ * Once memory runs out it stays failed, so callers check only at the end. */
 #pragma once
 
 #include <stdbool.h>

@@ -1,5 +1,5 @@
-/* Edited rows give a message, never a crash. Program 1 is the sample's score_mod, 2 its mask_mod.
- */
+/* Edited rows give a message, never a crash.
+ * Program 1 is the sample's score_mod, 2 its mask_mod. */
 #include <criterion/criterion.h>
 
 #include "recorder/attention/cell.h"

@@ -1,8 +1,8 @@
 #include "tests/cli/fixture.h"
 #include "tests/support/inspect.h"
 
-/* Tensors of sample_per_sample(): s = x * w as the code saw it, its plain tensor, and z = log(s).
- */
+/* Tensors of sample_per_sample(): s = x * w as the code saw it, its plain tensor, and z
+ * = log(s). */
 #define S "13"
 #define PLAIN_S "10"
 #define Z "17"

@@ -1,5 +1,5 @@
-/* Traces that were damaged or edited by hand: the reader says so, or reads on, and stays in bounds.
- */
+/* Traces that were damaged or edited by hand: the reader says so, or reads on, and stays
+ * in bounds. */
 #include "recorder/read/cursor.h"
 #include "recorder/read/line-results.h"
 #include "recorder/read/outline.h"

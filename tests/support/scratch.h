@@ -3,8 +3,8 @@
 
 #include <stdint.h>
 
-/* Returns the path of @name in this process's own temporary folder, valid until scratch_remove().
- */
+/* Returns the path of @name in this process's own temporary folder, valid
+ * until scratch_remove(). */
 const char *scratch_path(const char *name);
 
 /* Removes that folder with all in it. Make it the `.fini` of a suite. */

@@ -1,5 +1,5 @@
-/* The kernels of linear algebra: routines on one matrix, and the loop that runs one over a stack.
- */
+/* The kernels of linear algebra: routines on one matrix, and the loop that runs one over
+ * a stack. */
 #pragma once
 
 #include "engine/core/op.h"

@@ -1,5 +1,5 @@
-/* Determinants. The first two derivatives of det are kernels that a singular matrix cannot upset.
- */
+/* Determinants.
+ * The first two derivatives of det are kernels that a singular matrix cannot upset. */
 #include <math.h>
 
 #include "engine/ops/linalg/matrices.h"

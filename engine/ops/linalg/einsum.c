@@ -288,8 +288,8 @@ typedef struct {
     husk_fail(HUSK_ERROR_RUNTIME, HUSK_BAD_DIMS, "einsum: in '%s', " complaint, \
               (parser)->equation, __VA_ARGS__)
 
-/* Reads up to a comma, an arrow or the end. Sets @ellipsis to its place among the letters, or -1.
- */
+/* Reads up to a comma, an arrow or the end.
+ * Sets @ellipsis to its place among the letters, or -1. */
 static bool parse_subscripts(Parser *parser, Labels *labels, int *ellipsis)
 {
     *ellipsis = -1;

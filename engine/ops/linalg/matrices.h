@@ -1,5 +1,5 @@
-/* What the ops on stacks of matrices share. Those that give a tensor accept NULL after a failure.
- */
+/* What the ops on stacks of matrices share.
+ * Those that give a tensor accept NULL after a failure. */
 #pragma once
 
 #include "engine/kernels/lapack/lapack.h"

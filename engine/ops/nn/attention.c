@@ -235,8 +235,8 @@ static bool attend_by_formula(HuskTensors inputs, HuskReturn *result, void *cont
                 husk_matmul(weights, in_four_dims(in[VALUE], batches, in[QUERY]->sizes[1])));
 }
 
-/* PyTorch leaves its fused kernel for a query whose features lie apart, and gives a plain layout.
- */
+/* PyTorch leaves its fused kernel for a query whose features lie apart, and gives a
+ * plain layout. */
 static HuskTensor *laid_out(HuskTensor *output, const HuskTensor *query)
 {
     HuskSize strides[HUSK_MAX_DIMS];

@@ -1,5 +1,5 @@
-/* Views that step through one axis in several directions, and may show an element more than once.
- */
+/* Views that step through one axis in several directions, and may show an element more
+ * than once. */
 #include "engine/core/view.h"
 #include "engine/core/write.h"
 #include "engine/ops/family.h"

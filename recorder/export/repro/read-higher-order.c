@@ -143,8 +143,8 @@ static void read_attention(HuskScript *script, HuskStatement *statement)
     }
 }
 
-/* Only its failure is of interest, and that does not depend on the sizes, which are not recorded.
- */
+/* Only its failure is of interest, and that does not depend on the sizes, which are
+ * not recorded. */
 static void read_block_mask(HuskScript *script, HuskStatement *statement)
 {
     const char *mask_mod = borrow_mod(script, statement, "mask_mod");

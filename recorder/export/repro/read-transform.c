@@ -146,8 +146,8 @@ static HuskId final_piece(const HuskNestReader *reader, guint root, guint n)
     return 0;
 }
 
-/* Adds @count results, those that left in @role as far as the run got, and returns their pattern.
- */
+/* Adds @count results, those that left in @role as far as the run got, and returns
+ * their pattern. */
 static const char *add_leaving(HuskScript *script, const HuskNestReader *reader,
                                HuskLeavingRole role, guint count, const char *hint)
 {

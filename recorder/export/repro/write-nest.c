@@ -1,5 +1,5 @@
-/* Writes `vmap(grad(f), in_dims=(None, 0))(w, xs)`, with options that fit the flattened arguments.
- */
+/* Writes `vmap(grad(f), in_dims=(None, 0))(w, xs)`, with options that fit the
+ * flattened arguments. */
 #include "recorder/export/repro/write.h"
 
 static const char *number(HuskScript *script, int value)

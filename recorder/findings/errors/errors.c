@@ -1,5 +1,5 @@
-/* Findings that start from an exception: the one that ended the program, and notes on the others.
- */
+/* Findings that start from an exception: the one that ended the program, and notes on
+ * the others. */
 #include "recorder/findings/errors/failure.h"
 #include "recorder/findings/finders.h"
 #include "recorder/read/search.h"

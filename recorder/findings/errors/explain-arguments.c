@@ -1,5 +1,5 @@
-/* What was given to a transform or a control-flow op, or what its function gave back, does not fit.
- */
+/* What was given to a transform or a control-flow op, or what its function gave back, does
+ * not fit. */
 #include "recorder/findings/errors/failure.h"
 
 enum {
@@ -50,8 +50,8 @@ HuskFinding *husk_explain_bad_dims(const HuskFailure *failure)
     if (husk_event_transform(failure->trace, failure->transform.id, &details) && !built_at)
         built_at = details.built_at;
 
-    /* jvp and a pullback are built and called at once, and are given tensors rather than options.
-     */
+    /* jvp and a pullback are built and called at once, and are given tensors rather
+     * than options. */
     const char *line =
         built_at ? husk_source_line(failure->trace, built_at->source, built_at->line) : NULL;
     HuskEvent maker =
