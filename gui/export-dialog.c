@@ -48,6 +48,7 @@ static const char *const purposes[] = {
     [HUSK_EXPORT_TRACE] = "A smaller trace that opens at the current event and lanes",
     [HUSK_EXPORT_PERFETTO] = "Chrome trace JSON, for Perfetto",
     [HUSK_EXPORT_NPZ] = "The tensors, as an .npz file",
+    [HUSK_EXPORT_REPRO] = "A script that shows the first finding on stock PyTorch",
 };
 
 typedef struct {
@@ -58,10 +59,23 @@ typedef struct {
     char *report;
 } Export;
 
+/* The other formats always have the current lanes. */
+static bool may_have_all_lanes(HuskExportFormat format)
+{
+    return format == HUSK_EXPORT_NPZ || format == HUSK_EXPORT_REPRO;
+}
+
+static guint chosen_scope(HuskExportDialog *self)
+{
+    return adw_combo_row_get_selected(self->format) == HUSK_EXPORT_REPRO
+               ? SCOPE_ALL
+               : adw_combo_row_get_selected(self->scope);
+}
+
 static HuskExportOptions chosen_options(HuskExportDialog *self)
 {
     const HuskEvent *event = &husk_session_state(self->session)->event;
-    guint scope = adw_combo_row_get_selected(self->scope);
+    guint scope = chosen_scope(self);
     HuskExportFormat format = adw_combo_row_get_selected(self->format);
     HuskExportOptions options = {
         .format = format,
@@ -79,7 +93,7 @@ static HuskExportOptions chosen_options(HuskExportDialog *self)
     }
     if (scope == SCOPE_ALL || (event->id >= options.first && event->id <= options.last)) {
         options.cursor = event->id;
-        if (format != HUSK_EXPORT_NPZ || gtk_switch_get_active(self->one_lane))
+        if (!may_have_all_lanes(format) || gtk_switch_get_active(self->one_lane))
             options.n_lanes = husk_session_live_lanes(self->session, options.lanes);
     }
     return options;
@@ -119,7 +133,8 @@ static void finish(void *owner, void *data, const GError *error)
 
     stop(self);
     if (export->output && !error) {
-        husk_session_notify(self->session, "Saved %s", export->output);
+        husk_session_notify(self->session, "Saved %s%s", export->output,
+                            export->summary.has_companion ? ", with its data beside it" : "");
         gtk_window_destroy(GTK_WINDOW(self));
         return;
     }
@@ -181,10 +196,11 @@ static void preview(HuskExportDialog *self)
     guint format = adw_combo_row_get_selected(self->format);
 
     adw_action_row_set_subtitle(ADW_ACTION_ROW(self->format), purposes[format]);
-    gtk_widget_set_visible(self->range, adw_combo_row_get_selected(self->scope) == SCOPE_RANGE);
+    gtk_widget_set_visible(GTK_WIDGET(self->scope), format != HUSK_EXPORT_REPRO);
+    gtk_widget_set_visible(self->range, chosen_scope(self) == SCOPE_RANGE);
     gtk_widget_set_visible(GTK_WIDGET(self->values), format != HUSK_EXPORT_NPZ);
     gtk_widget_set_visible(self->source_row, format != HUSK_EXPORT_NPZ);
-    gtk_widget_set_visible(self->lane_row, format == HUSK_EXPORT_NPZ);
+    gtk_widget_set_visible(self->lane_row, may_have_all_lanes(format));
     gtk_widget_set_visible(self->report_scroller, format == HUSK_EXPORT_REPORT);
     gtk_widget_set_visible(self->copy, format == HUSK_EXPORT_REPORT);
     gtk_text_buffer_set_text(gtk_text_view_get_buffer(self->report), "", -1);

@@ -12,7 +12,6 @@
 #include "engine/core/view.h"
 #include "engine/ops/table.h"
 #include "engine/symbolic/arguments.h"
-#include "engine/transforms/edge.h"
 #include "engine/wrappers/fake.h"
 #include "engine/wrappers/subclass.h"
 
@@ -233,8 +232,9 @@ static bool check_and_attend(HuskTensors inputs, HuskReturn *result, void *conte
     HuskTensor *const *out = husk_attend(NAME, in[HUSK_QUERY], key, value, &options).items;
     if (!out)
         return false;
-    return husk_return_one(result, husk_laid_out_like(out[HUSK_OUTPUT], in[HUSK_QUERY]),
-                           out[HUSK_LSE], out[HUSK_PEAK]);
+    result->outputs = husk_tensors_copy(HUSK_TENSORS(
+        husk_laid_out_like(out[HUSK_OUTPUT], in[HUSK_QUERY]), out[HUSK_LSE], out[HUSK_PEAK]));
+    return !husk_thread.failed;
 }
 
 bool husk_flex_attention(HuskTensor *query, HuskTensor *key, HuskTensor *value,
