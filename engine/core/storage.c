@@ -3,13 +3,29 @@
 #include "engine/core/memory.h"
 #include "engine/core/thread.h"
 
+enum {
+    CACHE_LINE = 64,
+    ALIGNED_FROM = 1024,
+};
+
+/* Larger data starts on a cache line, so that no vector straddles two. */
 HuskStorage *husk_storage_new(size_t bytes)
 {
-    HuskStorage *storage = husk_alloc(sizeof *storage + bytes);
+    bool aligns = bytes >= ALIGNED_FROM;
+    size_t own_bytes = aligns ? bytes + CACHE_LINE : bytes;
+    HuskStorage *storage = husk_alloc(sizeof *storage + own_bytes);
 
-    if (storage)
-        *storage = (HuskStorage){
-            .refs = 1, .era = husk_thread.era, .bytes = bytes, .data = storage->own_data};
+    if (!storage)
+        return NULL;
+
+    size_t skipped = aligns ? -(uintptr_t)storage->own_data % CACHE_LINE : 0;
+    *storage = (HuskStorage){
+        .refs = 1,
+        .era = husk_thread.era,
+        .bytes = bytes,
+        .data = storage->own_data + skipped,
+        .own_bytes = own_bytes,
+    };
     return storage;
 }
 
@@ -45,5 +61,5 @@ void husk_storage_unref(HuskStorage *storage)
     husk_notes_free(storage->notes);
     if (storage->release)
         storage->release(storage->owner);
-    husk_free(storage, sizeof *storage + (storage->data == storage->own_data ? storage->bytes : 0));
+    husk_free(storage, sizeof *storage + storage->own_bytes);
 }

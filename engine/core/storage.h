@@ -25,6 +25,7 @@ typedef struct {
     void (*release)(void *owner);
     void *owner;
 
+    size_t own_bytes;
     alignas(16) char own_data[];
 } HuskStorage;
 

@@ -3,11 +3,14 @@
 #include <math.h>
 
 #include "engine/core/scope.h"
+#include "engine/kernels/parallel.h"
 #include "engine/kernels/walk.h"
 #include "engine/kernels/wide.h"
 
 enum {
-    CHAINS = 16
+    CHAINS = 16,
+    MOST_PARTS = 8,
+    SLICES_PER_PART = 64, /* at least, so that adding up the parts costs little */
 };
 
 typedef union {
@@ -24,10 +27,11 @@ struct HuskReducer {
     double real_start;
     int64_t integer_start;
     bool averages;
+    Fold on_floats; /* reads float32 where it lies; may be NULL */
 };
 
 /* Several chains at once, since each step waits for the one before. */
-#define FOLD(name, T, expression)                                                            \
+#define FOLD(name, T, Element, expression)                                                   \
     static inline T name##_step(T a, T b)                                                    \
     {                                                                                        \
         return (T)(expression);                                                              \
@@ -35,7 +39,7 @@ struct HuskReducer {
     HUSK_WIDE static void name(Total *totals, int step, const void *elements, int64_t count) \
     {                                                                                        \
         T *restrict out = (T *)totals;                                                       \
-        const T *restrict in = elements;                                                     \
+        const Element *restrict in = elements;                                               \
         int64_t i = 0;                                                                       \
                                                                                              \
         if (step == 0 && count >= 2 * (int64_t)CHAINS) {                                     \
@@ -56,24 +60,34 @@ struct HuskReducer {
             out[i] = name##_step(out[i], in[i]);                                             \
     }
 
-#define FOLDS(name, on_integers, on_reals)      \
-    FOLD(name##_integers, int64_t, on_integers) \
-    FOLD(name##_reals, double, on_reals)
+#define FOLDS(name, on_integers, on_reals)               \
+    FOLD(name##_integers, int64_t, int64_t, on_integers) \
+    FOLD(name##_reals, double, double, on_reals)
 
 FOLDS(sum, a + b, a + b)
+FOLD(sum_floats, double, float, a + b)
 FOLDS(prod, (a * b), (a * b))
 FOLDS(amax, a > b ? a : b, a > b || isnan(a) ? a : b)
 FOLDS(amin, a < b ? a : b, a < b || isnan(a) ? a : b)
 FOLDS(all, a != 0 && b != 0, a != 0 && b != 0)
 FOLDS(any, a != 0 || b != 0, a != 0 || b != 0)
 
-const HuskReducer husk_reducer_sum = {sum_reals, sum_integers, 0, 0, false};
-const HuskReducer husk_reducer_mean = {sum_reals, sum_integers, 0, 0, true};
-const HuskReducer husk_reducer_prod = {prod_reals, prod_integers, 1, 1, false};
-const HuskReducer husk_reducer_amax = {amax_reals, amax_integers, -INFINITY, INT64_MIN, false};
-const HuskReducer husk_reducer_amin = {amin_reals, amin_integers, INFINITY, INT64_MAX, false};
-const HuskReducer husk_reducer_all = {all_reals, all_integers, 1, 1, false};
-const HuskReducer husk_reducer_any = {any_reals, any_integers, 0, 0, false};
+const HuskReducer husk_reducer_sum = {sum_reals, sum_integers, 0, 0, false, sum_floats};
+const HuskReducer husk_reducer_mean = {sum_reals, sum_integers, 0, 0, true, sum_floats};
+const HuskReducer husk_reducer_prod = {prod_reals, prod_integers, 1, 1, false, NULL};
+const HuskReducer husk_reducer_amax = {amax_reals, amax_integers, -INFINITY,
+                                       INT64_MIN,  false,         NULL};
+const HuskReducer husk_reducer_amin = {amin_reals, amin_integers, INFINITY, INT64_MAX, false, NULL};
+const HuskReducer husk_reducer_all = {all_reals, all_integers, 1, 1, false, NULL};
+const HuskReducer husk_reducer_any = {any_reals, any_integers, 0, 0, false, NULL};
+
+double husk_sum_of(const double *elements, int64_t count)
+{
+    Total total = {.real = 0};
+
+    sum_reals(&total, 0, elements, count);
+    return total.real;
+}
 
 int husk_order_with_last(int ndim, uint64_t mask, int *order)
 {
@@ -103,29 +117,58 @@ static bool fastest_axis_is_kept(const HuskTensor *in, uint64_t reduced)
     return kept;
 }
 
-/* Reads @in in memory's order as far as it can: either a result at a time, or a slice at a time. */
-static void accumulate(const HuskTensor *in, uint64_t reduced, Fold fold, HuskDType wide,
-                       Total *totals, int64_t n_totals)
-{
-    bool by_slice = fastest_axis_is_kept(in, reduced);
-    uint64_t all = in->ndim ? UINT64_MAX >> (64 - in->ndim) : 0;
-    int64_t per_total = husk_numel(in) / n_totals;
-    int64_t n_rows = by_slice ? per_total : n_totals;
-    int64_t length = by_slice ? n_totals : per_total;
+/* The input is read in memory's order as far as it can be, in rows: each is all that goes into one
+ * result, or else a slice with an element for every result. */
+typedef struct {
+    const HuskTensor *in;
+    HuskDType read_as;
+    Fold fold;
+    bool by_slice;
     int order[HUSK_MAX_DIMS];
+    int64_t n_rows, length;
+
+    /* Slices are shared out in parts, each with totals of its own. How many does not depend on the
+     * threads, so neither does the rounding. */
+    int64_t n_parts;
+    Total *totals;
+} Job;
+
+static void fold_parts(const void *context, int64_t first, int64_t end, int worker)
+{
+    const Job *job = context;
+    int64_t row = job->by_slice ? job->n_rows * first / job->n_parts : first;
     HuskBlock block;
     HuskWalk walk;
 
-    husk_order_with_last(in->ndim, by_slice ? all & ~reduced : reduced, order);
-    husk_walk_start(&walk, in, husk_sizes_of(in), order);
-    for (int64_t row = 0; row < n_rows; row++) {
-        for (int64_t done = 0; done < length; done += HUSK_BLOCK) {
-            int64_t count = husk_block_length(length - done);
+    husk_walk_start(&walk, job->in, husk_sizes_of(job->in), job->order);
+    husk_walk_skip(&walk, row * job->length);
+    for (int64_t part = first; part < end; part++) {
+        int64_t end_row = job->by_slice ? job->n_rows * (part + 1) / job->n_parts : part + 1;
 
-            fold(totals + (by_slice ? done : row), by_slice,
-                 husk_walk_read(&walk, wide, &block, count), count);
+        for (; row < end_row; row++) {
+            for (int64_t done = 0; done < job->length; done += HUSK_BLOCK) {
+                int64_t count = husk_block_length(job->length - done);
+
+                job->fold(job->totals + (job->by_slice ? part * job->length + done : row),
+                          job->by_slice, husk_walk_read(&walk, job->read_as, &block, count), count);
+            }
         }
     }
+}
+
+static void plan_rows(Job *job, uint64_t reduced, int64_t n_totals)
+{
+    const HuskTensor *in = job->in;
+    uint64_t all = in->ndim ? UINT64_MAX >> (64 - in->ndim) : 0;
+    int64_t per_total = husk_numel(in) / n_totals;
+
+    job->by_slice = fastest_axis_is_kept(in, reduced);
+    job->n_rows = job->by_slice ? per_total : n_totals;
+    job->length = job->by_slice ? n_totals : per_total;
+    job->n_parts = job->by_slice
+                       ? husk_size_min(husk_size_or_one(per_total / SLICES_PER_PART), MOST_PARTS)
+                       : n_totals;
+    husk_order_with_last(in->ndim, job->by_slice ? all & ~reduced : reduced, job->order);
 }
 
 bool husk_kernel_reduce(const HuskCall *call)
@@ -134,17 +177,27 @@ bool husk_kernel_reduce(const HuskCall *call)
     const HuskTensor *in = call->in[0];
     bool real = husk_is_float(in->dtype);
     HuskDType wide = real ? HUSK_FLOAT64 : HUSK_INT64;
+    Fold fold = real ? reducer->on_reals : reducer->on_integers;
+    bool as_floats = in->dtype == HUSK_FLOAT32 && reducer->on_floats;
+    Job job = {in, as_floats ? HUSK_FLOAT32 : wide, .fold = as_floats ? reducer->on_floats : fold};
     int64_t n_totals = husk_numel(call->out);
-    Total *totals = HUSK_SCRATCH(Total, n_totals);
     HuskWalk out;
 
-    if (!totals || n_totals == 0)
-        return totals != NULL;
-    for (int64_t i = 0; i < n_totals; i++)
+    if (n_totals == 0)
+        return true;
+    plan_rows(&job, husk_dim_mask(call->args[0].ints), n_totals);
+
+    int64_t n_sets = job.by_slice ? job.n_parts : 1;
+    Total *totals = job.totals = HUSK_SCRATCH(Total, n_totals * n_sets);
+    if (!totals)
+        return false;
+    for (int64_t i = 0; i < n_totals * n_sets; i++)
         totals[i] = real ? (Total){.real = reducer->real_start}
                          : (Total){.integer = reducer->integer_start};
-    accumulate(in, husk_dim_mask(call->args[0].ints),
-               real ? reducer->on_reals : reducer->on_integers, wide, totals, n_totals);
+    husk_parallel(husk_workers_for(job.n_parts, husk_numel(in) / job.n_parts), job.n_parts,
+                  fold_parts, &job);
+    for (int64_t set = 1; set < n_sets; set++)
+        fold(totals, 1, totals + set * n_totals, n_totals);
     for (int64_t i = 0, each = husk_numel(in) / n_totals; reducer->averages && i < n_totals; i++)
         totals[i].real /= (double)each;
     husk_walk_start(&out, call->out, husk_sizes_of(call->out), NULL);

@@ -13,3 +13,5 @@ bool husk_kernel_reduce(const HuskCall *call);
 
 /* Sets @order to the axes of a tensor, with those in @mask last. Returns how many are not. */
 int husk_order_with_last(int ndim, uint64_t mask, int *order);
+
+double husk_sum_of(const double *elements, int64_t count);

@@ -1,5 +1,7 @@
 #include "engine/kernels/vector-math.h"
 
+#include <float.h>
+
 #include "engine/kernels/walk.h"
 
 #if defined(__x86_64__)
@@ -66,44 +68,39 @@ const HuskLoops husk_loops_logsigmoid = {.of = {HUSK_OF_FLOATS(logsigmoid)}};
 
 #define NORMAL_PEAK (M_2_SQRTPI * M_SQRT1_2 / 2)
 
-/* Formula 7.1.26 of Abramowitz and Stegun, which is within 1e-7 and needs only
- * @bell, exp(-x²/2). */
-static inline float cumulative(float x, float bell)
+/* exp(-x²/2), as 2^whole times a series in the rest. Unlike a call, this leaves one loop to be
+ * vectorised. It gives 0 where that would be below the smallest normal float, and for NaN. */
+static inline float bell(float x)
+{
+    float power = (float)(-M_LOG2E / 2) * x * x;
+    bool is_normal = power > FLT_MIN_EXP;
+    int32_t whole = (int32_t)((is_normal ? power : 0) - 0.5F);
+    float r = (power - (float)whole) * (float)M_LN2;
+    float square = r * r;
+    float high = 1.0F / 24 + r * (1.0F / 120) + square * (1.0F / 720);
+    float series = 1 + r + square * (0.5F + r * (1.0F / 6) + square * high);
+    union {
+        int32_t bits;
+        float value;
+    } scale = {(whole + FLT_MAX_EXP - 1) << (FLT_MANT_DIG - 1)};
+
+    return is_normal ? series * scale.value : 0;
+}
+
+/* Formula 7.1.26 of Abramowitz and Stegun, which is within 1e-7. */
+static inline float cumulative(float x)
 {
     float t = 1 / (1 + (float)(0.3275911 * M_SQRT1_2) * fabsf(x));
     float series = 0.254829592F + t * (-0.284496736F +
                                        t * (1.421413741F + t * (-1.453152027F + t * 1.061405429F)));
-    float tail = 0.5F * t * series * bell;
+    float tail = 0.5F * t * series * bell(x);
 
     return 0.5F + copysignf(0.5F - tail, x);
 }
 
-HUSK_LOOP(half_square, float, float, float, -0.5F * a * a)
-HUSK_LOOP(gate, float, float, float, a *cumulative(a, b))
-HUSK_LOOP(gate_slope, float, float, float, a *(cumulative(b, c) + b * c * (float)NORMAL_PEAK))
-
-static void bell_curve(HuskBlock *bell, void *scratch, const void *x, int64_t count)
-{
-    half_square(scratch, (const void *[]){x, x, x}, count);
-    exp_float32(bell, (const void *[]){scratch, scratch, scratch}, count);
-}
-
-static void gelu_float32(void *out, const void *const *in, int64_t count)
-{
-    HuskBlock bell;
-
-    bell_curve(&bell, out, in[0], count);
-    gate(out, (const void *[]){in[0], &bell, &bell}, count);
-}
-
-static void gelu_backward_float32(void *out, const void *const *in, int64_t count)
-{
-    HuskBlock bell;
-
-    bell_curve(&bell, out, in[1], count);
-    gate_slope(out, (const void *[]){in[0], in[1], &bell}, count);
-}
-
+HUSK_LOOP(gelu_float32, float, float, float, (a * cumulative(a)))
+HUSK_LOOP(gelu_backward_float32, float, float, float,
+          (a * (cumulative(b) + b * bell(b) * (float)NORMAL_PEAK)))
 HUSK_LOOP(gelu_float64, double, double, double, a *erfc(-a *M_SQRT1_2) / 2)
 HUSK_LOOP(gelu_backward_float64, double, double, double,
           a *(erfc(-b *M_SQRT1_2) / 2 + b * exp(-b * b / 2) * NORMAL_PEAK))

@@ -35,7 +35,7 @@ static const struct {
      "log_softmax safe_softmax softmax"},
     {HUSK_OP_ALONG,
      "cumprod cumsum linalg_vector_norm log_softmax_backward_data mean nanmean nansum prod "
-     "softmax_backward_data std sum var"},
+     "softmax_backward_data standardize standardize_backward std sum var"},
     {HUSK_OP_ALONG | HUSK_OP_MOVES,
      "cat gather index_select scatter select_backward select_scatter slice_backward slice_scatter "
      "sort stack topk"},

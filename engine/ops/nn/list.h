@@ -3,6 +3,10 @@
 HUSK_UNARY(logsigmoid)
 HUSK_UNARY(exact_gelu)
 HUSK_BINARY(gelu_backward)
+HUSK_OP(standardize, (HuskTensor *self, int64_t dim, double eps),
+        IN(self), ARGS(INT(dim), REAL(eps)))
+HUSK_OP(standardize_backward, (HuskTensor *grad, HuskTensor *self, int64_t dim, double eps),
+        IN(grad, self), ARGS(INT(dim), REAL(eps)))
 HUSK_BINARY(surprise)
 HUSK_BINARY(weigh_gradient)
 HUSK_OP(dropout, (HuskTensor *self, double p, bool training),

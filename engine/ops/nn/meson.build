@@ -8,5 +8,6 @@ engine_sources += files(
   'normalization.c',
   'pooling.c',
   'resampling.c',
+  'standardize.c',
   'windows.c',
 )

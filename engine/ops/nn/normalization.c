@@ -70,7 +70,10 @@ static HuskTensor *compose_layer_norm(HuskCall *call)
         return NULL;
 
     HuskTensor *x = husk_contiguous(call->in[0]);
-    x = standardized(x, husk_ints(&axes), call->args[1].real, &moments);
+    bool is_one_line = x && axes.count == 1 && !husk_is_ragged(x->sizes[axes.items[0]]);
+
+    x = is_one_line ? husk_standardize(x, axes.items[0], call->args[1].real)
+                    : standardized(x, husk_ints(&axes), call->args[1].real, &moments);
     return affine(x, call->in[1], call->in[2]);
 }
 HUSK_FUNCTIONAL(layer_norm, "Tensor input, int[] normalized_shape, Tensor? weight=None, "
@@ -121,7 +124,6 @@ static HuskTensor *compose_group_norm(HuskCall *call)
 {
     HuskTensor *x = call->in[0];
     int64_t groups = call->args[0].integer;
-    Moments moments;
 
     if (!check_channels(call))
         return NULL;
@@ -133,7 +135,7 @@ static HuskTensor *compose_group_norm(HuskCall *call)
 
     HuskSize each = husk_size_div(husk_size_product(x->sizes + 1, x->ndim - 1), groups);
     HuskTensor *rows = husk_reshape(x, HUSK_INTS(x->sizes[0], groups, each));
-    rows = standardized(rows, HUSK_INTS(2), call->args[1].real, &moments);
+    rows = husk_standardize(rows, 2, call->args[1].real);
     return affine_by_channel(call, husk_reshape(rows, husk_sizes_of(x)));
 }
 HUSK_FUNCTIONAL(group_norm, "Tensor input, int num_groups, Tensor? weight=None, "

@@ -49,6 +49,8 @@ const ListedSamples nn_samples[] = {
     {OP(instance_norm), {"s[2,2,3] None None s[2]"}},
     {OP(kl_div), {"s[2,3] f[2,3] None None batchmean", "s[3] s[3] None None none True"}},
     {OP(l1_loss), {"s[2,3] s[3]"}},
+    {OP(standardize), {"s[2,3] 1 0.01", "s[4,2] 0 0.5", "s[] 0 0.1", "s[2,0] 1 0.1"}},
+    {OP(standardize_backward), {"s[2,3] s[2,3] 1 0.01", "s[4,2] s[4,2] 0 0.5"}},
     {OP(layer_norm), {"s[2,3] [3] s[3] s[3]", "s[2,2] [2,2]", "s[0,2] [2]"}},
     {OP(leaky_relu), {"s[2,3]", "s[]", "s[0]"}},
     {OP(logsigmoid), {"s[2,3]", "s[]", "s[0]"}},
