@@ -171,10 +171,13 @@ HuskTensor *husk_run_kernel(const HuskCall *call)
 static HuskTensor *handle(const HuskInterpreter *interpreter, HuskLevel *level,
                           const HuskCall *call)
 {
-    HUSK_KEEP_POSTURE;
+    HuskLevel *top = husk_thread.top;
+    HuskTensor *out;
 
     husk_thread.top = level ? level->below : NULL;
-    return interpreter->process(level, call);
+    out = interpreter->process(level, call);
+    husk_thread.top = top;
+    return out;
 }
 
 static HuskTensor *handle_observed(const HuskInterpreter *interpreter, HuskLevel *level,

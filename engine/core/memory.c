@@ -52,6 +52,7 @@ static void *take_small(size_t class)
     if (!spare)
         return malloc(class * GRAIN);
     cache.small[class] = spare->next;
+    __builtin_prefetch(spare->next, 1);
     cache.small_bytes -= class * GRAIN;
     return spare;
 }

@@ -86,11 +86,24 @@ static HuskTensor **inputs_of(HuskNode *node)
     return (HuskTensor **)(node + 1);
 }
 
+/* Most ops keep the shape, so the op that made @input mostly has such a tensor to share. */
+static HuskTensor *shape_of(HuskTensor *input, const HuskNode *source)
+{
+    for (int i = 0; source && i < source->call.n_in && i < HUSK_SAVING_INPUTS; i++) {
+        HuskTensor *known = source->call.in[i];
+
+        if (known && !(source->saves & HUSK_SAVE(i)) && !known->is_number &&
+            husk_are_alike(known, input))
+            return known;
+    }
+    return husk_tensor_without_data(input->dtype, husk_sizes_of(input));
+}
+
 void husk_node_link(HuskNode *node, int i, HuskTensor *input, const HuskLevel *level)
 {
     node->sources[i] = husk_node_ref(husk_node_at(input, level));
     if (!input->is_number)
-        input = husk_tensor_without_data(input->dtype, husk_sizes_of(input));
+        input = shape_of(input, node->sources[i]);
     inputs_of(node)[i] = husk_tensor_ref(input);
 }
 

@@ -27,7 +27,7 @@ static void release(HuskOwned owned)
         husk_tensor_unref(owned.item);
 }
 
-static void release_down_to(size_t start)
+static inline void release_down_to(size_t start)
 {
     while (husk_thread.n_owned > start)
         release(husk_thread.owned[--husk_thread.n_owned]);
@@ -97,21 +97,33 @@ void husk_scope_close(HuskScope *scope)
     scope->open = false;
 }
 
+/* These two are out of line, so that husk_scope_keep() need save no registers. */
+__attribute__((noinline)) static HuskTensor *keep_newest(size_t start)
+{
+    HuskOwned newest = husk_thread.owned[--husk_thread.n_owned];
+
+    release_down_to(start);
+    husk_thread.owned[husk_thread.n_owned++] = newest;
+    return newest.item;
+}
+
+__attribute__((noinline)) static HuskTensor *keep_any(HuskScope *scope, HuskTensor *tensor)
+{
+    husk_tensor_ref(tensor);
+    husk_scope_close(scope);
+    return husk_scope_adopt(tensor);
+}
+
 HuskTensor *husk_scope_keep(HuskScope *scope, HuskTensor *tensor)
 {
     size_t count = husk_thread.n_owned;
 
     /* A result is usually the newest tensor, and then the scope's own reference can move out. */
     if (count > scope->start && husk_thread.owned[count - 1].item == tensor && scope->open) {
-        husk_thread.n_owned--;
-        release_down_to(scope->start);
-        husk_thread.owned[husk_thread.n_owned++] = (HuskOwned){tensor, 0};
         scope->open = false;
-        return tensor;
+        return count - scope->start == 1 ? tensor : keep_newest(scope->start);
     }
-    husk_tensor_ref(tensor);
-    husk_scope_close(scope);
-    return husk_scope_adopt(tensor);
+    return keep_any(scope, tensor);
 }
 
 bool husk_scope_keep_all(HuskScope *scope, HuskTensors *tensors)

@@ -121,6 +121,16 @@ static inline HuskInts husk_sizes_of(const HuskTensor *tensor)
     return (HuskInts){tensor->sizes, tensor->ndim};
 }
 
+/* Whether the two have one dtype and the very same sizes. This makes no guard. */
+static inline bool husk_are_alike(const HuskTensor *a, const HuskTensor *b)
+{
+    bool alike = a->dtype == b->dtype && a->ndim == b->ndim;
+
+    for (int i = 0; alike && i < a->ndim; i++)
+        alike = a->sizes[i] == b->sizes[i];
+    return alike;
+}
+
 /* A 0-d tensor accepts dimension 0, as if it had one element there. */
 static inline HuskSize husk_size_at(const HuskTensor *tensor, int64_t dim)
 {

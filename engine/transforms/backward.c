@@ -83,9 +83,10 @@ static HuskTensor *put_back_vjp(const HuskCall *call, HuskTensor *seed, int arg)
     return call->op->put_back(&view, seed, husk_zeros_shaped(call->in[1]));
 }
 
-static void apply_rule(HuskRoute *route, HuskLevel *level, HuskNode *node, HuskTensors seeds,
+static void apply_rule(HuskRoute *route, HuskLevel *level, const HuskStop *stop, HuskTensors seeds,
                        HuskTensor **gradients)
 {
+    HuskNode *node = stop->node;
     HuskChainRule rule = node->kind == HUSK_NODE_OP ? node->call.op->vjp : put_back_vjp;
     HuskCall call = node->call;
 
@@ -100,7 +101,7 @@ static void apply_rule(HuskRoute *route, HuskLevel *level, HuskNode *node, HuskT
         unpack_call(level, node, &call);
     }
     for (int i = 0; i < node->call.n_in && !husk_thread.failed; i++) {
-        HuskStop *source = husk_route_find(route, node->sources[i]);
+        HuskStop *source = husk_route_source(route, stop, i);
 
         if (source && !node->custom)
             gradients[i] = husk_reduce_like(rule(&call, seeds.items[0], i), node->call.in[i]);
@@ -109,8 +110,9 @@ static void apply_rule(HuskRoute *route, HuskLevel *level, HuskNode *node, HuskT
     }
 }
 
-static void step_back(HuskRoute *route, HuskLevel *level, HuskNode *node, HuskTensors seeds)
+static void step_back(HuskRoute *route, HuskLevel *level, const HuskStop *stop, HuskTensors seeds)
 {
+    HuskNode *node = stop->node;
     HuskTensor **gradients = HUSK_SCRATCH(HuskTensor *, node->call.n_in);
 
     if (!gradients)
@@ -118,7 +120,7 @@ static void step_back(HuskRoute *route, HuskLevel *level, HuskNode *node, HuskTe
     for (int i = 0; i < node->call.n_in; i++)
         gradients[i] = NULL;
     if (!husk_observed() && !node->custom) {
-        apply_rule(route, level, node, seeds, gradients);
+        apply_rule(route, level, stop, seeds, gradients);
         return;
     }
 
@@ -130,7 +132,7 @@ static void step_back(HuskRoute *route, HuskLevel *level, HuskNode *node, HuskTe
         .node = node,
     };
     husk_observe_begin(&event);
-    apply_rule(route, level, node, seeds, gradients);
+    apply_rule(route, level, stop, seeds, gradients);
     husk_observe_end(&event, (HuskTensors){gradients, node->call.n_in});
 }
 
@@ -179,9 +181,9 @@ static void visit(const HuskPass *pass, HuskRoute *route, HuskStop *stop)
     if (!stop->leads_on || husk_thread.failed)
         return;
     if (node->kind == HUSK_NODE_OUTPUT)
-        add_to(&husk_route_find(route, node->sources[0])->gradients[node->output], seeds.items[0]);
+        add_to(&husk_route_source(route, stop, 0)->gradients[node->output], seeds.items[0]);
     else
-        step_back(route, pass->level, node, seeds);
+        step_back(route, pass->level, stop, seeds);
     if (pass->releases && !husk_thread.failed && !husk_is_faking())
         husk_node_release(node);
 }

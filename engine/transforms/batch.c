@@ -7,6 +7,8 @@
 #include "engine/core/dispatch.h"
 #include "engine/core/level.h"
 #include "engine/core/scope.h"
+#include "engine/kernels/pointwise.h"
+#include "engine/ops/shapes.h"
 
 static _Atomic HuskFallback fallback;
 
@@ -87,10 +89,42 @@ static HuskTensor *run_each_lane(HuskBatch *batch)
     return husk_thread.failed ? NULL : husk_stack((HuskTensors){results, (int)batch->size}, 0);
 }
 
+/* The commonest call is pointwise, on numbers and on floats of one shape with the batch first. It
+ * can fail no check and needs no rule. For such a call, this unwraps the inputs into @in. */
+static bool unwrap_if_aligned(const HuskLevel *level, const HuskCall *call, HuskTensor **in)
+{
+    const HuskOp *op = call->op;
+    const HuskLoops *loops = op->loops;
+    const HuskTensor *model = NULL;
+
+    if (op->shape != husk_shape_pointwise || op->random || call->in_place || loops->n_conditions ||
+        loops->selects)
+        return false;
+    for (int i = 0; i < call->n_in; i++) {
+        HuskTensor *input = call->in[i];
+
+        in[i] = input->is_number ? input : input->inner;
+        if (input->is_number)
+            continue;
+        if (input->level != level || input->batch_dim != 0 ||
+            (model && !husk_are_alike(model, input)))
+            return false;
+        model = input;
+    }
+    return model && husk_is_float(model->dtype) && loops->of[model->dtype];
+}
+
 static HuskTensor *process(HuskLevel *level, const HuskCall *call)
 {
+    HuskTensor *aligned[HUSK_MAX_OPERANDS];
     HuskShape shape;
 
+    if (unwrap_if_aligned(level, call, aligned)) {
+        HuskCall lowered = *call;
+
+        lowered.in = aligned;
+        return husk_tensor_wrap(husk_descend(&lowered), level, 0);
+    }
     if (!needs_rule(level, call))
         return husk_descend(call);
     if (call->op->random && level->randomness == HUSK_RANDOMNESS_ERROR)

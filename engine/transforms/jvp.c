@@ -21,6 +21,8 @@ static void plan(const HuskLevel *level, const HuskCall *call, HuskEvent *event)
 
 static HuskTensor *process(HuskLevel *level, const HuskCall *call)
 {
+    HUSK_KEEP_POSTURE;
+
     bool pushes = pushes_tangent(level, call);
     HuskTensor **inner = husk_unwrap_inputs(level, husk_inputs(call));
     HuskTensor **before =

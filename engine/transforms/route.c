@@ -81,11 +81,21 @@ static Nodes find_ancestors(const HuskLevel *level, HuskTensors outputs, int64_t
     return found;
 }
 
-static HuskStop *search(const HuskRoute *route, const HuskNode *node)
+/* Looks from the stop @low on, in strides that double, since a source is mostly a few stops on. */
+static HuskStop *search(const HuskRoute *route, int64_t low, const HuskNode *node)
 {
-    int64_t low = 0;
     int64_t high = node ? route->count : 0;
 
+    for (int64_t stride = 1; low + stride <= high; low += stride, stride *= 2) {
+        HuskStop *stop = &route->stops[low + stride - 1];
+
+        if (stop->node == node)
+            return stop;
+        if (stop->node->sequence < node->sequence) {
+            high = low + stride - 1;
+            break;
+        }
+    }
     while (low < high) {
         int64_t middle = low + (high - low) / 2;
 
@@ -99,11 +109,19 @@ static HuskStop *search(const HuskRoute *route, const HuskNode *node)
     return NULL;
 }
 
+static HuskStop *if_wanted(HuskStop *stop)
+{
+    return stop && (stop->is_goal || stop->leads_on) ? stop : NULL;
+}
+
 HuskStop *husk_route_find(const HuskRoute *route, const HuskNode *node)
 {
-    HuskStop *stop = search(route, node);
+    return if_wanted(search(route, 0, node));
+}
 
-    return stop && (stop->is_goal || stop->leads_on) ? stop : NULL;
+HuskStop *husk_route_source(const HuskRoute *route, const HuskStop *stop, int input)
+{
+    return if_wanted(search(route, stop + 1 - route->stops, stop->node->sources[input]));
 }
 
 static int n_results(const HuskNode *node)
@@ -147,7 +165,7 @@ bool husk_route_plan(HuskRoute *route, const HuskLevel *level, HuskTensors outpu
     if (!route->goals || !lay_out(route, find_ancestors(level, outputs, earliest)))
         return false;
     for (int i = 0; i < inputs.count; i++) {
-        HuskStop *stop = search(route, route->goals[i]);
+        HuskStop *stop = search(route, 0, route->goals[i]);
 
         if (stop)
             stop->is_goal = true;
@@ -159,7 +177,7 @@ bool husk_route_plan(HuskRoute *route, const HuskLevel *level, HuskTensors outpu
 
         stop->is_goal |= inputs.count == 0 && stop->node->kind == HUSK_NODE_LEAF;
         for (int j = 0; j < stop->node->call.n_in && !stop->leads_on; j++)
-            stop->leads_on = husk_route_find(route, stop->node->sources[j]) != NULL;
+            stop->leads_on = husk_route_source(route, stop, j) != NULL;
     }
     return true;
 }

@@ -26,4 +26,7 @@ void husk_route_free(HuskRoute *route);
 /* NULL if @node is NULL or not on the route. */
 HuskStop *husk_route_find(const HuskRoute *route, const HuskNode *node);
 
+/* The same for the node that made an input of the node of @stop. */
+HuskStop *husk_route_source(const HuskRoute *route, const HuskStop *stop, int input);
+
 void husk_stop_clear(HuskStop *stop);

@@ -82,10 +82,10 @@ HuskTensor *husk_lift_result(HuskLevel *level, const HuskCall *call, HuskTensor 
 
 static HuskTensor *send_down(HuskLevel *level, const HuskCall *call)
 {
-    HUSK_KEEP_POSTURE;
-
     if (!level)
         return husk_descend_to_kernel(call);
+
+    HUSK_KEEP_POSTURE;
     husk_thread.no_grad |= level->off_outside;
     return husk_descend_with(call, husk_unwrap_inputs(level, husk_inputs(call)));
 }
