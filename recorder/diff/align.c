@@ -311,6 +311,9 @@ HuskDifference *husk_align(HuskComparison *comparison, const HuskStretch *stretc
     for (int run = 0; run < 2; run++)
         walk.acts[run] = husk_acts_new(traces[run], comparison->lines, stretch, run);
     while (!found && husk_trace_is_sound(traces[0]) && husk_trace_is_sound(traces[1])) {
+        if (comparison->helper && stretch->depth == 0)
+            husk_acts_read_ahead(walk.acts, comparison->helper);
+
         HuskAct *pair[] = {husk_acts_peek(walk.acts[0], 0), husk_acts_peek(walk.acts[1], 0)};
 
         if (!pair[0] && !pair[1])

@@ -9,11 +9,12 @@ typedef struct {
     HuskTrace *traces[2];
     HuskLines *lines;
     HuskTolerance tolerance;
-    bool same_library;  /* so the same line makes the same calls */
-    int64_t n_events;   /* of A */
-    int64_t n_done;     /* of A's earlier threads */
-    GHashTable *shared; /* hashes of the line and op of calls that both runs made */
-    GArray *strays[2];  /* of HuskId: the latest events that only one run has */
+    bool same_library;   /* so the same line makes the same calls */
+    int64_t n_events;    /* of A */
+    int64_t n_done;      /* of A's earlier threads */
+    GHashTable *shared;  /* hashes of the line and op of calls that both runs made */
+    GArray *strays[2];   /* of HuskId: the latest events that only one run has */
+    GThreadPool *helper; /* see window.h; may be NULL */
     HuskDiffCounts counts;
 
     /* By an element's size: the narrower type whose rounding has been converted into it,

@@ -1,6 +1,9 @@
 #include "recorder/diff/comparison.h"
 #include "recorder/read/patience.h"
 
+/* Smaller traces take a fraction of a second, and one thread keeps the time limit simple. */
+#define BYTES_WORTH_A_HELPER (16 << 20)
+
 HuskDifference *husk_difference_new(HuskDifferenceKind kind, int culprit, const HuskId events[2])
 {
     HuskDifference *difference = g_new(HuskDifference, 1);
@@ -103,6 +106,12 @@ static HuskDifference *compare_threads(HuskComparison *comparison)
     return found;
 }
 
+static bool are_worth_a_helper(HuskTrace *const traces[2])
+{
+    return traces[0] != traces[1] &&
+           MIN(husk_trace_size(traces[0]), husk_trace_size(traces[1])) >= BYTES_WORTH_A_HELPER;
+}
+
 HuskDiff *husk_diff_find(HuskTrace *const traces[2], HuskTolerance tolerance, GError **error)
 {
     g_autoptr(HuskDiff) diff = g_new0(HuskDiff, 1);
@@ -112,6 +121,7 @@ HuskDiff *husk_diff_find(HuskTrace *const traces[2], HuskTolerance tolerance, GE
         .tolerance = tolerance,
         .same_library = say_the_same(traces, "recorder") && say_the_same(traces, "pytorch"),
         .shared = g_hash_table_new(NULL, NULL),
+        .helper = are_worth_a_helper(traces) ? husk_acts_helper_new() : NULL,
     };
 
     for (int run = 0; run < 2; run++) {
@@ -125,6 +135,7 @@ HuskDiff *husk_diff_find(HuskTrace *const traces[2], HuskTolerance tolerance, GE
         husk_trace_end_reads(traces[run]);
         g_array_unref(comparison.strays[run]);
     }
+    g_clear_pointer(&comparison.helper, husk_acts_helper_free);
     g_hash_table_unref(comparison.shared);
     husk_lines_free(comparison.lines);
     if (!husk_trace_check(traces[0], error) || !husk_trace_check(traces[1], error))

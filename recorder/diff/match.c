@@ -98,6 +98,26 @@ static bool have_other_batches(const HuskOnion *a, const HuskOnion *b)
     return false;
 }
 
+static bool are_batched_alike(const HuskOnion *a, const HuskOnion *b)
+{
+    for (int r = 0; r < a->n_rings && a->n_rings == b->n_rings; r++) {
+        if (a->rings[r].batch_dim != b->rings[r].batch_dim)
+            return false;
+    }
+    return a->n_rings == b->n_rings;
+}
+
+/* Most small results of two runs are the same view of the same bytes, which is quick to see. */
+static bool are_copies(const HuskOnion *a, const HuskOnion *b)
+{
+    const HuskRing *x = husk_onion_core(a), *y = husk_onion_core(b);
+
+    return a->bytes && b->bytes && a->strides && b->strides && a->offset == b->offset &&
+           are_batched_alike(a, b) && have_one_shape(x, y) && g_str_equal(x->dtype, y->dtype) &&
+           memcmp(a->strides, b->strides, x->ndim * sizeof *a->strides) == 0 &&
+           g_bytes_equal(a->bytes, b->bytes);
+}
+
 static bool is_partial(const HuskStretch *stretch)
 {
     return stretch->by_lane || stretch->has_lanes;
@@ -112,6 +132,8 @@ HuskVerdict husk_samples_compare(HuskComparison *comparison, const HuskStretch *
     if (verdict != HUSK_SAME_SHAPE || !a->onion || !b->onion)
         return verdict;
 
+    if (!is_partial(stretch) && are_copies(a->onion, b->onion))
+        return HUSK_SAME_ELEMENTS;
     if (!husk_element_type_find(a->onion->rings->dtype))
         return HUSK_SAME_SHAPE;
 

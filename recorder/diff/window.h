@@ -13,6 +13,14 @@ HuskActs *husk_acts_new(HuskTrace *trace, HuskLines *lines, const HuskStretch *s
 
 void husk_acts_free(HuskActs *acts);
 
+/* A thread to read the second run. NULL if none can be started. */
+GThreadPool *husk_acts_helper_new(void);
+void husk_acts_helper_free(GThreadPool *helper);
+
+/* If either run has no acts in stock, reads some of both at once. The two must not share a trace.
+ * When this returns, the helper is done with its own. */
+void husk_acts_read_ahead(HuskActs *const acts[2], GThreadPool *helper);
+
 /* The act that is @ahead of the next. NULL past the end, and from HUSK_LOOKAHEAD on. */
 HuskAct *husk_acts_peek(HuskActs *acts, int ahead);
 

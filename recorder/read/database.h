@@ -30,7 +30,8 @@ typedef enum {
     HUSK_RECENT_EVENTS,
     HUSK_RECENT_OPERANDS,
     HUSK_RECENT_ARGUMENTS,
-    HUSK_RECENT_ONIONS,
+    HUSK_RECENT_TENSORS,
+    HUSK_RECENT_VALUES,
     HUSK_RECENT_FIRST_LANES,
     HUSK_N_RECENT,
 } HuskRecent;
@@ -53,6 +54,7 @@ struct HuskTrace {
     GHashTable *statements; /* by the address of their SQL */
     GHashTable *caches[HUSK_N_CACHES];
     HuskRecentSlot recent[HUSK_N_RECENT][HUSK_RECENT_SLOTS];
+    HuskId read_up_to[HUSK_N_RECENT]; /* see records.h */
     GStringChunk *strings;
     GCancellable *cancellable;
     HuskProgress progress;

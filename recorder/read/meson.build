@@ -31,6 +31,7 @@ reader_sources = files(
   'program.c',
   'provenance.c',
   'query.c',
+  'records.c',
   'save.c',
   'scope.c',
   'search.c',

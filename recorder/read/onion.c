@@ -1,6 +1,7 @@
 #include "recorder/read/onion.h"
 
 #include "recorder/read/database.h"
+#include "recorder/read/records.h"
 
 /* Dead wrappers can lie beneath live ones, so a tensor may have more rings than there
  * are levels. */
@@ -71,7 +72,7 @@ static HuskRing *add_ring(HuskOnion *onion, const Layout *layout)
         .batch_dim = layout->wrapper ? (int)layout->batch_dim : -1,
         .dtype = layout->dtype,
         .ndim = layout->ndim,
-        .axes = g_new0(HuskAxis, layout->ndim),
+        .axes = g_new(HuskAxis, layout->ndim),
     };
     for (int i = 0; i < layout->ndim; i++)
         ring->axes[i] =
@@ -81,29 +82,20 @@ static HuskRing *add_ring(HuskOnion *onion, const Layout *layout)
 
 static void read_value(HuskTrace *trace, HuskOnion *onion)
 {
-    g_auto(HuskRows) rows =
-        husk_rows(trace,
-                  "SELECT min, max, nans, infs, absent, typeof(bytes) IN ('blob', "
-                  "'integer'), " HUSK_VALUE_LENGTH ", ifnull(storage, id) FROM value WHERE id = ?",
-                  onion->value);
+    const HuskValueRecord *value = husk_value_record(trace, onion->value);
 
-    if (!husk_rows_next(&rows))
+    if (!value)
         return;
 
     const HuskElementType *type = husk_element_type_find(husk_onion_core(onion)->dtype);
-    onion->stored = (HuskStoredStatistics){
-        .known = true,
-        .of_magnitudes = type && type->category == HUSK_ELEMENT_COMPLEX,
-        .has_range = !husk_rows_is_null(&rows, 0),
-        .min = sqlite3_column_double(rows.statement, 0),
-        .max = sqlite3_column_double(rows.statement, 1),
-        .nans = husk_rows_integer(&rows, 2),
-        .infs = husk_rows_integer(&rows, 3),
-    };
-    onion->absent = husk_rows_string(&rows, 4);
-    onion->has_bytes = husk_rows_integer(&rows, 5) != 0;
-    onion->n_bytes = husk_rows_integer(&rows, 6);
-    onion->storage = husk_rows_integer(&rows, 7);
+    onion->stored = value->stored;
+    onion->stored.of_magnitudes = type && type->category == HUSK_ELEMENT_COMPLEX;
+    onion->absent = value->absent;
+    onion->has_bytes = value->has_bytes;
+    onion->n_bytes = value->n_bytes;
+    onion->storage = value->storage;
+    if (value->bytes && trace->shown == HUSK_KEEP_ALL)
+        onion->bytes = g_bytes_ref(value->bytes);
 }
 
 /* Makes @ring the core if it is a subclass or a jagged tensor. */
@@ -128,37 +120,26 @@ static bool end_at_holder(HuskTrace *trace, HuskRing *ring)
 /* Returns false if the chain of wrappers does not end in a plain tensor. */
 static bool read_rings(HuskTrace *trace, HuskId id, HuskOnion *onion)
 {
-    g_auto(HuskRows) rows = {0};
-
     while (onion->n_rings < MAX_RINGS) {
-        /* A wrapper mostly comes right after what it wraps, and a step is cheaper than a seek. */
-        if (onion->n_rings == 0 || id != onion->rings[onion->n_rings - 1].tensor - 1) {
-            husk_rows_end(&rows);
-            rows = husk_rows(trace,
-                             "SELECT layout, inner_id, owner, made_by, value, offset, id"
-                             " FROM tensor WHERE id <= ? ORDER BY id DESC",
-                             id);
-        }
+        const HuskTensorRecord *tensor = husk_tensor_record(trace, id);
+        const Layout *layout = tensor ? get_layout(trace, tensor->layout) : NULL;
 
-        const Layout *layout = husk_rows_next(&rows) && husk_rows_integer(&rows, 6) == id
-                                   ? get_layout(trace, husk_rows_integer(&rows, 0))
-                                   : NULL;
         if (!layout)
             return false;
 
         HuskRing *ring = add_ring(onion, layout);
         ring->tensor = id;
-        ring->owner = husk_rows_integer(&rows, 2);
-        ring->made_by = husk_rows_integer(&rows, 3);
+        ring->owner = tensor->owner;
+        ring->made_by = tensor->made_by;
         if (!layout->wrapper) {
             onion->device = layout->device;
             ring->is_fake = g_strcmp0(layout->device, "fake") == 0;
             onion->strides = layout->n_strides == layout->ndim ? layout->strides : NULL;
-            onion->value = husk_rows_integer(&rows, 4);
-            onion->offset = husk_rows_integer(&rows, 5);
+            onion->value = tensor->value;
+            onion->offset = tensor->offset;
             return true;
         }
-        id = husk_rows_integer(&rows, 1);
+        id = tensor->inner;
         if (ring->level == 0 && end_at_holder(trace, ring))
             return true;
     }
@@ -222,24 +203,10 @@ static void explain_missing(HuskTrace *trace, HuskId tensor, GError **error)
                     last ? ids : "it has no tensors");
 }
 
-static HuskOnion *copy_onion(const HuskOnion *onion)
-{
-    HuskOnion *copy = g_memdup2(onion, sizeof *onion);
-
-    copy->rings = g_memdup2(onion->rings, onion->n_rings * sizeof(HuskRing));
-    for (HuskRing *ring = copy->rings; ring < copy->rings + copy->n_rings; ring++)
-        ring->axes = g_memdup2(ring->axes, ring->ndim * sizeof(HuskAxis));
-    return copy;
-}
-
 HuskOnion *husk_onion_read(HuskTrace *trace, HuskId tensor, GError **error)
 {
-    const HuskOnion *recent = husk_recent_find(trace, HUSK_RECENT_ONIONS, tensor);
-
-    if (recent)
-        return copy_onion(recent);
-
     g_autoptr(HuskOnion) onion = g_new0(HuskOnion, 1);
+
     if (!read_rings(trace, tensor, onion) || !match_axes(onion)) {
         if (error)
             explain_missing(trace, tensor, error);
@@ -251,9 +218,6 @@ HuskOnion *husk_onion_read(HuskTrace *trace, HuskId tensor, GError **error)
         onion->has_bytes = false;
         onion->absent = "export";
     }
-    if (!trace->failure && (!onion->value || onion->stored.known))
-        husk_recent_keep(trace, HUSK_RECENT_ONIONS, tensor, copy_onion(onion),
-                         (GDestroyNotify)husk_onion_free);
     return g_steal_pointer(&onion);
 }
 
@@ -293,6 +257,7 @@ void husk_onion_free(HuskOnion *onion)
     for (int i = 0; i < onion->n_rings; i++)
         g_free(onion->rings[i].axes);
     g_free(onion->rings);
+    g_bytes_unref(onion->bytes);
     g_free(onion);
 }
 

@@ -52,6 +52,7 @@ typedef struct {
     HuskId storage; /* the first value of the same storage */
     bool has_bytes;
     int64_t n_bytes;    /* of the whole storage */
+    GBytes *bytes;      /* those, if they are few; else NULL */
     const char *absent; /* as the column value.absent */
     HuskStoredStatistics stored;
 } HuskOnion;

@@ -178,6 +178,12 @@ static bool read_bytes(HuskTrace *trace, const HuskOnion *onion, int64_t offset,
     int64_t start = offset * (int64_t)values->type->size, size = span * (int64_t)values->type->size;
     bool is_large = size >= LARGE_BYTES;
 
+    if (onion->bytes) {
+        values->bytes = g_bytes_new_from_bytes(onion->bytes, start, size);
+        values->data = g_bytes_get_data(values->bytes, NULL);
+        return true;
+    }
+
     /* So large a block never comes from the heap, whose free pages would stay beside it. */
     if (is_large)
         malloc_trim(0);

@@ -42,5 +42,7 @@ foreach name : [
     depends: [husk, husk_extension, pytorch_extension, libhusk_record],
     suite: 'programs',
     timeout: 300,
+    # The longest start first, or the last would run alone.
+    priority: name in ['on_pytorch', 'why'] ? 1 : 0,
   )
 endforeach

@@ -254,6 +254,20 @@ class Engine(DiffTest):
             trace.executescript("DELETE FROM tensor WHERE id = 9000")
         self.assertIn("damaged", self.husk("diff", "never-a.husk", "never-b.husk", status=2).stderr)
 
+    def test_large_traces_which_two_threads_read(self) -> None:
+        loop = ("ballast = torch.arange(5e6)\nfor i in range(3000):\n"
+                "    y = «x.sin()|x.clone().sin()» * («i|i + (i == %d)» + 1) #!")
+        cases = {"late": Case(loop % 2900, "mul"), "never": Case(loop % -1)}
+        self.record_all(cases)
+        self.assertGreater((self.folder / "late-a.husk").stat().st_size, 16 << 20)
+        self.check(cases)
+
+    def test_equal_bytes_under_other_views_differ(self) -> None:
+        cases = {"strides": Case("y = w.permute(«0, 1|1, 0») #!", "permute"),
+                 "offset": Case("y = w.select(0, «0|1») #!", "select")}
+        self.record_all(cases)
+        self.check(cases)
+
     def test_a_killed_run(self) -> None:
         case = Case("import os, time\ny = x.sin()\n«|time.sleep(0.3); os._exit(0)»\ny.cos() #!",
                     "cos", "cut-short")
