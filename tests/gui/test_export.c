@@ -50,17 +50,6 @@ Scenario(export_dialog, a_trace_opens_at_the_same_event_and_lane)
     cr_expect(driver_state()->cursor->lanes.index[1] == 2);
 }
 
-Scenario(export_dialog, saves_a_reproduction_whatever_range_was_chosen)
-{
-    driver_open_per_sample(AT_MUL);
-    driver_act(driver_window(), "win.export");
-    set_option("scope", "selected", 1);
-    set_option("format", "selected", 4);
-    driver_choose_file(driver_dialog(), "export.save-to", scratch_path("repro.py"));
-    cr_assert(!driver_dialog());
-    cr_expect(strstr(inspect_text(scratch_path("repro.py")), "torch.log("));
-}
-
 Scenario(export_dialog, a_failure_is_shown_and_the_dialog_stays)
 {
     driver_open_per_sample(AT_LOG);

@@ -1,10 +1,12 @@
 /* The window on what the real engine records. The example's path is in the variable EXAMPLE. */
 #include "gui/events/event-pane.h"
+#include "gui/export-dialog.h"
 #include "gui/panes/graph-pane.h"
 #include "gui/panes/stack-pane.h"
 #include "gui/tensor/tensor-pane.h"
 #include "tests/gui/driver.h"
 #include "tests/support/command.h"
+#include "tests/support/inspect.h"
 
 ScenarioSuite(recording);
 
@@ -34,6 +36,31 @@ Scenario(recording, the_gradient_leads_to_the_lane_that_went_wrong)
     record_example("stats");
     driver_wait_for_text("Values Not in the Trace");
     expect_text(pane, "In table");
+}
+
+static void choose_in_export_dialog(const char *row, int position)
+{
+    g_object_set(gtk_widget_get_template_child(driver_dialog(), HUSK_TYPE_EXPORT_DIALOG, row),
+                 "selected", position, NULL);
+    driver_settle();
+}
+
+Scenario(recording, the_dialog_saves_the_reproduction_that_the_command_does)
+{
+    const char *saved = scratch_path("repro.py");
+
+    record_example("all");
+    cr_assert(run_husk("export", driver_path(), "--format=repro", "-o", saved).status == 0);
+
+    g_autofree char *expected = g_strdup(inspect_text(saved));
+    cr_assert(remove(saved) == 0);
+    driver_open(1);
+    driver_act(driver_window(), "win.export");
+    choose_in_export_dialog("scope", 1);
+    choose_in_export_dialog("format", 4);
+    driver_choose_file(driver_dialog(), "export.save-to", saved);
+    cr_assert(!driver_dialog());
+    cr_expect_str_eq(inspect_text(saved), expected);
 }
 
 Scenario(recording, no_event_moves_the_panes)
