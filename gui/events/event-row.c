@@ -182,6 +182,11 @@ typedef struct {
     uint32_t color;    /* 0 if all is well */
 } Trouble;
 
+static bool names_nan(const char *description)
+{
+    return description && strstr(description, "NaN");
+}
+
 /* A badge for an op that raised, or made a NaN or Inf that no input had; a dot for what
  * holds one. */
 static Trouble find_trouble(HuskTrace *trace, const HuskEvent *event)
@@ -196,11 +201,14 @@ static Trouble find_trouble(HuskTrace *trace, const HuskEvent *event)
     if (!is_op || !holds)
         return trouble;
 
+    /* A backward node also reads what its forward op was given. */
     const char *given = husk_describe_non_finite_inputs(trace, event->id);
+    const char *saved =
+        event->partner ? husk_describe_non_finite_inputs(trace, event->partner) : NULL;
 
-    if (strstr(holds, "NaN") && !(given && strstr(given, "NaN")))
+    if (names_nan(holds) && !names_nan(given) && !names_nan(saved))
         trouble.badge = "new NaN";
-    else if (!given)
+    else if (!given && !saved)
         trouble.badge = "new Inf";
     return trouble;
 }

@@ -187,13 +187,14 @@ const HuskCommand husk_command_export = {
     .name = "export",
     .operands = "TRACE --format FORMAT -o FILE",
     .summary = "Write a bug report, a smaller trace, a script, a timeline or the tensors",
-    .details = "Formats:\n"
-               "  report    Markdown about the error, or else the last op, to paste into an issue\n"
-               "  trace     a smaller trace\n"
-               "  repro     a script that shows the first finding on stock PyTorch\n"
-               "  perfetto  Chrome trace JSON\n"
-               "  npz       the tensors, for NumPy\n\n"
-               "No export holds an absolute path.",
+    .details =
+        "Formats:\n"
+        "  report    Markdown with the findings and their first cause, to paste into an issue\n"
+        "  trace     a smaller trace\n"
+        "  repro     a script that shows the first finding on stock PyTorch\n"
+        "  perfetto  Chrome trace JSON\n"
+        "  npz       the tensors, for NumPy\n\n"
+        "No export holds an absolute path.",
     .options = options,
     .min_operands = 1,
     .max_operands = 1,

@@ -215,10 +215,10 @@ static int run(char **operands, GError **error)
     return launch(&program, &(HuskLaunch){.output = ""}, error);
 }
 
-#define PYTHON_OPTION                                                                      \
-    {                                                                                      \
-        "python", 0, 0, G_OPTION_ARG_FILENAME, &given.python,                              \
-            "The Python to use (default: the active virtual or conda environment's)", "PY" \
+#define PYTHON_OPTION                                                                          \
+    {                                                                                          \
+        "python", 0, 0, G_OPTION_ARG_FILENAME, &given.python,                                  \
+            "The Python to use (default: husk's own environment's, or the active one's)", "PY" \
     }
 
 static const GOptionEntry record_options[] = {

@@ -11,6 +11,12 @@ Choose the Python, unless \-\-python does.
 .BR CXX ", " XDG_CACHE_HOME
 The compiler for the observer that \-\-pytorch needs, and where that is kept.
 .TP
+.B OMP_NUM_THREADS
+The most threads that the engine's kernels use.
+.TP
+.B HUSK_TIME_LIMIT
+The seconds after which reading a small trace is given up as damaged; 0 for no limit.
+.TP
 .B NO_COLOR
 Turns colour off.
 .SH EXIT STATUS

@@ -157,6 +157,18 @@ class OnPyTorch(PyTorchTest):
                     self.expect_close(tensors_in(outcome["printed"]),
                                       tensors_in(original["printed"]))
 
+    def test_a_graphs_primitives_are_written_as_pytorchs_ops(self) -> None:
+        for op in "F.gelu(x)", "F.layer_norm(x, [2])", "torch.linalg.inv(x)", "x.cummax(0)[0]":
+            with self.subTest(op):
+                self.record(f"""
+                    import torch.nn.functional as F
+                    from torch.fx.experimental.proxy_tensor import make_fx
+                    graph = make_fx(grad(lambda x: {op}.sin().sum()))(torch.eye(2))
+                    print(graph(torch.tensor([[float("nan"), 2.], [3., 4.]])))
+                """)
+                export(self, "script.husk")
+                self.assertIn("nan", self.run_command(PYTORCHES[0], "repro.py").stdout)
+
     def expect_close(self, shown: list[list[str]], expected: list[list[str]]) -> None:
         """The first tensor that the script prints is the first that the program does."""
         self.assertEqual(len(shown[0]), len(expected[0]))

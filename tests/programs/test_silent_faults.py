@@ -30,6 +30,17 @@ class SilentFaults(HuskTest):
         self.record("grad(lambda x: x + torch.zeros(()).log())(torch.ones(()))")
         self.assertEqual(self.blamed(), [])
 
+    def test_a_fused_primitive_is_told_as_the_users_call(self) -> None:
+        self.record("""
+            import torch.nn.functional as F
+            rows = torch.tensor([[1.0, 2.0], [3.0, 3.0]])
+            print(vmap(grad(lambda x: F.gelu(F.layer_norm(x, [2], eps=0.0)).sum()))(rows))
+        """)
+        text = " ".join(self.husk("why", "script.husk").stdout.split())
+        self.assertEqual(self.blamed(), [("non-finite", 4, [1])])
+        self.assertIn("Give eps a positive value", text)
+        self.assertNotRegex(text, "standardize|exact_gelu")
+
     def test_a_long_trail_keeps_its_lane(self) -> None:
         self.record("""
             def f(x):

@@ -4,6 +4,7 @@
 #include "engine/core/level.h"
 #include "engine/ops/nn/formulas.h"
 #include "engine/symbolic/guards.h"
+#include "engine/transforms/capture.h"
 
 typedef struct {
     HuskTensor *mean, *variance; /* with the reduced axes kept */
@@ -35,6 +36,17 @@ static HuskTensor *standardized(HuskTensor *x, HuskInts dims, double eps, Moment
     return over_root(x, moments->variance, eps);
 }
 
+/* Graphs and subclasses are given ops that ATen has too. */
+static HuskTensor *standardized_along(HuskTensor *x, HuskInts dims, double eps)
+{
+    if (!x)
+        return NULL;
+
+    bool fuses = dims.count == 1 && !husk_current_capture() && !husk_innermost(x)->subclass;
+    return fuses ? husk_standardize(x, dims.items[0], eps)
+                 : standardized(x, dims, eps, &(Moments){0});
+}
+
 static HuskTensor *affine(HuskTensor *x, HuskTensor *weight, HuskTensor *bias)
 {
     x = husk_weighted(x, weight);
@@ -64,16 +76,12 @@ static bool find_last_axes(const HuskCall *call, HuskSizes *axes)
 static HuskTensor *compose_layer_norm(HuskCall *call)
 {
     HuskSizes axes = {0};
-    Moments moments;
 
     if (!find_last_axes(call, &axes))
         return NULL;
 
     HuskTensor *x = husk_contiguous(call->in[0]);
-    bool is_one_line = x && axes.count == 1 && !husk_is_ragged(x->sizes[axes.items[0]]);
-
-    x = is_one_line ? husk_standardize(x, axes.items[0], call->args[1].real)
-                    : standardized(x, husk_ints(&axes), call->args[1].real, &moments);
+    x = standardized_along(x, husk_ints(&axes), call->args[1].real);
     return affine(x, call->in[1], call->in[2]);
 }
 HUSK_FUNCTIONAL(layer_norm, "Tensor input, int[] normalized_shape, Tensor? weight=None, "
@@ -135,7 +143,7 @@ static HuskTensor *compose_group_norm(HuskCall *call)
 
     HuskSize each = husk_size_div(husk_size_product(x->sizes + 1, x->ndim - 1), groups);
     HuskTensor *rows = husk_reshape(x, HUSK_INTS(x->sizes[0], groups, each));
-    rows = husk_standardize(rows, 2, call->args[1].real);
+    rows = standardized_along(rows, HUSK_INTS(2), call->args[1].real);
     return affine_by_channel(call, husk_reshape(rows, husk_sizes_of(x)));
 }
 HUSK_FUNCTIONAL(group_norm, "Tensor input, int num_groups, Tensor? weight=None, "

@@ -104,7 +104,8 @@ static const Family of_engine[] = {
     {" diff ", "torch.diff({0}, prepend={1}, append={2}{*})"},
     {" searchsorted ", "torch.searchsorted({0}, {1|input}, sorter={2}{*})"},
     {" batch_norm instance_norm ", "F.{name}({0}, {1}, {2}, {3}, {4}{*})"},
-    {" adaptive_avg_pool1d adaptive_avg_pool2d adaptive_avg_pool3d adaptive_max_pool1d_with_indices"
+    {" adaptive_avg_pool1d adaptive_avg_pool2d adaptive_avg_pool3d adaptive_max_pool1d"
+     " adaptive_max_pool2d adaptive_max_pool3d adaptive_max_pool1d_with_indices"
      " adaptive_max_pool2d_with_indices adaptive_max_pool3d_with_indices avg_pool1d avg_pool2d"
      " avg_pool3d binary_cross_entropy celu cross_entropy elu hardshrink kl_div logsigmoid"
      " margin_ranking_loss max_pool1d_with_indices max_pool2d_with_indices max_pool3d_with_indices"
@@ -112,6 +113,31 @@ static const Family of_engine[] = {
      " threshold ",
      "F.{name}({...}{*})"},
 };
+
+/* The engine's own primitives, which a graph or a rule calls by themselves. */
+static const Family of_primitives[] = {
+    {" lift_fresh lift_fresh_copy ", "{0}.clone()"},
+    {" copy ", "{0}.clone().copy_({1|src})"},
+    {" zero ", "torch.zeros_like({0})"},
+    {" trunc_divide ", "torch.div({0|self}, {1|other}, rounding_mode=\"trunc\")"},
+    {" gelu_backward sigmoid_backward tanh_backward ", "torch.ops.aten.{name}({0}, {1})"},
+    {" exact_gelu ", "F.gelu({0})"},
+    {" standardize ",
+     "F.layer_norm({0}.movedim({dim}, -1), [{0}.size({dim})], eps={eps}).movedim(-1, {dim})"},
+    {" running_argmax ", "{0}.cummax({dim}).indices"},
+    {" running_argmin ", "{0}.cummin({dim}).indices"},
+    {" solve ", "torch.linalg.solve({0}, {1})"},
+    {" inverse ", "torch.linalg.inv({0})"},
+    {" cholesky ", "torch.linalg.cholesky({0}, upper={upper|=False})"},
+    {" det_sign ", "torch.linalg.slogdet({0}).sign"},
+    {" log_abs_det ", "torch.linalg.slogdet({0}).logabsdet"},
+};
+
+static const char primitives_that_pytorch_lacks[] =
+    " check_index check_range cholesky_info cofactors cofactors_slope convolution_filters"
+    " convolution_image convolution_response eigenvalues eigenvectors eigh_factors left_vectors"
+    " lu_info peak_positions pseudoinverse qr_basis right_vectors scatter_amax scatter_amin shift"
+    " singular_values standardize_backward substitute surprise svd_factors ties weigh_gradient ";
 
 /* PyTorch's take those of ATen's schemas. */
 static const Family of_pytorch[] = {
@@ -155,5 +181,8 @@ const char *husk_op_spelling(const char *name, bool is_from_pytorch)
         return "torch.ops.aten.{name}({...}{*})";
     if (g_str_has_prefix(name, "special_"))
         return "torch.special.{tail}({...}{*})";
-    return *name == '_' ? NULL : "torch.{name}({...}{*})";
+    if (*name == '_' || husk_name_is_among(name, primitives_that_pytorch_lacks))
+        return NULL;
+    spelling = find(of_primitives, G_N_ELEMENTS(of_primitives), name);
+    return spelling ? spelling : "torch.{name}({...}{*})";
 }

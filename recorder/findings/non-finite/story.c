@@ -45,6 +45,10 @@ static const struct {
      "It is not smooth at the zero vector. Add a small number to the sum of squares."},
     {"std var", "It needs at least two elements, or correction=0.",
      "The slope is infinite where all elements are equal. Use (x.var() + 1e-12).sqrt()."},
+    {"layer_norm group_norm",
+     "It divides by the root of the variance plus eps, which is 0 where all elements are equal. "
+     "Give eps a positive value.",
+     NULL},
     {"mean", "A mean of no elements is 0 / 0. Divide the sum by a count of at least 1.", NULL},
     {"to to_copy", "The number is too large for the new dtype. Scale it, or keep a wider one.",
      NULL},
@@ -100,12 +104,12 @@ static const char *name_of(HuskTrace *trace, HuskId op)
     return husk_event_get(trace, op, &event) ? event.name : "?";
 }
 
-/* Returns "log(0.0)", or just the name. */
+/* Returns "log(0.0)", or just the name of the call that @op is a step of. */
 static char *sum_of(HuskTrace *trace, HuskId op, HuskElement element)
 {
     char *sum = husk_reach_formula(trace, op, element);
 
-    return sum ? sum : g_strdup(name_of(trace, op));
+    return sum ? sum : g_strdup(husk_call_around(trace, op).name);
 }
 
 /* Returns "log(0.0)", "div(0.0, 0.0) inside std" or "the derivative of sqrt(0.0)". */
@@ -311,6 +315,17 @@ static void tell_leaked_mask(Story *story)
                                         "that the mask hides the right ones.");
 }
 
+/* A rule is named after its primitive, which the user may never have heard of. */
+static const char *name_for_user(HuskTrace *trace, const HuskEvent *step)
+{
+    HuskEvent call = *step;
+
+    if (step->kind == HUSK_EVENT_BACKWARD && !husk_event_get(trace, step->partner, &call))
+        return step->name;
+    return husk_event_climb_to_call(trace, &call) && !husk_event_is_internal(&call) ? call.name
+                                                                                    : step->name;
+}
+
 /* "It passes through mul (line 8), sum (line 9)." */
 static void tell_way(Story *story)
 {
@@ -337,7 +352,7 @@ static void tell_way(Story *story)
         else
             g_string_append_printf(way, "%s%s%s%s (line %d)", told > 1 ? ", " : "",
                                    is_rule ? name_of_pass(&pass) : "", is_rule ? " of " : "",
-                                   step.name, step.frame->line);
+                                   name_for_user(story->trace, &step), step.frame->line);
     }
     if (told)
         husk_finding_explain(story->finding, "It passes through %s.", way->str);
