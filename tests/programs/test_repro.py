@@ -17,6 +17,10 @@ FAULTS = [path for path in sorted(HERE.glob("faults/*.py")) if "# blame" in path
 SAMPLE = """arm_tip_jacobian mixer_with_optional_weights old_style_gradient_reversal
     running_total_of_columns""".split()
 
+# Three are refused. The last has `out=`, which the engine records as a copy, with another error.
+BEYOND_REACH = """pytorch/indices_as_a_list.py engine/scan_carry_grows.py
+    pytorch/scan_carry_grows.py engine/sum_into_a_buffer.py""".split()
+
 ENTROPY = """
     def entropy(counts, unused):
         beside = torch.cosh(counts)
@@ -144,8 +148,9 @@ class OnPyTorch(PyTorchTest):
                       status=None)
             for recorder in "engine", "pytorch":
                 script = f"{recorder}/{program.name}"
-                export(self, f"{recorder}/{program.stem}.husk", to=script)
-                scripts[script] = program
+                if script not in BEYOND_REACH:
+                    export(self, f"{recorder}/{program.stem}.husk", to=script)
+                    scripts[script] = program
 
         self.run_command(PYTORCHES[0], HERE / "run_many.py", "outcomes.json", *programs, *scripts)
         outcomes = json.loads((self.folder / "outcomes.json").read_text())

@@ -142,7 +142,7 @@ void husk_read_refusal(HuskScript *script, HuskStatement *statement)
     const char *options = outlined_options(script, statement);
     const char *arguments = outlined_items(
         script, statement, husk_json_array(script->refusal, "arguments"), NULL, NULL);
-    HuskErrorDetails error;
+    HuskErrorDetails error = {0};
 
     statement->code = "";
     husk_event_error(script->trace, script->error, &error);

@@ -45,10 +45,12 @@ static HuskId refused_tangent(const HuskFailure *failure)
 
 bool husk_failure_read(HuskFailure *failure, HuskTrace *trace, HuskId error)
 {
+    HuskEvent event;
+
     *failure = (HuskFailure){.trace = trace};
-    if (!husk_event_get(trace, error, &failure->error) ||
-        !husk_event_error(trace, error, &failure->details))
+    if (!husk_event_get(trace, error, &event) || !husk_event_error(trace, error, &failure->details))
         return false;
+    failure->error = event;
     failure->path = husk_event_path(trace, failure->error.parent);
     for (guint i = 0; i < failure->path->len; i++)
         note_enclosing(failure, &g_array_index(failure->path, HuskEvent, i));
