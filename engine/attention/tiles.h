@@ -7,12 +7,12 @@
 #pragma once
 
 #include "engine/attention/evaluator.h"
+#include "engine/core/memory.h"
 #include "engine/kernels/pointwise.h"
 
 enum {
     HUSK_TILE_KEYS = 128,
     HUSK_TILE_CELLS = HUSK_TILE_KEYS * HUSK_STRIP_QUERIES,
-    HUSK_LINE = 64, /* bytes of cache */
 };
 
 typedef struct {
@@ -74,14 +74,4 @@ static inline HuskMatrix husk_transposed(HuskMatrix matrix)
 static inline HuskMatrix husk_strip_matrix(void *data)
 {
     return (HuskMatrix){data, HUSK_STRIP_QUERIES, 1};
-}
-
-static inline size_t husk_in_lines(size_t bytes)
-{
-    return (bytes + HUSK_LINE - 1) / HUSK_LINE * HUSK_LINE;
-}
-
-static inline char *husk_line_after(void *address)
-{
-    return (char *)address + -(uintptr_t)address % HUSK_LINE;
 }

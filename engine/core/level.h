@@ -13,7 +13,8 @@ typedef struct {
     /* Says in @event what @process is about to do. Called only for observers. */
     void (*plan)(const HuskLevel *level, const HuskCall *call, HuskEvent *event);
 
-    /* Unwraps, sends ops down and wraps the result. The stack is lowered past @level meanwhile. */
+    /* Unwraps, sends ops down and wraps the result. The stack is lowered past @level meanwhile.
+     * Whatever else it changes of the posture, it puts back itself. */
     HuskTensor *(*process)(HuskLevel *level, const HuskCall *call);
 } HuskInterpreter;
 

@@ -2,6 +2,21 @@
 #pragma once
 
 #include <stddef.h>
+#include <stdint.h>
+
+enum {
+    HUSK_LINE = 64 /* bytes of cache */
+};
+
+static inline size_t husk_in_lines(size_t bytes)
+{
+    return (bytes + HUSK_LINE - 1) / HUSK_LINE * HUSK_LINE;
+}
+
+static inline char *husk_line_after(void *address)
+{
+    return (char *)address + -(uintptr_t)address % HUSK_LINE;
+}
 
 void *husk_alloc(size_t bytes);
 

@@ -4,7 +4,6 @@
 #include "engine/core/thread.h"
 
 enum {
-    CACHE_LINE = 64,
     ALIGNED_FROM = 1024,
 };
 
@@ -12,18 +11,17 @@ enum {
 HuskStorage *husk_storage_new(size_t bytes)
 {
     bool aligns = bytes >= ALIGNED_FROM;
-    size_t own_bytes = aligns ? bytes + CACHE_LINE : bytes;
+    size_t own_bytes = aligns ? bytes + HUSK_LINE : bytes;
     HuskStorage *storage = husk_alloc(sizeof *storage + own_bytes);
 
     if (!storage)
         return NULL;
 
-    size_t skipped = aligns ? -(uintptr_t)storage->own_data % CACHE_LINE : 0;
     *storage = (HuskStorage){
         .refs = 1,
         .era = husk_thread.era,
         .bytes = bytes,
-        .data = storage->own_data + skipped,
+        .data = aligns ? husk_line_after(storage->own_data) : storage->own_data,
         .own_bytes = own_bytes,
     };
     return storage;

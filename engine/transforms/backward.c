@@ -83,7 +83,12 @@ static HuskTensor *put_back_vjp(const HuskCall *call, HuskTensor *seed, int arg)
     return call->op->put_back(&view, seed, husk_zeros_shaped(call->in[1]));
 }
 
-static void apply_rule(HuskRoute *route, HuskLevel *level, const HuskStop *stop, HuskTensors seeds,
+static HuskTensors seeds_of(const HuskStop *stop)
+{
+    return (HuskTensors){stop->gradients, stop->n_gradients};
+}
+
+static void apply_rule(HuskRoute *route, HuskLevel *level, const HuskStop *stop,
                        HuskTensor **gradients)
 {
     HuskNode *node = stop->node;
@@ -96,7 +101,7 @@ static void apply_rule(HuskRoute *route, HuskLevel *level, const HuskStop *stop,
                           "needs. Pass retain_graph=True to the earlier pass",
                           name_of(node));
     } else if (node->custom) {
-        husk_custom_step_backward(node, level, seeds, gradients);
+        husk_custom_step_backward(node, level, seeds_of(stop), gradients);
     } else {
         unpack_call(level, node, &call);
     }
@@ -104,13 +109,13 @@ static void apply_rule(HuskRoute *route, HuskLevel *level, const HuskStop *stop,
         HuskStop *source = husk_route_source(route, stop, i);
 
         if (source && !node->custom)
-            gradients[i] = husk_reduce_like(rule(&call, seeds.items[0], i), node->call.in[i]);
+            gradients[i] = husk_reduce_like(rule(&call, stop->gradients[0], i), node->call.in[i]);
         if (source)
             add_to(source->gradients, gradients[i]);
     }
 }
 
-static void step_back(HuskRoute *route, HuskLevel *level, const HuskStop *stop, HuskTensors seeds)
+static void step_back(HuskRoute *route, HuskLevel *level, const HuskStop *stop)
 {
     HuskNode *node = stop->node;
     HuskTensor **gradients = HUSK_SCRATCH(HuskTensor *, node->call.n_in);
@@ -120,7 +125,7 @@ static void step_back(HuskRoute *route, HuskLevel *level, const HuskStop *stop, 
     for (int i = 0; i < node->call.n_in; i++)
         gradients[i] = NULL;
     if (!husk_observed() && !node->custom) {
-        apply_rule(route, level, stop, seeds, gradients);
+        apply_rule(route, level, stop, gradients);
         return;
     }
 
@@ -128,11 +133,11 @@ static void step_back(HuskRoute *route, HuskLevel *level, const HuskStop *stop, 
         .step = HUSK_STEP_BACKWARD,
         .name = name_of(node),
         .level = level,
-        .inputs = seeds,
+        .inputs = seeds_of(stop),
         .node = node,
     };
     husk_observe_begin(&event);
-    apply_rule(route, level, stop, seeds, gradients);
+    apply_rule(route, level, stop, gradients);
     husk_observe_end(&event, (HuskTensors){gradients, node->call.n_in});
 }
 
@@ -167,7 +172,7 @@ static void visit(const HuskPass *pass, HuskRoute *route, HuskStop *stop)
 {
     HUSK_SCOPE(scope);
     HuskNode *node = stop->node;
-    HuskTensors seeds = {stop->gradients, stop->n_gradients};
+    HuskTensors seeds = seeds_of(stop);
     bool reached = false;
 
     for (int i = 0; i < seeds.count; i++)
@@ -183,7 +188,7 @@ static void visit(const HuskPass *pass, HuskRoute *route, HuskStop *stop)
     if (node->kind == HUSK_NODE_OUTPUT)
         add_to(&husk_route_source(route, stop, 0)->gradients[node->output], seeds.items[0]);
     else
-        step_back(route, pass->level, stop, seeds);
+        step_back(route, pass->level, stop);
     if (pass->releases && !husk_thread.failed && !husk_is_faking())
         husk_node_release(node);
 }

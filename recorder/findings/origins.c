@@ -68,15 +68,6 @@ HuskOrigin husk_origin_of_memory(HuskTrace *trace, HuskId tensor)
     return follow(trace, tensor, same_memory);
 }
 
-bool husk_rings_have_one_shape(const HuskRing *a, const HuskRing *b)
-{
-    for (int i = 0; i < a->ndim && a->ndim == b->ndim; i++) {
-        if (a->axes[i].size != b->axes[i].size)
-            return false;
-    }
-    return a->ndim == b->ndim;
-}
-
 static bool have_one_dtype(const HuskRing *a, const HuskRing *b)
 {
     return g_str_equal(a->dtype, b->dtype);

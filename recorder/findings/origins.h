@@ -27,5 +27,3 @@ HuskOrigin husk_origin_of_dtype(HuskTrace *trace, HuskId tensor);
 
 /* A number that tensors share if they share memory. */
 HuskId husk_memory_identity(HuskTrace *trace, HuskId tensor);
-
-bool husk_rings_have_one_shape(const HuskRing *a, const HuskRing *b);

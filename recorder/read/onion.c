@@ -221,7 +221,7 @@ HuskOnion *husk_onion_read(HuskTrace *trace, HuskId tensor, GError **error)
     return g_steal_pointer(&onion);
 }
 
-static bool have_one_shape(const HuskRing *a, const HuskRing *b)
+bool husk_rings_have_one_shape(const HuskRing *a, const HuskRing *b)
 {
     for (int i = 0; i < a->ndim && a->ndim == b->ndim; i++) {
         if (a->axes[i].size != b->axes[i].size)
@@ -236,7 +236,7 @@ HuskOnion *husk_onion_read_inner(HuskTrace *trace, const HuskOnion *onion, int p
     HuskOnion *whole = husk_onion_read(trace, inner, error);
     int n_outer = onion->n_rings - 1 - peel;
 
-    if (!whole || n_outer <= 0 || !have_one_shape(husk_onion_core(onion), whole->rings))
+    if (!whole || n_outer <= 0 || !husk_rings_have_one_shape(husk_onion_core(onion), whole->rings))
         return whole;
     whole->rings = g_renew(HuskRing, whole->rings, whole->n_rings + n_outer);
     memmove(whole->rings + n_outer, whole->rings, whole->n_rings * sizeof *whole->rings);

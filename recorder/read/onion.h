@@ -85,6 +85,7 @@ int husk_onion_find(const HuskOnion *onion, HuskId tensor);
 HuskId husk_onion_outermost(HuskTrace *trace, HuskId tensor, HuskId event);
 
 bool husk_ring_has_known_shape(const HuskRing *ring);
+bool husk_rings_have_one_shape(const HuskRing *a, const HuskRing *b);
 
 /* Whether the level of @ring had ended by the event @cursor: the wrapper is dead, or escaped. */
 bool husk_ring_has_escaped(HuskTrace *trace, const HuskRing *ring, HuskId cursor);

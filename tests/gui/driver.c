@@ -128,6 +128,15 @@ GtkWidget *driver_dialog(void)
     return NULL;
 }
 
+void driver_set_in_dialog(const char *id, const char *property, int value)
+{
+    GtkWidget *dialog = driver_dialog();
+
+    g_object_set(gtk_widget_get_template_child(dialog, G_OBJECT_TYPE(dialog), id), property, value,
+                 NULL);
+    driver_settle();
+}
+
 const char *driver_path(void)
 {
     return scratch_path("café <b> run.husk");

@@ -48,6 +48,9 @@ GtkWidget *driver_find(GType type);
 /* The other window on screen, or NULL. */
 GtkWidget *driver_dialog(void);
 
+/* Sets a property of the child @id of the dialog's template. */
+void driver_set_in_dialog(const char *id, const char *property, int value);
+
 /* Where a test writes its trace. */
 const char *driver_path(void);
 

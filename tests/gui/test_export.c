@@ -1,16 +1,8 @@
-#include "gui/export-dialog.h"
 #include "gui/tensor/tensor-pane.h"
 #include "tests/gui/driver.h"
 #include "tests/support/inspect.h"
 
 ScenarioSuite(export_dialog);
-
-static void set_option(const char *id, const char *property, int value)
-{
-    g_object_set(gtk_widget_get_template_child(driver_dialog(), HUSK_TYPE_EXPORT_DIALOG, id),
-                 property, value, NULL);
-    driver_settle();
-}
 
 Scenario(export_dialog, saves_the_report_that_it_shows)
 {
@@ -38,8 +30,8 @@ Scenario(export_dialog, a_trace_opens_at_the_same_event_and_lane)
     driver_open_per_sample(AT_LOG);
     driver_act(driver_find(HUSK_TYPE_TENSOR_PANE), "values.next-index");
     driver_act(driver_window(), "win.export");
-    set_option("format", "selected", 1);
-    set_option("source", "active", FALSE);
+    driver_set_in_dialog("format", "selected", 1);
+    driver_set_in_dialog("source", "active", FALSE);
     expect_text(driver_dialog(), "62 events");
     driver_choose_file(driver_dialog(), "export.save-to", output);
     cr_expect(!inspect_holds(output, "torch.log", strlen("torch.log")));

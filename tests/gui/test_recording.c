@@ -1,6 +1,5 @@
 /* The window on what the real engine records. The example's path is in the variable EXAMPLE. */
 #include "gui/events/event-pane.h"
-#include "gui/export-dialog.h"
 #include "gui/panes/graph-pane.h"
 #include "gui/panes/stack-pane.h"
 #include "gui/tensor/tensor-pane.h"
@@ -38,13 +37,6 @@ Scenario(recording, the_gradient_leads_to_the_lane_that_went_wrong)
     expect_text(pane, "In table");
 }
 
-static void choose_in_export_dialog(const char *row, int position)
-{
-    g_object_set(gtk_widget_get_template_child(driver_dialog(), HUSK_TYPE_EXPORT_DIALOG, row),
-                 "selected", position, NULL);
-    driver_settle();
-}
-
 Scenario(recording, the_dialog_saves_the_reproduction_that_the_command_does)
 {
     const char *saved = scratch_path("repro.py");
@@ -56,8 +48,8 @@ Scenario(recording, the_dialog_saves_the_reproduction_that_the_command_does)
     cr_assert(remove(saved) == 0);
     driver_open(1);
     driver_act(driver_window(), "win.export");
-    choose_in_export_dialog("scope", 1);
-    choose_in_export_dialog("format", 4);
+    driver_set_in_dialog("scope", "selected", 1);
+    driver_set_in_dialog("format", "selected", 4);
     driver_choose_file(driver_dialog(), "export.save-to", saved);
     cr_assert(!driver_dialog());
     cr_expect_str_eq(inspect_text(saved), expected);

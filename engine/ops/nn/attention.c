@@ -9,6 +9,7 @@
 #include "engine/ops/nn/formulas.h"
 #include "engine/symbolic/arguments.h"
 #include "engine/symbolic/guards.h"
+#include "engine/transforms/edge.h"
 #include "engine/wrappers/subclass.h"
 
 static HuskSize size_from_end(const HuskTensor *tensor, int back)
@@ -116,12 +117,6 @@ static bool arrange(const HuskCall *call, HuskInts scores, HuskTensor **in)
 
 /* ---- Masks ---- */
 
-static bool give(HuskReturn *result, HuskTensor *tensor)
-{
-    result->outputs = husk_tensors_copy(HUSK_TENSORS(tensor));
-    return !husk_thread.failed;
-}
-
 static HuskTensor *element_of(HuskTensor *mask, HuskTensor *const *indices)
 {
     HuskTensor *in[] = {mask, NULL, NULL, NULL, NULL};
@@ -136,18 +131,19 @@ static HuskTensor *element_of(HuskTensor *mask, HuskTensor *const *indices)
 
 static bool read_mask(HuskTensors indices, HuskReturn *result, void *mask)
 {
-    return give(result, element_of(mask, indices.items));
+    return husk_return_one(result, element_of(mask, indices.items));
 }
 
 static bool add_mask(HuskTensors arguments, HuskReturn *result, void *mask)
 {
-    return give(result, husk_add(arguments.items[0], element_of(mask, arguments.items + 1)));
+    return husk_return_one(result,
+                           husk_add(arguments.items[0], element_of(mask, arguments.items + 1)));
 }
 
 static bool is_causal(HuskTensors indices, HuskReturn *result, void *unused)
 {
     husk_builtin_rule();
-    return give(result, husk_le(indices.items[3], indices.items[2]));
+    return husk_return_one(result, husk_le(indices.items[3], indices.items[2]));
 }
 
 static HuskBlockMask causal_mask(HuskSize n_queries, HuskSize n_keys)
@@ -231,8 +227,8 @@ static bool attend_by_formula(HuskTensors inputs, HuskReturn *result, void *cont
 
     weights = husk_where(is_blind, husk_integer(0), weights);
     weights = husk_dropout(weights, call->args[DROPOUT].real, true);
-    return give(result,
-                husk_matmul(weights, in_four_dims(in[VALUE], batches, in[QUERY]->sizes[1])));
+    return husk_return_one(
+        result, husk_matmul(weights, in_four_dims(in[VALUE], batches, in[QUERY]->sizes[1])));
 }
 
 /* PyTorch leaves its fused kernel for a query whose features lie apart, and gives a

@@ -112,10 +112,8 @@ static const Family of_engine[] = {
      " nll_loss normalize relu6 selu smooth_l1_loss soft_margin_loss softshrink softsign tanhshrink"
      " threshold ",
      "F.{name}({...}{*})"},
-};
 
-/* The engine's own primitives, which a graph or a rule calls by themselves. */
-static const Family of_primitives[] = {
+    /* Its own primitives, which a graph or a rule calls by themselves. */
     {" lift_fresh lift_fresh_copy ", "{0}.clone()"},
     {" copy ", "{0}.clone().copy_({1|src})"},
     {" zero ", "torch.zeros_like({0})"},
@@ -183,6 +181,5 @@ const char *husk_op_spelling(const char *name, bool is_from_pytorch)
         return "torch.special.{tail}({...}{*})";
     if (*name == '_' || husk_name_is_among(name, primitives_that_pytorch_lacks))
         return NULL;
-    spelling = find(of_primitives, G_N_ELEMENTS(of_primitives), name);
-    return spelling ? spelling : "torch.{name}({...}{*})";
+    return "torch.{name}({...}{*})";
 }

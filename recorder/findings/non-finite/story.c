@@ -316,14 +316,11 @@ static void tell_leaked_mask(Story *story)
 }
 
 /* A rule is named after its primitive, which the user may never have heard of. */
-static const char *name_for_user(HuskTrace *trace, const HuskEvent *step)
+static const char *name_of_rule(HuskTrace *trace, const HuskPass *pass)
 {
-    HuskEvent call = *step;
+    HuskEvent call = husk_call_around(trace, pass->forward.id);
 
-    if (step->kind == HUSK_EVENT_BACKWARD && !husk_event_get(trace, step->partner, &call))
-        return step->name;
-    return husk_event_climb_to_call(trace, &call) && !husk_event_is_internal(&call) ? call.name
-                                                                                    : step->name;
+    return call.id && !husk_event_is_internal(&call) ? call.name : pass->rule.name;
 }
 
 /* "It passes through mul (line 8), sum (line 9)." */
@@ -352,7 +349,8 @@ static void tell_way(Story *story)
         else
             g_string_append_printf(way, "%s%s%s%s (line %d)", told > 1 ? ", " : "",
                                    is_rule ? name_of_pass(&pass) : "", is_rule ? " of " : "",
-                                   name_for_user(story->trace, &step), step.frame->line);
+                                   is_rule ? name_of_rule(story->trace, &pass) : step.name,
+                                   step.frame->line);
     }
     if (told)
         husk_finding_explain(story->finding, "It passes through %s.", way->str);
