@@ -363,7 +363,7 @@ static HuskAct *begin(HuskActReader *acts, const Landmark *landmark)
         bool is_graph = g_str_equal(event->name, "graph");
 
         hides = is_graph || husk_event_did(event, "traced") || is_idle(acts, event) ||
-                g_str_has_suffix(event->name, "_mod");
+                g_str_has_suffix(event->name, "_mod") || g_str_equal(event->name, "decomposed");
         if (is_graph)
             keep_open(acts, landmark);
     } else if (event->kind == HUSK_EVENT_CALL && habit != IGNORED) {

@@ -59,6 +59,19 @@ HARMLESS = {
         q = x[None, None]
         y = «F.scaled_dot_product_attention(q, q, q)|(q @ q.mT / 3 ** 0.5).softmax(-1) @ q»
         print(y)"""),
+    "attention_twice_derived": Case("""
+        from torch.nn.attention import SDPBackend, sdpa_kernel
+        q = x[None, None]
+        with sdpa_kernel(SDPBackend.MATH):
+            jvp(grad(lambda r: F.scaled_dot_product_attention(r, q, q).tanh().sum()), (q,), (q,))
+        """),
+    "optimisers": Case("""
+        net = torch.nn.Sequential(*(torch.nn.Linear(3, 3) for _ in range(4)))
+        for kind in torch.optim.Adam, torch.optim.AdamW, torch.optim.RMSprop:
+            optimiser = kind(net.parameters())
+            for _ in range(2):
+                net(x).square().sum().backward()
+                optimiser.step()"""),
     "chunked": Case("print(vmap(lambda r: r.sin().sum()«|, chunk_size=3»)(x))"),
     "rechunked": Case("print(jacrev(lambda r: r.sin() @ w, chunk_size=«5|7»)(x))"),
     "unset": Case("""

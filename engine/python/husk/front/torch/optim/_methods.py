@@ -29,15 +29,27 @@ class _Method(Optimizer):
     def _update(self, parameter: Any, gradient: Any, state: dict[str, Any], options: Any) -> None:
         raise NotImplementedError
 
+    def _state_names(self, options: Any) -> list[str]:
+        """The tensors of a parameter's state that start as zeros."""
+        return []
+
+    def _start_state(self, parameter: Any, options: Any) -> None:
+        state = self.state[parameter]
+        for name in self._state_names(options):
+            if name not in state:
+                state[name] = torch.tensor(0.0) if name == "step" else torch.zeros_like(parameter)
+
     @no_grad()
     def step(self, closure: Any = None) -> Any:
         with enable_grad():
             loss = closure() if closure else None
         for group in self.param_groups:
             options = SimpleNamespace(**group | {"lr": float(group["lr"])})
-            for parameter in group["params"]:
-                if parameter.grad is None:
-                    continue
+            reached = [parameter for parameter in group["params"] if parameter.grad is not None]
+            # All states come before any update, as in PyTorch, so that the two traces align.
+            for parameter in reached:
+                self._start_state(parameter, options)
+            for parameter in reached:
                 gradient = -parameter.grad if options.maximize else parameter.grad
                 if options.weight_decay and group.get("decoupled_weight_decay"):
                     parameter.mul_(1 - options.lr * options.weight_decay)
@@ -47,16 +59,7 @@ class _Method(Optimizer):
         return loss
 
 
-def _kept(state: dict[str, Any], name: str, like: Any) -> Any:
-    """The tensor `name` of a parameter's state, which starts as zeros."""
-    if name not in state:
-        state[name] = torch.zeros_like(like)
-    return state[name]
-
-
 def _count_step(state: dict[str, Any]) -> Any:
-    if "step" not in state:
-        state["step"] = torch.tensor(0.0)
     return state["step"].add_(1).item()
 
 
@@ -96,12 +99,15 @@ class Adam(_Method):
                          amsgrad=amsgrad, maximize=maximize,
                          decoupled_weight_decay=decoupled_weight_decay)
 
+    def _state_names(self, options: Any) -> list[str]:
+        return ["step", "exp_avg", "exp_avg_sq"] + (["max_exp_avg_sq"] if options.amsgrad else [])
+
     def _update(self, parameter: Any, gradient: Any, state: dict[str, Any], options: Any) -> None:
         step, (first, second) = _count_step(state), options.betas
-        mean = _kept(state, "exp_avg", parameter).lerp_(gradient, 1 - first)
-        square = _average_square(_kept(state, "exp_avg_sq", parameter), gradient, second)
+        mean = state["exp_avg"].lerp_(gradient, 1 - first)
+        square = _average_square(state["exp_avg_sq"], gradient, second)
         if options.amsgrad:
-            square = _kept(state, "max_exp_avg_sq", parameter).clamp_min_(square)
+            square = state["max_exp_avg_sq"].clamp_min_(square)
         scale = square.sqrt() / sqrt(1 - second ** step) + options.eps
         parameter.addcdiv_(mean, scale, value=-options.lr / (1 - first ** step))
 
@@ -121,13 +127,17 @@ class RMSprop(_Method):
         super().__init__(params, hints, lr=lr, alpha=alpha, eps=eps, weight_decay=weight_decay,
                          momentum=momentum, centered=centered, maximize=maximize)
 
+    def _state_names(self, options: Any) -> list[str]:
+        return (["step", "square_avg"] + (["momentum_buffer"] if options.momentum else []) +
+                (["grad_avg"] if options.centered else []))
+
     def _update(self, parameter: Any, gradient: Any, state: dict[str, Any], options: Any) -> None:
         _count_step(state)
-        square = _average_square(_kept(state, "square_avg", parameter), gradient, options.alpha)
+        square = _average_square(state["square_avg"], gradient, options.alpha)
         if options.centered:
-            mean = _kept(state, "grad_avg", parameter).lerp_(gradient, 1 - options.alpha)
+            mean = state["grad_avg"].lerp_(gradient, 1 - options.alpha)
             square = square - mean * mean
         step = gradient / (square.sqrt() + options.eps)
         if options.momentum:
-            step = _kept(state, "momentum_buffer", parameter).mul_(options.momentum).add_(step)
+            step = state["momentum_buffer"].mul_(options.momentum).add_(step)
         parameter.add_(step, alpha=-options.lr)
